@@ -90,6 +90,10 @@ class RunConfig(ScoringConfig):
     def every_model(self) -> list[ModelConfig]:
         return [*self.models, *filter(None, [self.judge_model, self.embedding_model])]
 
+    @property
+    def secret_variables(self) -> list[str]:
+        return [name for model in self.every_model for name in model.secret_variables]
+
     @field_validator("run_id")
     @classmethod
     def _fit_for_a_folder(cls, value: str | None) -> str | None:

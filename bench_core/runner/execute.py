@@ -9,12 +9,12 @@ from time import monotonic
 from typing import Any
 
 from bench_core.errors import StoreError
-from bench_core.runner.asking import Asking, Lane
-from bench_core.runner.control import Budget, Halt
+from bench_core.runner.budget import Budget, Halt
 from bench_core.runner.grading import Grading
+from bench_core.runner.jobs import Job, calls_for, open_jobs
 from bench_core.runner.judging import Judging
 from bench_core.runner.plan import Plan
-from bench_core.runner.work import Job, calls_for, open_jobs
+from bench_core.runner.scheduler import Lane, Scheduler
 from bench_core.runner.writer import Writer
 from bench_core.store.database import Store
 from bench_core.store.responses import dearest_calls
@@ -67,7 +67,7 @@ class Execution:
             Lane(caller, calls_for(store, run.run_id, plan, [j for j in jobs if j.missing and j.model_name == name]))
             for name, caller in plan.callers.items()
         ]
-        self._asking = Asking(lanes, self._budget, self._writer, self._grading.add)
+        self._scheduler = Scheduler(lanes, self._budget, self._writer, self._grading.add)
 
     def run(self) -> Ending:
         """The loop has its own thread, so that this works in a notebook, and Ctrl-C lands here and nowhere else."""
@@ -81,7 +81,8 @@ class Execution:
                 self._stop(Halt("interrupted", INTERRUPTED, grace_s=0 if self._halt else 5))
         sys.setswitchinterval(interval)
         finished.result()
-        return Ending(self._halt, [lane.given_up for lane in self._asking.lanes if lane.given_up], self._budget.spent)
+        given_up = [lane.given_up for lane in self._scheduler.lanes if lane.given_up]
+        return Ending(self._halt, given_up, self._budget.spent)
 
     def _in_own_loop(self) -> None:
         loop = new_loop()
@@ -92,7 +93,7 @@ class Execution:
 
     def _stop(self, halt: Halt) -> None:
         self._halt = self._halt or halt
-        self._asking.stopping = True
+        self._scheduler.stopping = True
         self._deadline = min(self._deadline, monotonic() + halt.grace_s)
 
     async def _supervise(self) -> None:
@@ -118,7 +119,7 @@ class Execution:
         concurrency = self._plan.config.concurrency
 
         async def produce() -> None:
-            await self._together([self._queue_stored(), *(self._asking.work() for _ in range(concurrency))])
+            await self._together([self._queue_stored(), *(self._scheduler.work() for _ in range(concurrency))])
             await self._grading.finish()
 
         await self._together([produce(), *(self._grading.work() for _ in range(self._grading.workers))])

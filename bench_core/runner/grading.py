@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
+from bench_core.runner.jobs import OpenJob
 from bench_core.runner.judging import Judging
 from bench_core.runner.plan import Plan
-from bench_core.runner.work import OpenJob
 from bench_core.runner.writer import Writer
 from bench_core.schema import Result, Score
 from bench_core.scoring.grader import Grader, Outcome

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from bench_core.runner.control import Budget, Halt
+from bench_core.runner.budget import Budget, Halt
 from bench_core.runner.plan import Plan
 from bench_core.runner.writer import Writer
 from bench_core.schema import Prompt, Response, shown_name

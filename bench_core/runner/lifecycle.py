@@ -9,10 +9,10 @@ from bench_core.config.environment import load_env
 from bench_core.config.load import validated
 from bench_core.config.run import RunConfig, ScoringConfig
 from bench_core.errors import InputError, StoreError
-from bench_core.runner.cluster import Cluster, connect
+from bench_core.runner.cluster.coordinator import Cluster, connect
 from bench_core.runner.execute import INTERRUPTED, Ending, Execution, Progress
+from bench_core.runner.jobs import pending_jobs
 from bench_core.runner.plan import Plan, equip, new_run, plan_run, scoring_provenance, settings_hash
-from bench_core.runner.work import pending_jobs
 from bench_core.scoring.capabilities import capability
 from bench_core.store import runs
 from bench_core.store.database import Store

@@ -14,8 +14,8 @@ from bench_core.config.models import ModelConfig
 from bench_core.config.run import MAX_REPEATS, RunConfig
 from bench_core.environments.registry import register_environments
 from bench_core.errors import InputError, notices
-from bench_core.runner.cluster import Cluster, RemoteTarget
-from bench_core.runner.worker import build_grader, config_secrets
+from bench_core.runner.cluster.coordinator import Cluster, RemoteTarget
+from bench_core.runner.graders import build_grader
 from bench_core.schema import Task, digest
 from bench_core.scoring.capabilities import capability
 from bench_core.scoring.grader import Grader
@@ -119,7 +119,7 @@ def build_caller(model: ModelConfig, config: RunConfig, cluster: Cluster | None 
         price=price,
         concurrency=config.concurrency,
         max_attempts=config.max_attempts,
-        redact=Redactor(config_secrets(config)),
+        redact=Redactor(config.secret_variables),
     )
 
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from bench_core.analysis.power import smallest_detectable_difference
 from bench_core.analysis.wording import counted, listed
 from bench_core.config.run import RunConfig
+from bench_core.runner.jobs import Job, calls_for
 from bench_core.runner.plan import Plan, plan_run, repeats_of
-from bench_core.runner.work import Job, calls_for
 from bench_core.schema import Prompt, Response, Task, digest, shown_name
 from bench_core.scoring.capabilities import capability
 from bench_core.scoring.self_test import Probe, self_test

@@ -46,7 +46,7 @@ def register_outputs(store: Store, sources: Sources, config: RunConfig, kind: st
     }
     settings = {"models": list(models.values()), "dataset": [str(path.resolve()) for path, _ in sources]}
     plan = equip(config.model_copy(update=settings), tasks, systems=False)
-    redact = Redactor(name for model in config.every_model for name in model.secret_variables)
+    redact = Redactor(config.secret_variables)
     answers = []
     for output in outputs:
         response = output.response

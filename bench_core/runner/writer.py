@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from bench_core.runner.control import Budget
+from bench_core.runner.budget import Budget
 from bench_core.schema import Response, Result
 from bench_core.store.database import Store
 from bench_core.store.responses import Answer, insert_answers, insert_judge_calls

@@ -89,7 +89,7 @@ def test_a_key_that_the_workers_lack_stops_the_run_before_it_is_stored(cluster, 
 
 @needs_dask
 def test_with_a_worker_killed_the_results_equal_a_local_run_s(provider, capbench, monkeypatch):
-    monkeypatch.setattr("bench_core.runner.cluster._CHECK_EVERY_S", 0.5)
+    monkeypatch.setattr("bench_core.runner.cluster.coordinator._CHECK_EVERY_S", 0.5)
     doomed = {}
 
     def reply(request):
@@ -106,7 +106,7 @@ def test_with_a_worker_killed_the_results_equal_a_local_run_s(provider, capbench
         assert cluster.workers[0].wait(10) != 0
         assert findings("spread") == findings("local")
 
-        monkeypatch.setattr("bench_core.runner.cluster._WAIT_FOR_A_WORKER_S", 0.5)
+        monkeypatch.setattr("bench_core.runner.cluster.coordinator._WAIT_FOR_A_WORKER_S", 0.5)
         doomed[20] = cluster.workers[1]
         stranded = capbench("run", config, "--run-id", "stranded", "--scheduler", cluster.address)
     assert stranded.code == 3 and "has no workers" in stranded.err
@@ -116,7 +116,7 @@ def test_with_a_worker_killed_the_results_equal_a_local_run_s(provider, capbench
 
 @needs_dask
 def test_a_scheduler_that_dies_leaves_a_run_that_says_so(provider, capbench, monkeypatch):
-    monkeypatch.setattr("bench_core.runner.cluster._CONNECT_S", 3)
+    monkeypatch.setattr("bench_core.runner.cluster.coordinator._CONNECT_S", 3)
     with dask_cluster(workers=1, threads=2) as cluster:
         server = provider(lambda r: (r.operands[0] == 5 and cluster.scheduler.kill()) or add(r))
         config = write_config(run_id="r", dataset=sums(40), models=[server.model()])
@@ -129,7 +129,7 @@ def test_a_scheduler_that_dies_leaves_a_run_that_says_so(provider, capbench, mon
 @needs_dask
 @pytest.mark.parametrize("address", ["tcp://127.0.0.1:{port}", "pigeon://127.0.0.1:{port}", "127.0.0.1:port"])
 def test_a_scheduler_that_cannot_be_reached_is_bad_input(capbench, monkeypatch, address):
-    monkeypatch.setattr("bench_core.runner.cluster._CONNECT_S", 0.5)
+    monkeypatch.setattr("bench_core.runner.cluster.coordinator._CONNECT_S", 0.5)
     config = write_config(dataset=sums(1), models=[{"name": "m", "provider": "mock"}])
     done = capbench("run", config, "--scheduler", address.format(port=free_port()))
     assert done.code == 2 and "cannot reach a Dask scheduler" in done.err

@@ -13,8 +13,8 @@ from bench_core.config.models import ModelConfig
 from bench_core.config.run import RunConfig
 from bench_core.environments.registry import register_environments
 from bench_core.errors import InputError
+from bench_core.runner.graders import build_grader
 from bench_core.schema import Prompt
-from bench_core.scoring.grader import Grader
 from bench_core.targets.base import CallError
 from bench_core.targets.caller import Timed
 from bench_core.targets.factory import build_target
@@ -58,14 +58,6 @@ _kits: dict[str, Kit] = {}
 _building = Lock()
 
 
-def build_grader(config: RunConfig) -> Grader:
-    if config.semantic_similarity == "provider" and config.embedding_model:
-        from bench_core.targets.embeddings import provider_embedder
-
-        return Grader(config, provider_embedder(config.embedding_model))
-    return Grader(config)
-
-
 def serve(token: str, settings: str, function: Callable[..., Any], *args: Any) -> Any:
     """Every task brings the settings, so that a worker that joins late, or is restarted, needs nothing else."""
     config = RunConfig.model_validate_json(settings)
@@ -80,11 +72,7 @@ def serve(token: str, settings: str, function: Callable[..., Any], *args: Any) -
     except Exception as error:
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         reply = Failure(f"on a worker: {cause}", "fatal")
-    return _hidden(reply, Redactor(config_secrets(config)))
-
-
-def config_secrets(config: RunConfig) -> list[str]:
-    return [name for model in config.every_model for name in model.secret_variables]
+    return _hidden(reply, Redactor(config.secret_variables))
 
 
 def prepare(kit: Kit, version: str, models: list[ModelConfig]) -> None:

@@ -14,8 +14,8 @@ from bench_core import __version__
 from bench_core.config.models import ModelConfig
 from bench_core.config.run import RunConfig
 from bench_core.errors import InputError
-from bench_core.runner import worker
-from bench_core.runner.control import Halt
+from bench_core.runner.budget import Halt
+from bench_core.runner.cluster import worker
 from bench_core.schema import Prompt, Response
 from bench_core.targets.base import CallError
 from bench_core.targets.threads import DaemonThreads, in_thread

@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 
-from bench_core.runner.control import Budget, Halt
-from bench_core.runner.work import Call, OpenJob
+from bench_core.runner.budget import Budget, Halt
+from bench_core.runner.jobs import Call, OpenJob
 from bench_core.runner.writer import Writer
 from bench_core.schema import Prompt, Response
 from bench_core.store.responses import Answer
@@ -29,7 +29,7 @@ class Lane:
     given_up: str | None = None
 
 
-class Asking:
+class Scheduler:
     def __init__(
         self, lanes: list[Lane], budget: Budget, writer: Writer, answered: Callable[[OpenJob], Awaitable[None]]
     ) -> None:
