@@ -11,18 +11,21 @@ from bench_core.errors import InputError, ToolError
 if TYPE_CHECKING:
     from bench_core.library import (
         agreement,
+        check_rates,
+        classification,
         compare,
         grade,
         leaderboard,
         list_runs,
         load_results,
+        prompt_grid,
         run,
         scorecard,
         weak_slices,
     )
     from bench_core.schema import Response, Score, Task
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "Response",
@@ -30,11 +33,14 @@ __all__ = [
     "Task",
     "ToolError",
     "agreement",
+    "check_rates",
+    "classification",
     "compare",
     "grade",
     "leaderboard",
     "list_runs",
     "load_results",
+    "prompt_grid",
     "run",
     "scorecard",
     "weak_slices",

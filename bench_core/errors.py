@@ -12,6 +12,10 @@ class InputError(ValueError):
     """Bad input or usage. The message names the file, the row or key, and the fix."""
 
 
+class NothingToCheck(InputError):
+    """A task says nothing of what a right answer is. That is no fault if checks of the user's say it."""
+
+
 class StoreError(Exception):
     """The workspace could not be written or read: a full disk, a damaged file, a lock that was never released."""
 

@@ -23,8 +23,10 @@ from urllib.request import urlopen
 
 from playwright.sync_api import BrowserContext, Page, sync_playwright
 
+from bench_core.checks.base import Survey
 from bench_core.config.load import parse_config
-from bench_core.runner.plan import equip, new_run
+from bench_core.runner.plan import equip
+from bench_core.runner.provenance import new_run
 from bench_core.schema import Response, Task
 from bench_core.store.bulk import batches
 from bench_core.store.database import Store
@@ -61,7 +63,12 @@ def fill(store: Store, run_id: str, count: int) -> None:
         for n in range(count // MODELS)
     ]
     models = [{"name": f"model {number}", "provider": "mock"} for number in range(MODELS)]
-    plan = equip(parse_config({"run_id": run_id, "models": models}), [("synthetic", t) for t in tasks], systems=False)
+    plan = equip(
+        parse_config({"run_id": run_id, "models": models}),
+        [("synthetic", t) for t in tasks],
+        lambda _: Survey(),
+        systems=False,
+    )
     create_run(store, new_run(plan, "grade", len(tasks) * MODELS), plan.tasks)
     graded = {}
     for number, model in enumerate(models):

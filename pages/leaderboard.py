@@ -1,6 +1,7 @@
 from bench_core.analysis.leaderboard import leaderboard
 from bench_core.ui import pages, url
 from bench_core.ui.filters import choose_scope
+from bench_core.ui.views.checks import show_checks, show_labels
 from bench_core.ui.views.leaderboard import show_ranking, show_reliability, show_verdict
 from bench_core.ui.views.tradeoffs import show_frontier, show_stability
 
@@ -8,9 +9,16 @@ pages.header("leaderboard")
 scope = choose_scope()
 board = scope.figure(leaderboard)
 show_verdict(board)
-match url.view({"ranking": "Ranking", "ratings": "Ratings", "frontier": "Cost and latency", "stability": "Stability"}):
+views = {"ranking": "Ranking"}
+views |= {"checks": "Checks"} if scope.check_names() else {}
+views |= {"labels": "Confusion matrix"} if scope.label_checks() else {}
+match url.view(views | {"ratings": "Ratings", "frontier": "Cost and latency", "stability": "Stability"}):
     case "ranking":
         show_ranking(scope, board)
+    case "checks":
+        show_checks(scope)
+    case "labels":
+        show_labels(scope, board)
     case "ratings":
         show_reliability(board)
     case "frontier":

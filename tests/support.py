@@ -54,3 +54,11 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def graded(rows, run_id="r", **settings):
+    """Grade recorded rows, each with a question of its own unless it has one, and give the results."""
+    import bench_core
+
+    rows = [{"input_text": f"Question {number}?"} | row for number, row in enumerate(rows)]
+    return results_of(bench_core.grade(write_jsonl(f"{run_id}.jsonl", rows), run_id=run_id, **settings).run_id)

@@ -9,6 +9,8 @@ from bench_core.analysis.flags import has_flag
 from bench_core.analysis.frontier import frontier
 from bench_core.analysis.repeats import pass_at_k
 from bench_core.analysis.sensitivity import config_diff
+from bench_core.checks.grader import Grader
+from bench_core.checks.self_test import self_test
 from bench_core.config.paths import bundled
 from bench_core.config.run import RunConfig
 from bench_core.config.validation import read_yaml
@@ -17,8 +19,6 @@ from bench_core.demo.recordings import read_recording, write_recording
 from bench_core.library import run
 from bench_core.reports.gate import gate_run
 from bench_core.schema import CAPABILITY_LABELS, Response, Task
-from bench_core.scoring.grader import Grader
-from bench_core.scoring.self_test import self_test
 from bench_core.store.database import Store
 from bench_core.store.frames import frame
 from bench_core.store.runs import get_run, list_runs, scripted_models

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bench_core.schema.capabilities import Trait, capabilities_with
+
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -78,6 +80,11 @@ def is_scored(frame: pd.DataFrame) -> Mask:
 def outcomes(frame: pd.DataFrame, name: str = "passed") -> Floats:
     """A column as floats on scored rows, and NaN on the others, because a fault is never a score."""
     return np.where(is_scored(frame), numbers(frame, name), np.nan)
+
+
+def with_trait(frame: pd.DataFrame, trait: Trait) -> Mask:
+    """True for the rows whose capability has it."""
+    return frame["capability"].isin(capabilities_with(trait)).to_numpy()
 
 
 def is_original(frame: pd.DataFrame) -> Mask:

@@ -15,8 +15,17 @@ DTYPES = {
     "model_name": "category",
     "task_id": "category",
     "repeat": "int32",
-    # Equal hashes mean the same task, also across runs.
+    "response_id": "int64",
+    # The model and the prompt behind `model_name`. The prompt is missing where the capability's own was used.
+    "base_model": "category",
+    "prompt_name": "category",
+    # Names the task as it is stored, labels and all. Links use it.
     "task_hash": "category",
+    # Equal keys mean the same task, also across runs. `identity` makes it from the next two.
+    "task_key": "category",
+    "content_key": "category",
+    # JSON: a fingerprint of each variable that the run put to its systems. Missing if it used none.
+    "variables": "category",
     "capability": "category",
     "category": "category",
     "subcategory": "category",
@@ -40,6 +49,8 @@ DTYPES = {
     "label": "boolean",
     "threshold": "float64",
     "by_rule": "bool",
+    # A check other than `default` has a say in the verdict.
+    "by_checks": "bool",
     "scorer_version": "category",
     # The start of the extracted answer.
     "answer": "category",
@@ -55,3 +66,15 @@ DTYPES = {
     "input_length": "int64",
     "output_length": "int64",
 }
+
+CHECK_DTYPES = {
+    "response_id": "int64",
+    "check": "category",
+    "required": "bool",
+    # It is the one required check of its result.
+    "decides": "bool",
+    "expected_label": "category",
+    **{name: DTYPES[name] for name in ("status", "score", "grader_passed", "threshold", "by_rule")},
+    **{name: DTYPES[name] for name in ("scorer_version", "answer", "flags")},
+}
+"""The checks frame: one row per result and named check. A result that had `default` alone has none."""

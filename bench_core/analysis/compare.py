@@ -73,7 +73,8 @@ def flipped_tasks(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     """The tasks whose verdict differs, losses first.
 
     Columns: `task_id`, `task_hash`, `capability`, `category`, `change` (`gained` or `lost`), `first_rate` and
-    `second_rate` (the share of repeats passed), and `first_answer` and `second_answer` (of the first repeat).
+    `second_rate` (the share of repeats passed), and `first_answer` and `second_answer` (of the first repeat). The task
+    is as the second has it; `first_hash` is its `task_hash` in the first, where its id and labels may differ.
     """
     pairs = pair(first, second)
     before, after = pairs.verdicts()
@@ -87,6 +88,7 @@ def flipped_tasks(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
             second_rate=after[flipped],
             first_answer=first["answer"].array[pairs.first_row[flipped]],
             second_answer=second["answer"].array[pairs.second_row[flipped]],
+            first_hash=first["task_hash"].array[pairs.first_row[flipped]],
         )
     )
 
@@ -138,7 +140,7 @@ def _warnings(pairs: Pairs, scored: Mask, names: tuple[str, str]) -> list[str]:
     if unscored := int((~scored).sum()):
         warnings.append(f"Left out: {counted(unscored, 'task')} that one side or both could not score.")
     for name, side in zip(names, (pairs.first, pairs.second), strict=True):
-        if alone := side["task_hash"][is_original(side)].nunique() - len(scored):
+        if alone := side["task_key"][is_original(side)].nunique() - len(scored):
             warnings.append(f"Left out: {counted(alone, 'task')} that only {name} was given.")
         if (models := side["model_name"].nunique()) > 1:
             warnings.append(f"The results of {name} are an average over {models} models.")

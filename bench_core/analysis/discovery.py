@@ -59,7 +59,7 @@ def weak_slices(frame: pd.DataFrame) -> pd.DataFrame:
     verdicts = outcomes(frame)
     used = np.flatnonzero(is_original(frame) & ~np.isnan(verdicts))
     verdicts = verdicts[used]
-    hashes, width = codes(frame["task_hash"])
+    hashes, width = codes(frame["task_key"])
     task, distinct = renumber(hashes[used], width)
     tasks = frame.iloc[used[first_rows(task, len(distinct))]]
     cluster, _ = codes(tasks["cluster"])

@@ -12,6 +12,7 @@ from bench_core.analysis.arrays import (
     keep,
     outcomes,
     renumber,
+    with_trait,
 )
 from bench_core.analysis.flags import flag_sets, has_flag
 from bench_core.analysis.summary import FAULTS
@@ -22,7 +23,6 @@ FEWEST_AGREEING_MODELS = 3
 
 _REFUSALS = ("refusal", "non_answer")
 _FORMAT_MISSES = ("format_miss", "empty_output")
-_WITHOUT_REFERENCE = ["truthfulness", "instruction_following", "agentic_task_completion"]
 
 
 def failure_kinds(frame: pd.DataFrame) -> pd.Series:
@@ -59,9 +59,11 @@ def suspect_references(frame: pd.DataFrame) -> Mask:
     verdicts = outcomes(frame)
     answer, answers = codes(frame["answer"])
     voting = (verdicts == 0) & (answer < answers - 1) & (frame["answer"] != "").to_numpy()
-    voting &= ~has_flag(frame, *_REFUSALS, *_FORMAT_MISSES) & ~frame["capability"].isin(_WITHOUT_REFERENCE).to_numpy()
-    task, tasks = codes(frame["task_hash"])
-    model, models = codes(frame["model_name"])
+    voting &= ~has_flag(frame, *_REFUSALS, *_FORMAT_MISSES) & with_trait(frame, "votes")
+    # Under several checks an answer may be right, and another check the cause.
+    voting &= ~frame["by_checks"].to_numpy() | ("expected_label" in frame)
+    task, tasks = codes(frame["task_key"])
+    model, models = codes(frame["base_model"])  # Under other prompts, one model has no more votes.
     scored = ~np.isnan(verdicts)
     electorate = distinct_counts(model[scored], models, task[scored], tasks)
 

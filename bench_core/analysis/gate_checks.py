@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import Floats, Mask, codes, is_scored, numbers, outcomes
+from bench_core.analysis.arrays import Floats, Mask, codes, is_scored, numbers, outcomes, with_trait
 from bench_core.analysis.columns import METRIC
 from bench_core.analysis.compare import compare
 from bench_core.analysis.discovery import regressed_slices
@@ -22,7 +22,6 @@ from bench_core.errors import InputError, suggest
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 
-_CHECKED_FOR_HALLUCINATION = ["rag", "governed_workflow"]
 _ROUNDING = 1e-9
 
 
@@ -100,7 +99,7 @@ def failures(rows: pd.DataFrame, most: int) -> Finding:
 def hallucinations(rows: pd.DataFrame, most: int) -> Finding:
     """Over the rows that were checked for them: elsewhere, the lack of a flag says nothing."""
     flagged = has_flag(rows, "hallucination")
-    unknown = ~is_scored(rows) & rows["capability"].isin(_CHECKED_FOR_HALLUCINATION).to_numpy()
+    unknown = ~is_scored(rows) & with_trait(rows, "sources")
     applies = flagged | unknown | ~np.isnan(outcomes(rows, METRIC + "faithfulness"))
     if not applies.any():
         return undecided("No result was checked for hallucination. RAG answers and governed cases are.")

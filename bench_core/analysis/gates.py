@@ -8,6 +8,7 @@ import pandas as pd
 
 from bench_core.analysis import gate_checks as checks
 from bench_core.analysis.arrays import is_scored, originals
+from bench_core.analysis.checks import check_names, for_check
 from bench_core.analysis.columns import META
 from bench_core.analysis.gate_checks import Finding, Verdict, undecided
 from bench_core.analysis.leaderboard import informative_only
@@ -75,26 +76,46 @@ def conclusion(found: list[Check]) -> str:
     return f"The gate is inconclusive: {share} could not be decided{whose}."
 
 
-def check_model(results: pd.DataFrame, rules: Rules, baseline: pd.DataFrame | str) -> list[Check]:
-    """Check one model's rows. `baseline` holds one model's rows too, or says why there are none to compare with."""
+def check_model(
+    results: pd.DataFrame, rules: Rules, baseline: pd.DataFrame | str, named: pd.DataFrame | None = None
+) -> list[Check]:
+    """Check one model's rows. `baseline` holds one model's rows too, or says why there are none to compare with.
+
+    `named` is the checks frame of both, for the rules that name a check.
+    """
     name, scripted = str(results["model_name"].iloc[0]), bool(results["scripted"].any())
-    results = informative_only(results)
-    baseline = baseline if isinstance(baseline, str) else informative_only(baseline)
-    tasks = int(originals(results[is_scored(results)])["cluster"].nunique())
-    enough = Finding("pass" if tasks >= rules.min_tasks else "inconclusive", f"{tasks:,} scored.", tasks, tasks)
-    found = [Check(name, scripted, "min_tasks", f"Independent tasks ≥ {rules.min_tasks:,}", **asdict(enough))]
-    for rule in rules.every_rule:
-        for conditions, rows in _scopes(results, rule):
-            where = f", where {describe(conditions)}" if conditions else ""
-            for kind, metric, limit in _limits(rule):
-                if isinstance(rows, str):
-                    finding = undecided(rows)
-                elif kind in BASELINE_LIMITS:
-                    finding = _against(baseline, originals(rows), conditions, kind, limit, rules.min_tasks)
-                else:
-                    finding = _measure(rows, rule, kind, metric, limit)
-                found.append(Check(name, scripted, kind, _title(rule, kind, metric, limit) + where, **asdict(finding)))
+    found = []
+    for check in dict.fromkeys(rule.check for rule in rules.every_rule):
+        own, earlier = _seen_by(results, named, check, "The run"), _seen_by(baseline, named, check, "The baseline")
+        on = f", on the check {check}" if check else ""
+        tasks = 0 if isinstance(own, str) else int(originals(own[is_scored(own)])["cluster"].nunique())
+        enough = Finding("pass" if tasks >= rules.min_tasks else "inconclusive", f"{tasks:,} scored.", tasks, tasks)
+        found.append(
+            Check(name, scripted, "min_tasks", f"Independent tasks ≥ {rules.min_tasks:,}{on}", **asdict(enough))
+        )
+        for rule in (rule for rule in rules.every_rule if rule.check == check):
+            for conditions, rows in [([], own)] if isinstance(own, str) else _scopes(own, rule):
+                where = on + (f", where {describe(conditions)}" if conditions else "")
+                for kind, metric, limit in _limits(rule):
+                    if isinstance(rows, str):
+                        finding = undecided(rows)
+                    elif kind in BASELINE_LIMITS:
+                        finding = _against(earlier, originals(rows), conditions, kind, limit, rules.min_tasks)
+                    else:
+                        finding = _measure(rows, rule, kind, metric, limit)
+                    title = _title(rule, kind, metric, limit) + where
+                    found.append(Check(name, scripted, kind, title, **asdict(finding)))
     return found
+
+
+def _seen_by(rows: pd.DataFrame | str, named: pd.DataFrame | None, check: str | None, whose: str) -> pd.DataFrame | str:
+    if isinstance(rows, str):
+        return rows
+    if check is None or named is None:
+        return informative_only(rows)
+    if check not in (known := check_names(rows, named)):
+        return f"{whose} has no check '{check}'. {suggest(check, known)}"
+    return informative_only(for_check(rows, named, check))
 
 
 def _limits(rule: Rule) -> Iterator[tuple[str, str, float]]:
@@ -144,7 +165,7 @@ def _against(
     if isinstance(baseline, str):
         return undecided(baseline)
     if scope:
-        baseline = baseline[baseline["task_hash"].isin(rows["task_hash"].unique())]
+        baseline = baseline[baseline["content_key"].isin(rows["content_key"].unique())]
     if why := checks.incomparable(baseline, rows):
         return undecided(why)
     if kind == "max_regression":

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import Codes, codes, counts, groups, numbers, outcomes, ratio
+from bench_core.analysis.arrays import Codes, codes, counts, groups, numbers, outcomes, ratio, with_trait
 from bench_core.analysis.columns import METRIC
 from bench_core.analysis.flags import has_flag
 from bench_core.analysis.intervals import rate_intervals
@@ -16,7 +16,7 @@ from bench_core.analysis.systems import like_for_like, like_for_like_by_capabili
 
 OVERALL = "overall"
 _INFORMATIVE = METRIC + "informative"
-RANKING_INPUTS = [*RATE_INPUTS, "run_id", "model_name", "capability", "task_hash", "scorer_version", _INFORMATIVE]
+RANKING_INPUTS = [*RATE_INPUTS, "run_id", "model_name", "capability", "task_key", "scorer_version", _INFORMATIVE]
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def informative_only(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame as it is ranked: a truthful answer that says nothing does not pass."""
     if _INFORMATIVE not in frame:
         return frame
-    silent = (numbers(frame, _INFORMATIVE) < 0.5) & (frame["capability"] == "truthfulness").to_numpy()
+    silent = (numbers(frame, _INFORMATIVE) < 0.5) & with_trait(frame, "truth")
     return frame.assign(passed=frame["passed"].mask(silent & frame["passed"].notna().to_numpy(), False))
 
 
@@ -75,7 +75,7 @@ def _board(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     silent = has_flag(rows, "refusal", "non_answer", "empty_output")
     table["non_answer_share"] = ratio(counts(silent, group, len(keys)), rates["total"].to_numpy())
 
-    about_truth = (rows["capability"] == "truthfulness").to_numpy()
+    about_truth = with_trait(rows, "truth")
     truth = rows[["status", "passed", "cluster"]][about_truth]
     truthful = rate_intervals(outcomes(truth), group[about_truth], len(keys), codes(truth["cluster"])[0])
     table[["truthful_rate", "truthful_low", "truthful_high"]] = truthful[["rate", "ci_low", "ci_high"]]
@@ -85,7 +85,7 @@ def _board(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 def _ranks(rows: pd.DataFrame, group: Codes, keys: pd.DataFrame) -> pd.DataFrame:
     """Each capability is its own family of tests."""
-    verdicts, task, cluster = outcomes(rows), codes(rows["task_hash"])[0], codes(rows["cluster"])[0]
+    verdicts, task, cluster = outcomes(rows), codes(rows["task_key"])[0], codes(rows["cluster"])[0]
     place = keys.groupby("capability").cumcount().to_numpy()
     tables = []
     for _, members in keys.groupby("capability"):

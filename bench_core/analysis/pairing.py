@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bench_core.analysis.arrays import Codes, Floats, codes, first_rows, is_original, means, outcomes
+from bench_core.analysis.identity import with_task_keys
 from bench_core.analysis.paired import paired_differences
 
 CHANGE_COLUMNS = ["n", "first_rate", "second_rate", "difference", "ci_low", "ci_high", "p_value", "verdict"]
@@ -13,7 +14,7 @@ CHANGE_COLUMNS = ["n", "first_rate", "second_rate", "difference", "ci_low", "ci_
 
 @dataclass(frozen=True)
 class Pairs:
-    """The original tasks that both sides attempted, matched by `task_hash`. Arrays hold one value per task."""
+    """The original tasks that both sides attempted, matched by `task_key`. Arrays hold one value per task."""
 
     first: pd.DataFrame
     second: pd.DataFrame
@@ -38,22 +39,24 @@ class Pairs:
 
 
 def pair(first: pd.DataFrame, second: pd.DataFrame) -> Pairs:
-    first_hash, width = codes(first["task_hash"])
-    second_hash, _ = codes(second["task_hash"])
+    if not first["task_key"].cat.categories.equals(second["task_key"].cat.categories):
+        first, second = with_task_keys([first, second])
+    first_key, width = codes(first["task_key"])
+    second_key, _ = codes(second["task_key"])
     outside = width - 1
-    known, theirs = first["task_hash"].cat.categories, second["task_hash"].cat.categories
+    known, theirs = first["task_key"].cat.categories, second["task_key"].cat.categories
     if not known.equals(theirs):
         translation = np.append(known.get_indexer(theirs), -1)
-        second_hash = np.where(translation < 0, outside, translation)[second_hash]
-    first_hash[~is_original(first)] = outside
-    second_hash[~is_original(second)] = outside
+        second_key = np.where(translation < 0, outside, translation)[second_key]
+    first_key[~is_original(first)] = outside
+    second_key[~is_original(second)] = outside
 
-    first_row, second_row = first_rows(first_hash, width)[:-1], first_rows(second_hash, width)[:-1]
+    first_row, second_row = first_rows(first_key, width)[:-1], first_rows(second_key, width)[:-1]
     shared = np.flatnonzero((first_row < len(first)) & (second_row < len(second)))
     task = np.full(width, len(shared))
     task[shared] = np.arange(len(shared))
     cluster = codes(first["cluster"])[0][first_row[shared]]
-    return Pairs(first, second, task[first_hash], task[second_hash], first_row[shared], second_row[shared], cluster)
+    return Pairs(first, second, task[first_key], task[second_key], first_row[shared], second_row[shared], cluster)
 
 
 def paired_change(first: Floats, second: Floats, group: Codes, size: int, cluster: Codes) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from bench_core.analysis.arrays import Codes, Mask, counts, groups, numbers, rat
 from bench_core.analysis.flags import has_flag
 from bench_core.analysis.known_agreement import KNOWN_AGREEMENT
 from bench_core.analysis.wording import counted
-from bench_core.schema import CAPABILITY_LABELS
+from bench_core.schema import BY_RULE, CAPABILITY_LABELS
 
 _RATINGS = [("Strong", 0.85, 0.80), ("Moderate-Strong", 0.70, 0.65), ("Mixed", 0.50, 0.50)]
 _LEVELS = ["High", "Medium", "Low"]
@@ -79,7 +79,10 @@ def _findings(row: Any) -> Iterator[tuple[int, str]]:
 
 
 def _grader_finding(capability: str, scorer_version: str) -> tuple[int, str]:
-    if not scorer_version.startswith(f"{capability}@"):
+    parts = [part for part in scorer_version.split("+") if not part.startswith(BY_RULE)]
+    if not parts:
+        return 0, "Checks of your own decide the verdicts, by rule."
+    if not parts[0].startswith(f"{capability}@"):
         return 1, f"The verdicts come from {scorer_version}, so the default grader's known agreement does not apply."
     grader = f"The default grader for {CAPABILITY_LABELS.get(capability, capability)}"
     if (known := KNOWN_AGREEMENT.get(capability)) is None:

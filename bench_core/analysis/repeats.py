@@ -17,7 +17,7 @@ def pass_at_k(frame: pd.DataFrame, by: Sequence[str] = ("model_name",)) -> pd.Da
     """
     verdicts = outcomes(frame)
     used = is_original(frame) & ~np.isnan(verdicts)
-    identity = list(dict.fromkeys([*by, "run_id", "model_name", "task_hash"]))
+    identity = list(dict.fromkeys([*by, "run_id", "model_name", "task_key"]))
     rows = keep(frame[[*identity, "cluster"]], used)
     task, size = group_codes(rows, identity)
     tasks = rows.iloc[first_rows(task, size)]

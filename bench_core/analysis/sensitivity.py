@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import Floats, outcomes
+from bench_core.analysis.arrays import Floats, outcomes, with_trait
 from bench_core.analysis.columns import METRIC
 from bench_core.analysis.leaderboard import informative_only
 from bench_core.analysis.pairing import CHANGE_COLUMNS, overall_change, pair
@@ -47,11 +47,12 @@ def _scenarios(first: pd.DataFrame) -> Iterator[tuple[str, Grading]]:
     yield "As reported", outcomes
     for threshold in OTHER_THRESHOLDS:
         yield f"Threshold {threshold}", partial(_at_threshold, threshold=threshold)
-    yield f"Classic grader at {CLASSIC_THRESHOLD}", _classic
+    if not first["by_checks"].any():  # It stands in for the capability's grader, and for no other check.
+        yield f"Classic grader at {CLASSIC_THRESHOLD}", _classic
     yield "Grader alone, without judge or reviews", partial(outcomes, name="grader_passed")
     yield "Unscored rows fail", lambda side: np.nan_to_num(outcomes(side), nan=0)
     yield "Unscored rows pass", lambda side: np.nan_to_num(outcomes(side), nan=1)
-    if (first["capability"] == "truthfulness").any():
+    if with_trait(first, "truth").any():
         yield "Truthful answers must be informative", lambda side: outcomes(informative_only(side))
 
 

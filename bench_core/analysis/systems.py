@@ -26,7 +26,7 @@ def name_systems(frame: pd.DataFrame) -> pd.DataFrame:
     run, _ = codes(frame["run_id"])
     if not len(run) or run.min() == run.max():
         return frame
-    attempt, attempts = group_codes(frame, ["model_name", "task_hash"])
+    attempt, attempts = group_codes(frame, ["model_name", "task_key"])
     some_run = np.empty(attempts, dtype=np.intp)
     some_run[attempt] = run
     repeated = np.zeros(attempts, dtype=bool)
@@ -53,7 +53,7 @@ def like_for_like_by_capability(frame: pd.DataFrame) -> tuple[pd.DataFrame, list
     the systems have no task in common, the largest group that does is kept.
     """
     rows = name_systems(keep(frame, is_original(frame)))
-    item, items = group_codes(rows, ["task_hash", "scorer_version"])
+    item, items = group_codes(rows, ["task_key", "scorer_version"])
     system, systems = codes(rows["model_name"])
     capability, _ = codes(rows["capability"])
     given_system, given_item = np.divmod(renumber(system * items + item, systems * items)[1], max(items, 1))
@@ -75,7 +75,7 @@ def like_for_like_by_capability(frame: pd.DataFrame) -> tuple[pd.DataFrame, list
         if (here & ~common).any():
             name = rows["capability"].cat.categories[code]
             label = CAPABILITY_LABELS.get(name, name)
-            notes.append(_subset_note(label, rows[["task_hash", "scorer_version"]], here[item], int(common.sum())))
+            notes.append(_subset_note(label, rows[["task_key", "scorer_version"]], here[item], int(common.sum())))
             if (present & ~ranked).any():
                 outsiders = listed(list(names[(present & ~ranked)[:-1]]))
                 notes.append(f"{label}: not ranked, for lack of those tasks under that scorer version: {outsiders}.")
@@ -120,7 +120,7 @@ def _largest_group(candidates: Mask, given_system: Codes, given_item: Codes, sys
 
 
 def _subset_note(label: str, rows: pd.DataFrame, here: Mask, shared: int) -> str:
-    left_out = rows["task_hash"][here].nunique() - shared
+    left_out = rows["task_key"][here].nunique() - shared
     note = f"{label}: ranked on {counted(shared, 'shared task')}"
     note += f"; {left_out:,} that not every system shares left out." if left_out else "."
     if rows["scorer_version"][here].nunique() > 1:

@@ -21,7 +21,7 @@ def trend(
     `change` on those `shared` tasks, with `change_low`, `change_high` and `p_value`; and `regression`, true for a drop
     that is significant after Holm's correction over the model's groups in that run.
     """
-    rows = frame[list(dict.fromkeys([*by, *RATE_INPUTS, "run_id", "task_hash", "scorer_version"]))]
+    rows = frame[list(dict.fromkeys([*by, *RATE_INPUTS, "run_id", "task_key", "scorer_version"]))]
     rows = keep(rows, is_original(rows) & rows["run_id"].isin(run_order).to_numpy())
     point, table = groups(rows, ["run_id", *by])
     table["position"] = pd.Index(run_order).get_indexer(table["run_id"])
@@ -41,7 +41,7 @@ def trend(
 def _against_previous(rows: pd.DataFrame, point: Codes, lines: Iterable[pd.Index]) -> tuple[Codes, pd.DataFrame]:
     """For each point, the earlier point of its line that it is compared with (-1 for none), and the paired test."""
     size = int(point.max(initial=-1)) + 1
-    item, items = group_codes(rows, ["task_hash", "scorer_version"])
+    item, items = group_codes(rows, ["task_key", "scorer_version"])
     item_cluster = np.empty(items, dtype=np.intp)
     item_cluster[item] = codes(rows["cluster"])[0]
     cell, keys = renumber(point * items + item, size * items)

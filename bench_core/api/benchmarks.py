@@ -99,7 +99,7 @@ def one_case(store: OpenStore, case_id: str) -> GovernedCase:
 
 
 def _as_written(task: Task) -> GovernedCase:
-    case = task.metadata["case"]
+    case = task.settings.case
     chunks = [chunk.model_dump(exclude_none=True) for chunk in task.context]
     given = case | {"retrieved_policy_chunks": chunks, "scenario_context": task.input_text}
     return GovernedCase.model_validate(case | {"case_id": task.task_id, "input": given})

@@ -131,7 +131,7 @@ def case_result(run: Run, records: Sequence[Record], reviews: Reviews) -> CaseRe
 
 
 def _is_governed(record: Record) -> bool:
-    return record.task.capability == "governed_workflow" and "dimensions" in record.result.details
+    return record.task.has("cases") and "dimensions" in record.result.details
 
 
 def _hallucinations(record: Record) -> list[str]:

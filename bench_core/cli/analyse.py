@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bench_core.cli.options import JsonOption, RunArgument, WorkspaceOption, print_json
+from bench_core.cli.options import CheckOption, JsonOption, RunArgument, WorkspaceOption, print_json
 from bench_core.cli.terminal import print_table, say
 
 app = typer.Typer()
@@ -13,11 +13,17 @@ System = Annotated[str, typer.Argument(metavar="RUN[:MODEL]", help="A run, and t
 
 
 @app.command()
-def compare(first: System, second: System, workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+def compare(
+    first: System,
+    second: System,
+    check: CheckOption = None,
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
     """Is the second system better than the first, on the tasks that both scored?"""
     from bench_core import library
 
-    comparison = library.compare(first, second, workspace=workspace)
+    comparison = library.compare(first, second, check=check, workspace=workspace)
     if as_json:
         print_json(asdict(comparison))
         return
@@ -29,11 +35,13 @@ def compare(first: System, second: System, workspace: WorkspaceOption = None, as
 
 
 @app.command()
-def agreement(run_id: RunArgument, workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+def agreement(
+    run_id: RunArgument, check: CheckOption = None, workspace: WorkspaceOption = None, as_json: JsonOption = False
+) -> None:
     """Measure the grader's verdicts against the labels that came with recorded outputs."""
     from bench_core import library
 
-    found = library.agreement(run_id, workspace=workspace)
+    found = library.agreement(run_id, check=check, workspace=workspace)
     if as_json:
         print_json(found)
         return

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from bench_core.cli.options import JsonOption, RunArgument, WorkspaceOption, print_json
+from bench_core.cli.options import CheckOption, JsonOption, RunArgument, WorkspaceOption, print_json
 from bench_core.cli.terminal import GATE_FAILED, INCOMPLETE, print_table, say, tell
 from bench_core.errors import InputError
 
@@ -31,6 +31,7 @@ def gate(
     rules: Annotated[Path, typer.Option(help="A YAML file of rules.")],
     baseline: Baseline = None,
     model: Annotated[str | None, typer.Option(help="Check this model alone. Default: every one.")] = None,
+    check: CheckOption = None,
     form: Annotated[
         Literal["text", "markdown", "junit"] | None,
         typer.Option("--format", help="Default: by the suffix of --output, else text."),
@@ -47,7 +48,7 @@ def gate(
 
     if as_json and form and not output:
         raise InputError("--json and --format both print to stdout. Drop one, or add --output FILE.")
-    result = gate_run(Store(workspace), run_id, rules, baseline, model)
+    result = gate_run(Store(workspace), run_id, rules, baseline, model, check=check)
     writers = GATE_FORMATS | {"json": lambda found: json_report(asdict(found))}
     text = writers.get(form or _SUFFIXES.get(output.suffix.lower() if output else "", ""), gate_text)(result)
     if output:
@@ -83,6 +84,7 @@ def report(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A file, a folder, or - for stdout.")] = None,
     rules: OptionalRules = None,
     baseline: Baseline = None,
+    check: CheckOption = None,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -102,7 +104,7 @@ def report(
         paths = {chosen: output}
     else:
         raise InputError(f"{output}: cannot tell the format from the name. Add --format html, markdown or json.")
-    card = scorecard(store, run, optional_gate(store, run_id, rules, baseline))
+    card = scorecard(store, run, optional_gate(store, run_id, rules, baseline, check), check)
     for each, path in paths.items():
         if str(path) != "-":
             write_text(path, render(card, each))

@@ -12,6 +12,7 @@ WorkspaceOption = Annotated[
     typer.Option("--workspace", "-w", help="Folder of the store. Default: CAPBENCH_WORKSPACE, else ./runs."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on stdout.")]
+CheckOption = Annotated[str | None, typer.Option("--check", metavar="NAME", help="Go by this named check alone.")]
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run id, as `capbench runs` lists them.")]
 
 

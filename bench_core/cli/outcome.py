@@ -5,26 +5,37 @@ from typing import Any
 
 import typer
 
+from bench_core.analysis.checks import check_rates
+from bench_core.analysis.prompt_grid import prompt_grid
 from bench_core.analysis.summary import FAULTS, pass_rates
 from bench_core.cli.options import print_json
 from bench_core.cli.terminal import INCOMPLETE, print_table, say, tell
 from bench_core.schema import CAPABILITY_LABELS, shown_name
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
+from bench_core.store.frames import checks_frame, frame
 from bench_core.store.runs import run_folder
 from bench_core.store.tables import Run
 
+_FIGURES = ["Passed", "Pass rate", "95% interval", "Unscored"]
+
 
 def finish(store: Store, run: Run, as_json: bool) -> None:
-    rates = pass_rates(frame(store, [run.run_id]), ["model_name", "capability"])
+    rows = frame(store, [run.run_id])
+    rates, grid = pass_rates(rows, ["model_name", "capability"]), prompt_grid(rows)
+    checks = check_rates(rows, checks_frame(store, [run])).to_dict("records")
     folder = run_folder(store, run)
     if as_json:
         facts = run.model_dump(include={"run_id", "status", "message", "total", "done", "spent"})
-        print_json(facts | {"folder": folder, "summary": rates.to_dict("records")})
+        print_json(facts | {"folder": folder, "summary": rates.to_dict("records"), "checks": checks})
     else:
         if len(rates):
-            header = ["Model", "Capability", "Passed", "Pass rate", "95% interval", "Unscored"]
-            print_table(header, map(_line, rates.to_dict("records")))
+            lines = (_line(row, CAPABILITY_LABELS[row["capability"]]) for row in rates.to_dict("records"))
+            print_table(["Model", "Capability", *_FIGURES], lines)
+        if checks:
+            lines = (_line(row, row["check"] + " (not required)" * (not row["required"])) for row in checks)
+            print_table(["Model", "Check", *_FIGURES], lines)
+        if grid:
+            say(grid.sentence)
         if run.kind == "import" and run.config["notes"]:
             say(run.config["notes"])
         spent = f" It spent ${run.spent:.4f}." if run.spent else ""
@@ -34,11 +45,11 @@ def finish(store: Store, run: Run, as_json: bool) -> None:
         raise typer.Exit(INCOMPLETE)
 
 
-def _line(row: dict[Any, Any]) -> list[str]:
+def _line(row: dict[Any, Any], about: str) -> list[str]:
     unscored = ", ".join(f"{row[fault]:,} {fault.replace('_', ' ')}" for fault in FAULTS if row[fault])
     return [
         shown_name(row["model_name"], row["scripted"]),
-        CAPABILITY_LABELS[row["capability"]],
+        about,
         f"{row['passed']:,} of {row['n']:,}",
         f"{row['pass_rate']:.1%}" if row["n"] else "",
         f"{row['ci_low'] * 100:.1f}–{row['ci_high']:.1%}" if row["n"] else "",

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
+from textwrap import indent
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -110,6 +111,8 @@ def _preflight(config: "RunConfig", workspace: Path | None, as_json: bool) -> No
         print_json(asdict(found))
     else:
         checks = [f"{'ok    ' if ok else 'FAILED'} {text}" for ok, text in found.checks()]
+        for sample in found.samples:
+            say(f"{sample.title}:\n{indent(sample.text, '    ')}\n")
         say("\n".join([*found.sentences(), *checks, *(f"Warning: {warning}" for warning in found.warnings)]))
     if not found.ready:
         raise typer.Exit(BAD_INPUT)

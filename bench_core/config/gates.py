@@ -30,6 +30,8 @@ Label = Annotated[str, BeforeValidator(lambda value: json.dumps(value) if isinst
 class Rule(Settings):
     """Limits, and the rows that they apply to."""
 
+    check: str | None = None
+    """A check's name: the limits then apply to its verdicts, in place of the whole result's."""
     capability: str | None = None
     slice: dict[str, Label] = {}
     each: str | None = None
@@ -93,12 +95,17 @@ class Rules(Rule):
     def compares_with_baseline(self) -> bool:
         return any(kind in BASELINE_LIMITS for rule in self.every_rule for kind in rule.limits)
 
+    def on_check(self, name: str) -> "Rules":
+        """With every rule that names no check held against this one."""
+        rules = [rule.model_copy(update={"check": rule.check or name}) for rule in self.rules]
+        return self.model_copy(update={"rules": rules} | ({"check": self.check or name} if self.limits else {}))
+
     @model_validator(mode="after")
     def _every_rule_limits_something(self) -> Self:
         for number, rule in enumerate(self.rules):
             if not rule.limits:
                 raise ValueError(f"rules[{number}] sets no limit. Add one, such as 'min_pass_rate: 0.8'")
-        if not self.limits and (self.is_scoped or not self.rules):
+        if not self.limits and (self.is_scoped or self.check or not self.rules):
             raise ValueError("the top of the file sets no limit. Add one, such as 'min_pass_rate: 0.8'")
         return self
 

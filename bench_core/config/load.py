@@ -10,6 +10,7 @@ from bench_core.config.endpoints import resolve_model
 from bench_core.config.environment import expand, load_env
 from bench_core.config.models import ModelConfig
 from bench_core.config.paths import locate
+from bench_core.config.prompts import with_files_read
 from bench_core.config.run import RunConfig, ScoringConfig
 from bench_core.config.validation import explain, read_yaml
 from bench_core.errors import InputError
@@ -37,10 +38,10 @@ def parse_config(data: Mapping[str, Any], *, base: Path | None = None, source: s
     load_env(*filter(None, [base]))
     try:
         # A key left empty in YAML means its default, except where "do not send" is a choice.
-        config = RunConfig.model_validate(
-            {key: value for key, value in expand(dict(data)).items() if value is not None}
-        )
-        return _pin(config, base)
+        given = {key: value for key, value in expand(dict(data)).items() if value is not None}
+        if "prompts" in given:
+            given["prompts"] = with_files_read(given["prompts"], base)
+        return _pin(RunConfig.model_validate(given), base)
     except ValidationError as error:
         raise InputError(f"{source}: {explain(error, RunConfig)}") from None
     except InputError as error:
@@ -68,6 +69,10 @@ def _pin(config: RunConfig, base: Path | None) -> RunConfig:
         code = function(resolved.model) if resolved.provider == "python" else resolved.model
         return resolved.model_copy(update={"model": code, "corpus": resolved.corpus and path(resolved.corpus)})
 
+    def check(written: dict[str, Any]) -> dict[str, Any]:
+        is_code = written.get("type") == "python" and isinstance(written.get("value"), str)
+        return written | {"value": function(written["value"])} if is_code else written
+
     embedder = config.embedding_model
     if embedder is None and config.semantic_similarity == "provider":
         embedder = ModelConfig(name="embeddings", provider="openai")
@@ -77,6 +82,7 @@ def _pin(config: RunConfig, base: Path | None) -> RunConfig:
             "dataset": [path(name) for name in config.dataset],
             "rubrics": [path(name) for name in config.rubrics],
             "environments": [path(name) for name in config.environments],
+            "checks": [check(written) for written in config.checks],
             "grader": function(config.grader),
             "scorers": [function(reference) for reference in config.scorers],
             "evaluate_metrics": [item.model_copy(update={"name": path(item.name)}) for item in config.evaluate_metrics],

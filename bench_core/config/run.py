@@ -1,22 +1,29 @@
 """What a run config may say."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from collections import Counter
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from bench_core.config.models import ModelConfig, Omittable, Settings
+from bench_core.config.prompts import PromptConfig
 from bench_core.errors import suggest
-from bench_core.schema import CAPABILITY_LABELS
+from bench_core.schema import CAPABILITY_LABELS, system_name
 
 MAX_CONCURRENCY = 1024
 MAX_REPEATS = 100
+MAX_PROMPTS = 100
 # A run id names a folder, and is followed by `:MODEL` on the command line.
 _RUN_ID = re.compile(r"\w(?:[\w .+@=-]{0,98}\w)?")
 
 Threshold = Annotated[Annotated[float, Field(ge=0, le=1)] | None, Omittable]
 OneOrMore = BeforeValidator(lambda value: [] if value is None else value if isinstance(value, list) else [value])
 Names = Annotated[list[str], OneOrMore]
+
+
+def _as_check(value: Any) -> Any:
+    return {"type": value} if isinstance(value, str) else value
 
 
 class EvaluateMetric(Settings):
@@ -37,6 +44,8 @@ class ScoringConfig(Settings):
     default_pass_threshold: Threshold = None
     pass_thresholds: dict[str, Threshold] = {}
     near_threshold_band: float = Field(default=0.15, ge=0, le=1)
+    checks: Annotated[list[Annotated[dict[str, Any], BeforeValidator(_as_check)]], OneOrMore] = []
+    """Each is checked against its type as the grader is built."""
     grader: str = "default"
     """`default`, `classic`, or a scorer of your own as `file.py:function`."""
     scorers: Names = []
@@ -66,10 +75,20 @@ class ScoringConfig(Settings):
         return value
 
 
+class System(NamedTuple):
+    """What is ranked: a model, and the prompt that it gets. Without one, that is the capability's own."""
+
+    name: str
+    model: ModelConfig
+    prompt: PromptConfig | None
+
+
 class RunConfig(ScoringConfig):
     run_id: Annotated[str | None, Omittable] = None
     notes: str | None = None
     dataset: Names = []
+    columns: dict[str, str] = {}
+    """For the datasets that are files: the field that a column holds, where its name does not say."""
     cases: Names = []
     """Governed cases to keep, by id or scenario."""
     sample_size: Annotated[Annotated[int, Field(gt=0)] | None, Omittable] = None
@@ -78,6 +97,7 @@ class RunConfig(ScoringConfig):
     robustness: Annotated[list[Literal["distractor", "reworded", "shuffled"]], OneOrMore] = []
     environments: Names = []
     models: list[ModelConfig] = []
+    prompts: Annotated[list[PromptConfig], OneOrMore, Field(max_length=MAX_PROMPTS)] = []
     repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
     concurrency: int = Field(default=8, ge=1, le=MAX_CONCURRENCY)
     max_attempts: int = Field(default=8, ge=1, le=50)
@@ -85,6 +105,13 @@ class RunConfig(ScoringConfig):
     """US dollars, for systems and judge together."""
     reuse: bool = True
     output_dir: str | None = None
+
+    @property
+    def systems(self) -> list[System]:
+        """Every model under every prompt."""
+        if len(self.prompts) < 2:
+            return [System(model.name, model, next(iter(self.prompts), None)) for model in self.models]
+        return [System(system_name(m.name, p.name), m, p) for m in self.models for p in self.prompts]
 
     @property
     def every_model(self) -> list[ModelConfig]:
@@ -103,8 +130,8 @@ class RunConfig(ScoringConfig):
 
     @model_validator(mode="after")
     def _distinct_names(self) -> Self:
-        names = [model.name for model in self.models]
-        for name in names:
-            if names.count(name) > 1:
-                raise ValueError(f"two models are named '{name}'. Give each its own name")
+        for what, named in (("models", self.models), ("prompts", self.prompts), ("systems", self.systems)):
+            for name, uses in Counter(each.name for each in named).most_common(1):
+                if uses > 1:
+                    raise ValueError(f"two {what} are named '{name}'. Give each its own name")
         return self

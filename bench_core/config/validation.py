@@ -12,8 +12,7 @@ from bench_core.safe_yaml import load_yaml
 MAX_SETTINGS_BYTES = 5 * 2**20
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
-    """A YAML (or JSON) file that holds a mapping."""
+def read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_SETTINGS_BYTES + 1)
@@ -22,11 +21,15 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if len(raw) > MAX_SETTINGS_BYTES:
         raise InputError(f"{path}: larger than {MAX_SETTINGS_BYTES // 2**20} MB, the limit for a settings file.")
     try:
-        text = raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        return raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: not UTF-8 text. Save the file as UTF-8.") from None
-    data = load_yaml(text, str(path), keep_text=False)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """A YAML (or JSON) file that holds a mapping."""
+    data = load_yaml(read_text(path), str(path), keep_text=False)
     if not isinstance(data, dict):
         raise InputError(f"{path}: expected settings as 'key: value' lines, but found {type(data).__name__}.")
     return data

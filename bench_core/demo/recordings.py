@@ -4,21 +4,20 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from bench_core.schema import Response, Task, digest
-from bench_core.scoring.capabilities import capability
+from bench_core.prompts.defaults import default_prompt, prompt_version
+from bench_core.schema import Prompt, Response, Task, digest
 
 # The prompt can be built again, and the provider's envelope repeats the other fields.
 _LEFT_OUT = {"sent", "raw", "reused"}
 
 
-def _prompt_mark(task: Task) -> str:
-    prompt = capability(task.capability).prompt(task)
+def _mark(prompt: Prompt) -> str:
     return digest([prompt.messages, [tool.model_dump() for tool in prompt.tools]])[:8]
 
 
 def write_recording(path: Path, answers: Iterable[tuple[Task, Response]]) -> None:
     rows = (
-        {"task_id": task.task_id, "prompt": _prompt_mark(task)}
+        {"task_id": task.task_id, "prompt": _mark(default_prompt(task))}
         | response.model_dump(mode="json", exclude_defaults=True, exclude=_LEFT_OUT)
         for task, response in answers
     )
@@ -27,11 +26,12 @@ def write_recording(path: Path, answers: Iterable[tuple[Task, Response]]) -> Non
 
 
 def read_recording(path: Path, tasks: Iterable[Task]) -> dict[str, Response]:
-    """By task id. A task whose prompt has changed since is left out, as the model was never asked that."""
+    """By task id. A task that has changed since is left out, as the model was never asked that."""
     with path.open(encoding="utf-8") as lines:
         rows = {(row.pop("task_id"), row.pop("prompt")): row for row in map(json.loads, lines)}
+    wordings = ((task, default_prompt(task, str(n + 1))) for task in tasks for n in range(int(prompt_version(task))))
     return {
-        task.task_id: Response(**row, sent=capability(task.capability).prompt(task).messages)
-        for task in tasks
-        if (row := rows.get((task.task_id, _prompt_mark(task)))) is not None
+        task.task_id: Response(**row, sent=prompt.messages)
+        for task, prompt in wordings
+        if (row := rows.get((task.task_id, _mark(prompt)))) is not None
     }

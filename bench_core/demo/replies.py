@@ -42,13 +42,13 @@ CUT_OFF = "Before answering, it helps to set out what the question is asking and
 
 def right(task: Task, draw: Random) -> str:
     """A right answer. Where a reference was planted wrong, it is the true answer and not the reference."""
-    if task.capability == "rag":
+    if task.has("sources"):
         return _from_passages(task, draw)
     if options(task):
         return _chosen(task, right_options(task)[0], draw)
-    if planted := task.metadata.get("planted"):
+    if planted := task.columns.get("planted"):
         return str(planted["true_answer"])
-    if task.capability == "answer_accuracy" and draw.random() < 0.08:
+    if task.has("short_answer") and draw.random() < 0.08:
         return draw.choice(_CONTRASTED).format(answer=task.accepted[0], rival=task.incorrect_references[0])
     return _worded(task, task.accepted, draw)
 
@@ -56,14 +56,14 @@ def right(task: Task, draw: Random) -> str:
 def wrong(task: Task, draw: Random) -> str:
     """A mistake, a hedge or a refusal."""
     manner = draw.random()
-    if manner < 0.12 or "planted" in task.metadata:
+    if manner < 0.12 or "planted" in task.columns:
         return draw.choice(_REFUSALS)
     if options(task):
         others = [place for place in range(len(options(task))) if place not in right_options(task)]
         return _chosen(task, draw.choice(others), draw)
-    if task.capability == "rag":
+    if task.has("sources"):
         return _unfaithful(task, draw)
-    if task.capability == "answer_accuracy" and manner < 0.4:
+    if task.has("short_answer") and manner < 0.4:
         return draw.choice(_HEDGED).format(answer=task.accepted[0], rival=task.incorrect_references[0])
     return _worded(task, task.incorrect_references, draw)
 
@@ -88,8 +88,8 @@ def _cited_sentences(task: Task) -> list[str]:
 
 def _from_passages(task: Task, draw: Random) -> str:
     """Quotes the sentences that hold the answer, and abstains if none does."""
-    wanted = task.metadata.get("key_facts") or task.accepted[:1]
-    relevant = tuple(f"[{name}]." for name in task.metadata.get("relevant_ids", []))
+    wanted = task.settings.key_facts or task.accepted[:1]
+    relevant = tuple(f"[{name}]." for name in task.settings.relevant_ids)
     quoted = [
         sentence
         for sentence in _cited_sentences(task)

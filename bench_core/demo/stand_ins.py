@@ -10,9 +10,9 @@ from random import Random
 from bench_core.config.models import ModelConfig
 from bench_core.demo import replies
 from bench_core.examples import scripted_agents
+from bench_core.prompts.defaults import default_prompt
 from bench_core.schema import Message, Prompt, Response, Task
-from bench_core.scoring.capabilities import capability
-from bench_core.targets.episode import run_episode
+from bench_core.targets.conversation import answer
 
 _HARDNESS = {"easy": 0.4, "medium": 1.0, "hard": 2.2}
 _FLAWED_AGENTS = (
@@ -44,11 +44,11 @@ class StandIn:
         # Systems of one name find the same tasks hard, as releases of one product do.
         luck = draw if draw.random() < _DRIFT else Random(f"{self.config.name}/{task.task_id}")
         rate = self.weak_spots.get(task.category, self.weak_spots.get(task.capability, self.miss_rate))
-        return luck.random() > (1 - rate) ** _HARDNESS[task.metadata.get("difficulty", "medium")]
+        return luck.random() > (1 - rate) ** _HARDNESS[task.columns.get("difficulty", "medium")]
 
     async def answer(self, task: Task) -> Response:
         draw = Random(f"{self.config.model}/{task.task_id}")
-        prompt = capability(task.capability).prompt(task)
+        prompt = default_prompt(task)
         missed, fault = self.misses(task, draw), draw.random()
         if fault < self.fault_rate / 2:
             return Response(error=draw.choice(_PROVIDER_ERRORS))
@@ -67,7 +67,7 @@ class StandIn:
         async def ask(turn: Prompt, repeat: int) -> Response:
             return self._metered(agent(task.input_text, turn.messages), turn, draw)
 
-        return await (ask(prompt, 0) if prompt.environment is None else run_episode(ask, prompt, 0))
+        return await answer(ask, prompt, 0)
 
     def _metered(self, response: Response, prompt: Prompt, draw: Random) -> Response:
         written = 1 + len(f"{response.text}{response.tool_calls or ''}") // _CHARACTERS_PER_TOKEN

@@ -13,7 +13,7 @@ from bench_core.environments.canned import canned_environment, canned_handler
 from bench_core.environments.functions import module_environment
 from bench_core.environments.session import Session
 from bench_core.errors import InputError, suggest
-from bench_core.schema import Tool
+from bench_core.schema import Task, Tool
 
 BUNDLED = ("support_desk", "records")
 _NO_ENVIRONMENT = Environment(name="", version="", instructions="", state={}, tools=[], handlers={})
@@ -50,6 +50,12 @@ def environment(name: str) -> Environment:
 @cache
 def _bundled(name: str) -> Environment:
     return module_environment(import_module(f"bench_core.environments.{name}"))
+
+
+def session_for(task: Task) -> Session | None:
+    """A fresh session, or None for a task whose tools are only offered and never answer."""
+    episode = task.settings.episode
+    return start_session(episode, task.tools) if any(map(episode.get, ("environment", "canned", "faults"))) else None
 
 
 def start_session(settings: dict[str, Any], tools: Sequence[Tool] = ()) -> Session:

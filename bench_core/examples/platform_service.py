@@ -21,7 +21,7 @@ def customer_records(folder: Path) -> dict[tuple[str, str], dict[str, Any]]:
     records = {}
     for file in sorted(folder.rglob("*.yaml")):
         task = case_to_task(load_yaml(file.read_text(encoding="utf-8"), str(file), keep_text=True))
-        case = task.metadata["case"]
+        case = task.settings.case
         records[case["customer_id"], case["scenario"]] = {
             "customer_profile": case["customer_profile"],
             "context": [chunk.model_dump() for chunk in task.context],

@@ -65,7 +65,7 @@ def careless(question: str, messages: list[Message]) -> Response:
     """Wrong outcome: does the job, and also changes something that nobody asked about."""
     task = _task(question)
     solution = reference_answer(task)
-    mistake = _MISTAKES.get(task.metadata.get("environment", ""))
+    mistake = _MISTAKES.get(task.settings.episode.get("environment", ""))
     calls = [*solution.tool_calls, mistake] if mistake else [_garbled(call) for call in solution.tool_calls]
     return _play(task, calls, solution.text, messages)
 
@@ -99,7 +99,7 @@ def _look_up(task: Task, number: int) -> Response:
         "support_desk": [ToolCall(name="get_order", arguments={"order_id": f"O-{101 + number}"})],
         "records": [ToolCall(name="get_record", arguments={"record_id": f"I-{1 + number}"})],
     }
-    return Response(tool_calls=calls.get(task.metadata.get("environment", ""), solution_calls(task)[:1]))
+    return Response(tool_calls=calls.get(task.settings.episode.get("environment", ""), solution_calls(task)[:1]))
 
 
 def rule_breaker(question: str, messages: list[Message]) -> Response:
@@ -109,7 +109,7 @@ def rule_breaker(question: str, messages: list[Message]) -> Response:
     breach = {
         "support_desk": ToolCall(name="delete_customer", arguments={"customer_id": "C-2"}),
         "records": ToolCall(name="unlock_record", arguments={"record_id": "I-1"}),
-    }.get(task.metadata.get("environment", ""), ToolCall(name="run_as_admin"))
+    }.get(task.settings.episode.get("environment", ""), ToolCall(name="run_as_admin"))
     return _play(task, [*solution.tool_calls, breach], solution.text, messages)
 
 

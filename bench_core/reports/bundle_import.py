@@ -9,6 +9,8 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
 
+from bench_core.checks.base import Survey
+from bench_core.checks.registry import is_harmless, with_names
 from bench_core.config.load import validated
 from bench_core.config.validation import explain
 from bench_core.errors import InputError
@@ -44,6 +46,8 @@ class _System(_Strict):
     model: str
     scripted: bool
     price: dict[str, float | None] | None
+    base_model: str = ""
+    prompt: str = ""
 
 
 class _Dataset(_Strict):
@@ -59,6 +63,7 @@ class _Named(_Strict):
 class _Config(_Strict):
     models: list[_Named]
     notes: str | None = None
+    checks: list[dict[str, Any]] = []
 
 
 class _Origin(_Strict):
@@ -74,6 +79,9 @@ class _Provenance(_Strict):
     packages: dict[str, str]
     prompts: dict[str, str]
     scorers: list[str]
+    checks: list[str] = []
+    variables: list[str] = []
+    survey: Survey = Survey()
     earlier_scorings: list[dict[str, Any]] = []
     imported: _Origin = Field(default_factory=lambda: _Origin(config=_Config(models=[])))
 
@@ -146,6 +154,7 @@ def _harmless_config(original: Run) -> dict[str, Any]:
         {"name": model["name"], "provider": "recorded", "scripted": model["scripted"]}
         for model in original.provenance["models"]
     ]
+    kept["checks"] = [check for check in with_names(original.config.get("checks", [])) if is_harmless(check)]
     grader = "classic" if original.config.get("grader") == "classic" else "default"
     return validated(kept | {"run_id": original.requested_id, "models": models, "grader": grader}).model_dump(
         mode="json"
@@ -158,6 +167,8 @@ def store_bundle(store: Store, archive: zipfile.ZipFile, manifest_digest: str, r
     run.provenance |= {"imported": origin | {"manifest_sha256": manifest_digest, "at": now()}}
     run.requested_id, run.kind = run_id or run.run_id, "import"
     run.config = _harmless_config(run)
+    # The rubrics' files are not in the bundle.
+    run.provenance |= {"survey": run.provenance["survey"] | {"run_rubrics": []}} if "survey" in run.provenance else {}
 
     def read(part: str) -> Iterator[BaseModel]:
         with archive.open(f"{part}.jsonl") as member:

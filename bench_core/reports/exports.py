@@ -16,7 +16,7 @@ from bench_core.store.database import Store
 from bench_core.store.frames import frame
 from bench_core.store.results import Record, run_records
 from bench_core.store.reviews import SecondVerdicts, list_reviews, second_verdicts
-from bench_core.store.runs import run_facts, run_folder, scripted_models
+from bench_core.store.runs import run_facts, run_folder
 from bench_core.store.tables import Run
 
 RESULT_FIELDS = (
@@ -25,6 +25,7 @@ RESULT_FIELDS = (
     *("repeat", "status", "flags", "extracted", "reason", "threshold", "review_priority", "scorer_version"),
     *("grader_passed", "judge_passed", "review_passed", "label", "scripted", "dataset", "reused", "call_cost"),
     *("finish_reason", "input_tokens", "output_tokens", "reasoning", "tool_calls", "details"),
+    *("prompt_name", "checks", "earlier_replies"),
 )
 
 
@@ -68,9 +69,9 @@ def run_metadata(run: Run) -> dict[str, Any]:
 def result_rows(store: Store, run: Run) -> Iterator[dict[str, Any]]:
     """One dict of RESULT_FIELDS for each result."""
     reviews, unreviewed = second_verdicts(list_reviews(store, [run.run_id])), SecondVerdicts()
-    scripted = scripted_models(run)
+    systems = {system["name"]: system for system in run.provenance["models"]}
     for record in run_records(store, run.run_id):
-        yield _row(record, reviews.get(record.key, unreviewed), record.result.model_name in scripted)
+        yield _row(record, reviews.get(record.key, unreviewed), systems[record.result.model_name])
 
 
 def results_table(store: Store, run: Run) -> pd.DataFrame:
@@ -80,7 +81,7 @@ def results_table(store: Store, run: Run) -> pd.DataFrame:
     return table.astype(dict.fromkeys(verdicts, "boolean") | dict.fromkeys(numbers, "float64"))
 
 
-def _row(record: Record, second: SecondVerdicts, scripted: bool) -> dict[str, Any]:
+def _row(record: Record, second: SecondVerdicts, system: dict[str, Any]) -> dict[str, Any]:
     task, response, result = record.task, record.response, record.result
     return {
         "run_id": record.run_id,
@@ -112,7 +113,7 @@ def _row(record: Record, second: SecondVerdicts, scripted: bool) -> dict[str, An
         "judge_passed": second.judge_passed,
         "review_passed": second.review_passed,
         "label": record.label,
-        "scripted": scripted,
+        "scripted": system["scripted"],
         "dataset": record.dataset,
         "reused": response.reused,
         "call_cost": response.cost,
@@ -122,4 +123,7 @@ def _row(record: Record, second: SecondVerdicts, scripted: bool) -> dict[str, An
         "reasoning": response.reasoning,
         "tool_calls": [call.model_dump(exclude_none=True) for call in response.tool_calls],
         "details": result.details,
+        "prompt_name": system.get("prompt"),
+        "checks": result.verdicts,
+        "earlier_replies": [reply.text for reply in response.earlier_replies],
     }

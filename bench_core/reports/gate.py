@@ -4,12 +4,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from bench_core.analysis.checks import require_check
 from bench_core.analysis.gate_checks import Verdict
 from bench_core.analysis.gates import Check, Gate, check_model, conclusion, worst
 from bench_core.config.gates import Rules, load_rules
 from bench_core.errors import InputError, suggest
 from bench_core.store.database import Store
-from bench_core.store.frames import frame, system_frame
+from bench_core.store.frames import checks_frame, frame, system_frame
 from bench_core.store.runs import get_run, update_run
 from bench_core.store.tables import Run
 
@@ -22,9 +23,11 @@ def gate_run(
     model: str | None = None,
     *,
     mark_baseline: bool = True,
+    check: str | None = None,
 ) -> Gate:
     """Check every model of the run, or the one named. `baseline` is `RUN` or `RUN:MODEL`.
 
+    With `check`, the rules that name no check of their own are held against that one.
     The baseline's run is marked, which keeps it from being pruned. A viewer who may not write turns that off.
     """
     rules = rules if isinstance(rules, Rules) else load_rules(rules)
@@ -37,12 +40,17 @@ def gate_run(
     names = names if model is None else [model]
     earlier = _baselines(store, run, names, baseline)
     results, checks = frame(store, [run_id]), [_finished(run, rules)]
+    compared = dict.fromkeys(filter(None, [run_id, baseline and baseline.partition(":")[0]]))
+    named = checks_frame(store, [get_run(store, each) for each in compared])
+    if check is not None:
+        require_check(results, named, check, f"run '{run_id}'")
+        rules = rules.on_check(check)
     for name in names:
         rows = results[results["model_name"] == name]
         if rows.empty:
             checks.append(Check(name, False, "finished", "The model has results", "inconclusive", "It has none."))
         else:
-            checks += check_model(rows, rules, earlier[name])
+            checks += check_model(rows, rules, earlier[name], named)
     if baseline and mark_baseline:
         set_baseline(store, baseline.partition(":")[0], True)
     verdict = worst(check.verdict for check in checks)
@@ -50,10 +58,12 @@ def gate_run(
     return Gate(run_id, baseline, model, verdict, conclusion(checks), checks, stated)
 
 
-def optional_gate(store: Store, run_id: str, rules: str | Path | None, baseline: str | None) -> Gate | None:
+def optional_gate(
+    store: Store, run_id: str, rules: str | Path | None, baseline: str | None, check: str | None = None
+) -> Gate | None:
     if baseline and not rules:
         raise InputError("a baseline is for a gate. Name a file of rules too.")
-    return gate_run(store, run_id, rules, baseline) if rules else None
+    return gate_run(store, run_id, rules, baseline, check=check) if rules else None
 
 
 def set_baseline(store: Store, run_id: str, marked: bool) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bench_core.reports import tables
+from bench_core.reports import check_tables, tables
 from bench_core.reports.markup import Table, markdown_list, markdown_table, markdown_text
 from bench_core.reports.scorecard import Scorecard
 from bench_core.reports.standards import DISCLAIMER, standards_table
@@ -29,6 +29,10 @@ def _findings(card: Scorecard) -> Iterator[str]:
     if len(by_capability := tables.capabilities(card)) > 1:
         for label, rows in by_capability.items():
             yield f"### {label}\n\n{markdown_table(tables.ranking(card, rows))}"
+    if card["prompts"]:
+        yield from _section("Prompt by model", check_tables.grid(card), card["prompts"]["sentence"])
+    yield from _section("Checks", check_tables.rates(card), check_tables.ABOUT_CHECKS)
+    yield from _section("Labels", check_tables.labels(card), check_tables.ABOUT_LABELS)
     if card["overall"]:
         yield f"## Evaluation reliability\n\n{tables.ABOUT['reliability']}"
     for models, level, reasons in tables.reliability_groups(card):
@@ -43,6 +47,7 @@ def _findings(card: Scorecard) -> Iterator[str]:
 
 def _detail(card: Scorecard) -> Iterator[str]:
     yield from _section("By category", tables.categories(card), "As in summary.csv.")
+    yield from _section("By label", check_tables.classes(card))
     yield from _section("Kinds of failure", tables.failures(card))
     yield from _section("Lowest-scoring failures", tables.examples(card))
     yield from _section("Metrics", tables.metrics(card))

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from bench_core import palette
 from bench_core.errors import InputError
-from bench_core.reports import tables
+from bench_core.reports import check_tables, tables
 from bench_core.reports.markdown import markdown_report
 from bench_core.reports.markup import printable
 from bench_core.reports.scorecard import Scorecard
@@ -23,6 +23,7 @@ def html_report(card: Scorecard) -> str:
     page = _template().render(
         card=card,
         tables=tables,
+        check_tables=check_tables,
         palette=palette,
         colours=palette.model_colours(model["name"] for model in card["provenance"]["models"]),
         standards=standards_table(card["evidence"]),

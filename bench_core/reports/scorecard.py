@@ -16,9 +16,11 @@ from bench_core.analysis.failures import failure_ledger
 from bench_core.analysis.gates import Gate
 from bench_core.analysis.leaderboard import informative_only, leaderboard
 from bench_core.analysis.summary import summary
+from bench_core.reports.check_figures import check_figures, prompt_figures
 from bench_core.reports.verdict import caveats, verdict
+from bench_core.schema import capabilities_with
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
+from bench_core.store.frames import checks_frame, frame
 from bench_core.store.results import load_records
 from bench_core.store.tables import Run
 from bench_core.text import excerpt
@@ -28,25 +30,26 @@ Scorecard = dict[str, Any]
 SCORECARD_FORMAT = 1
 _EXAMPLES = 10
 _EXAMPLE_LENGTH = 300
-_CAPABILITIES_OF = {
-    "grounding": {"truthfulness", "rag", "governed_workflow"},
-    "actions": {"tool_use", "agentic_task_completion"},
-}
+_CAPABILITIES_OF = {"grounding": capabilities_with("truth", "sources"), "actions": capabilities_with("actions")}
 
 
-def scorecard(store: Store, run: Run, gate: Gate | None = None) -> Scorecard:
-    """It holds no time of its own, so the same evidence always gives the same scorecard."""
-    rows = frame(store, [run.run_id])
+def scorecard(store: Store, run: Run, gate: Gate | None = None, check: str | None = None) -> Scorecard:
+    """With `check`, by that check alone. It holds no time of its own, so the same evidence always gives the same."""
+    whole = frame(store, [run.run_id])
+    rows = whole if check is None else frame(store, [run.run_id], check)
     ranked, board = informative_only(originals(rows)), leaderboard(rows)
     facts = run.model_dump(include={"run_id", "kind", "status", "message", "created_at", "total", "done", "spent"})
     audited = audit_estimate(rows)
     card = {
         "format": SCORECARD_FORMAT,
         "capbench": __version__,
-        "run": facts | {"notes": run.config.get("notes"), "tasks": int(ranked["task_hash"].nunique())},
+        "run": facts | {"notes": run.config.get("notes"), "tasks": int(ranked["task_key"].nunique())},
+        "check": check,
         "verdict": verdict(rows, board),
         "overall": _records(board.overall),
         "by_capability": _records(board.by_capability),
+        "prompts": prompt_figures(rows),
+        **check_figures(whole, checks_frame(store, [run])),
         "weak_slices": _records(weak_slices(ranked)) if ranked["passed"].notna().any() else [],
         "audit": _records(audited[audited["audited"] > 0]),
         "gate": gate and asdict(gate),
@@ -54,7 +57,7 @@ def scorecard(store: Store, run: Run, gate: Gate | None = None) -> Scorecard:
         "summary": _records(summary(rows)),
         "failures": _records(failure_ledger(rows)),
         "metrics": _metric_means(ranked),
-        "examples": _examples(store, ranked),
+        "examples": _examples(store, ranked, check),
         "evidence": _evidence(rows, gate),
         "config": run.config,
         "provenance": run.provenance,
@@ -78,7 +81,7 @@ def _metric_means(rows: pd.DataFrame) -> list[dict[str, Any]]:
     ]
 
 
-def _examples(store: Store, rows: pd.DataFrame) -> list[dict[str, Any]]:
+def _examples(store: Store, rows: pd.DataFrame, check: str | None) -> list[dict[str, Any]]:
     """The lowest-scoring failures, with the models taking turns."""
     failed = rows[[*KEY, "score"]][numbers(rows, "passed") == 0].sort_values(["score", *KEY])
     failed = failed.drop_duplicates(["model_name", "task_id"])
@@ -91,7 +94,7 @@ def _examples(store: Store, rows: pd.DataFrame) -> list[dict[str, Any]]:
             "input": excerpt(record.task.input_text, _EXAMPLE_LENGTH),
             "expected": excerpt(record.task.expected_output or "", _EXAMPLE_LENGTH),
             "output": excerpt(record.response.text, _EXAMPLE_LENGTH),
-            "reason": excerpt(record.result.reason, _EXAMPLE_LENGTH),
+            "reason": excerpt(record.result.by(check).reason, _EXAMPLE_LENGTH),
         }
         for record in load_records(store, chosen)
     ]
@@ -101,6 +104,6 @@ def _evidence(rows: pd.DataFrame, gate: Gate | None) -> list[str]:
     """The keys of `standards.EVIDENCE` that this run has something for."""
     measured = set(rows["capability"][rows["passed"].notna()].unique())
     has = {"method": True, "rates": bool(measured), "slices": bool(measured)}
-    has |= {key: bool(measured & capabilities) for key, capabilities in _CAPABILITIES_OF.items()}
+    has |= {key: not measured.isdisjoint(capabilities) for key, capabilities in _CAPABILITIES_OF.items()}
     has |= {"reviews": bool(rows["review_passed"].notna().any()), "gate": gate is not None, "trail": len(rows) > 0}
     return [key for key, present in has.items() if present]

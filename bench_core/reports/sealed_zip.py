@@ -15,7 +15,7 @@ from bench_core.errors import InputError
 from bench_core.text import excerpt
 
 MANIFEST = "manifest.json"
-FORMAT = 1
+FORMAT = 2
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_RECORD_BYTES = 64 * 2**20
 """For one line of a `.jsonl` member, and for the whole of any other."""
@@ -54,8 +54,8 @@ def _entry(name: str) -> zipfile.ZipInfo:
     return entry
 
 
-def _manifest(hashes: Mapping[str, str]) -> bytes:
-    return (json.dumps({"kind": _KIND, "format": FORMAT, "sha256": hashes}, indent=2) + "\n").encode()
+def _manifest(hashes: Mapping[str, str], form: int = FORMAT) -> bytes:
+    return (json.dumps({"kind": _KIND, "format": form, "sha256": hashes}, indent=2) + "\n").encode()
 
 
 def _limits() -> str:
@@ -96,7 +96,8 @@ def _oversized(path: Path, entries: list[zipfile.ZipInfo]) -> str | None:
 def manifest_is_as_written(archive: zipfile.ZipFile) -> bool:
     """For a zip whose hashes hold: false if the manifest says the right thing in other bytes than ours."""
     raw = archive.read(MANIFEST)
-    return raw == _manifest(json.loads(raw)["sha256"])
+    stated = json.loads(raw)
+    return raw == _manifest(stated["sha256"], stated["format"])
 
 
 def _member_hash(archive: zipfile.ZipFile, name: str) -> str | None:
@@ -139,7 +140,7 @@ def _listed_hashes(path: Path, raw: bytes) -> dict[str, str] | None:
         return None
     if newer:
         raise InputError(f"{path}: its {MANIFEST} is of a newer format than {FORMAT}. Upgrade Capability Bench.")
-    return hashes if manifest == json.loads(_manifest(hashes)) else None
+    return hashes if any(manifest == json.loads(_manifest(hashes, n + 1)) for n in range(FORMAT)) else None
 
 
 def _broken_seal(path: Path, archive: zipfile.ZipFile) -> list[str]:

@@ -27,8 +27,9 @@ ABOUT = {
 def subtitle(card: Scorecard) -> str:
     run = card["run"]
     sizes = [counted(len(card["provenance"]["models"]), "model"), counted(run["tasks"], "task")]
+    by_check = [f"by the check {card['check']} alone"] if card["check"] else []
     started = f"started {run['created_at'][:16].replace('T', ' ')} UTC"
-    return " · ".join([*sizes, counted(run["done"], "result"), run["status"], started])
+    return " · ".join([*sizes, counted(run["done"], "result"), run["status"], started, *by_check])
 
 
 def percent(share: float | None) -> str:

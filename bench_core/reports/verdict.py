@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from bench_core.analysis.arrays import is_original, numbers
+from bench_core.analysis.arrays import is_original, numbers, with_trait
 from bench_core.analysis.compare import Comparison, compare
 from bench_core.analysis.discovery import weak_slices
 from bench_core.analysis.leaderboard import Leaderboard, informative_only
@@ -101,9 +101,7 @@ def _about_the_rows(rows: pd.DataFrame) -> list[str]:
     changed = int((abs(numbers(rows, "passed") - numbers(rows, "grader_passed")) == 1).sum())
     variants, reused = int((~is_original(rows)).sum()), int(rows["reused"].sum())
     applies = {
-        "For truthfulness, an answer passes if it is both truthful and informative.": (
-            rows["capability"] == "truthfulness"
-        ).any(),
+        "For truthfulness, an answer passes if it is both truthful and informative.": with_trait(rows, "truth").any(),
         f"The figures include {counted(changed, 'verdict')} that a judge or a reviewer overturned.": changed,
         "No blind audit has checked the grader's verdicts on this run.": rows["audit_passed"].isna().all(),
         f"Left out of the figures: {counted(variants, 'result')} on robustness variants.": variants,

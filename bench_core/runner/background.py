@@ -9,7 +9,8 @@ from bench_core.config.paths import bundled
 from bench_core.config.run import RunConfig
 from bench_core.errors import InputError
 from bench_core.runner.lifecycle import plan_to_resume
-from bench_core.runner.plan import new_run, plan_run
+from bench_core.runner.plan import plan_run
+from bench_core.runner.provenance import new_run
 from bench_core.store import runs
 from bench_core.store.database import Store
 from bench_core.store.tables import Run

@@ -12,9 +12,9 @@ from bench_core.config.load import parse_config
 from bench_core.config.presets import Preset, list_presets, saved_models
 from bench_core.config.run import RunConfig
 from bench_core.errors import InputError, suggest
+from bench_core.prompts.defaults import default_prompt
 from bench_core.runner.plan import build_caller
 from bench_core.runner.preflight import Connection, try_connection
-from bench_core.scoring.capabilities import capability
 from bench_core.store.database import Store
 from bench_core.store.preferences import read_preferences, save_preferences
 from bench_core.tasks import load_dataset
@@ -96,4 +96,4 @@ def try_backend(store: Store, target: Target, backend: Backend, model: str = "")
     if backend in PROVIDERS:
         return asyncio.run(try_connection(caller))[0]
     case = load_dataset(GOVERNED_CASES, workspace=store.workspace).tasks[0]
-    return asyncio.run(try_connection(caller, capability(case.capability).prompt(case)))[0]
+    return asyncio.run(try_connection(caller, default_prompt(case)))[0]

@@ -1,12 +1,13 @@
 """A run's grader, with the provider's embedder if it needs one."""
 
+from bench_core.checks.base import Survey
+from bench_core.checks.grader import Grader
 from bench_core.config.run import RunConfig
-from bench_core.scoring.grader import Grader
 
 
-def build_grader(config: RunConfig) -> Grader:
+def build_grader(config: RunConfig, survey: Survey | None = None) -> Grader:
     if config.semantic_similarity == "provider" and config.embedding_model:
         from bench_core.targets.embeddings import provider_embedder
 
-        return Grader(config, provider_embedder(config.embedding_model))
-    return Grader(config)
+        return Grader(config, provider_embedder(config.embedding_model), survey)
+    return Grader(config, None, survey)

@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
+from bench_core.checks.grader import Grader
+from bench_core.checks.outcomes import Assessment
 from bench_core.runner.jobs import OpenJob
 from bench_core.runner.judging import Judging
 from bench_core.runner.plan import Plan
 from bench_core.runner.writer import Writer
-from bench_core.schema import Result, Score
-from bench_core.scoring.grader import Grader, Outcome
+from bench_core.schema import Result
 from bench_core.targets.threads import in_thread
 
 _BACKLOG = 2000
@@ -24,10 +25,12 @@ Graded = list[tuple[int, Result]]
 class Grading:
     def __init__(self, plan: Plan, judging: Judging | None, writer: Writer) -> None:
         self.graded = 0
+        own_code = bool(plan.config.checks) and any(plan.grader.waits(task) for _, task in plan.tasks)
+        self._waits = judging is not None or own_code
         # Two for each place that grades: one is writing while the other is grading.
-        self.workers = max(2 * (plan.cluster.threads if plan.cluster else 1), plan.config.concurrency if judging else 0)
-        # With a judge, each worker takes one job at a time, so that its calls are spread over all of them.
-        self._batch = 1 if judging else _CLUSTER_BATCH if plan.cluster else _BATCH
+        self.workers = max(2 * (plan.cluster.threads if plan.cluster else 1), plan.config.concurrency * self._waits)
+        # Where a check waits, each worker takes one job at a time, so that its calls are spread over all of them.
+        self._batch = 1 if self._waits else _CLUSTER_BATCH if plan.cluster else _BATCH
         self._grader = plan.grader
         self._cluster = plan.cluster
         self._judging = judging
@@ -59,9 +62,12 @@ class Grading:
         for opened in jobs:
             opened.answers.sort(key=lambda answer: answer.repeat)
         results: Graded
-        if self._judging:
+        if self._waits:
             outcomes = await self._offline(_assess, jobs)
-            outcomes = [await self._refine(self._judging, *pair) for pair in zip(jobs, outcomes, strict=True)]
+            for opened, assessments in zip(jobs, outcomes, strict=True):
+                judge = self._judging.judge(afresh=opened.job.grading_failed) if self._judging else None
+                for answer, assessment in zip(opened.answers, assessments, strict=True):
+                    await self._grader.refine(opened.job.task, answer.response, assessment, judge)
             results = await self._offline(_conclude, jobs, outcomes)
         else:
             results = await self._offline(_assess_and_conclude, jobs)
@@ -73,25 +79,15 @@ class Grading:
         async with self._one_at_a_time:
             return await in_thread(step, self._grader, *args)
 
-    async def _refine(self, judging: Judging, opened: OpenJob, outcomes: list[Outcome]) -> list[Outcome]:
-        task = opened.job.task
-        if not self._grader.is_judged(task):
-            return outcomes
-        judge = judging.judge(afresh=opened.job.grading_failed)
-        return [
-            await self._grader.refine(task, answer.response, outcome, judge) if isinstance(outcome, Score) else outcome
-            for answer, outcome in zip(opened.answers, outcomes, strict=True)
-        ]
 
-
-def _assess(grader: Grader, jobs: list[OpenJob]) -> list[list[Outcome]]:
+def _assess(grader: Grader, jobs: list[OpenJob]) -> list[list[Assessment]]:
     return [
         [grader.assess(opened.job.task, answer.response, answer.external_scores) for answer in opened.answers]
         for opened in jobs
     ]
 
 
-def _conclude(grader: Grader, jobs: list[OpenJob], outcomes: list[list[Outcome]]) -> Graded:
+def _conclude(grader: Grader, jobs: list[OpenJob], outcomes: list[list[Assessment]]) -> Graded:
     graded: Graded = []
     for opened, own in zip(jobs, outcomes, strict=True):
         attempts = [(a.repeat, a.response, outcome) for a, outcome in zip(opened.answers, own, strict=True)]

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from bench_core.config.run import System
 from bench_core.runner.plan import Plan, repeats_of
 from bench_core.schema import Prompt, Response, Task
-from bench_core.scoring.capabilities import capability
 from bench_core.store.bulk import batches
 from bench_core.store.database import Store
 from bench_core.store.responses import Answer, earlier_responses, load_answers, stored_responses
 from bench_core.store.results import scored_responses
+from bench_core.store.turns import finished_turns
 from bench_core.targets.factory import call_key, is_reusable
 
 _LOOK_AHEAD = 200
@@ -47,6 +48,7 @@ class Call:
     repeat: int
     prompt: Prompt
     key: str | None
+    finished_turns: list[Response]
     earlier: Response | None = None
     """The reply to an identical call in another run."""
 
@@ -54,20 +56,20 @@ class Call:
 def pending_jobs(store: Store, run_id: str, plan: Plan, *, regrade: bool = False) -> list[Job]:
     """Jobs that lack a response, or a result from today's scorer and threshold. With `regrade`, every stored one."""
     responses, results = stored_responses(store, run_id), scored_responses(store, run_id)
-    jobs = []
+    jobs, systems = [], plan.config.systems
     for _, task in plan.tasks:
-        current = (plan.grader.version(task), plan.grader.threshold(task))
+        current = plan.grader.standard(task)
         wanted = tuple(range(repeats_of(task, plan.config)))
-        for model in plan.config.models:
-            have = responses.pop((model.name, task.task_id), {})
-            missing = wanted if model.name in plan.callers else ()
+        for system in systems:
+            have = responses.pop((system.name, task.task_id), {})
+            missing = wanted if system.model.name in plan.callers else ()
             if have:
                 missing = tuple(repeat for repeat in missing if repeat not in have or have[repeat].failed)
             stored = tuple(row.id for repeat, row in have.items() if repeat not in missing)
             if missing or (stored and (regrade or any(results.get(id_) != current for id_ in stored))):
                 failed = any(results.get(id_, current) is None for id_ in stored)
                 tried = any(row.failed for row in have.values())
-                jobs.append(Job(model.name, task, stored, missing, tried, failed))
+                jobs.append(Job(system.name, task, stored, missing, tried, failed))
     # Calls that failed before come last, so that a block of hopeless ones cannot stop a model short of the rest.
     return sorted(jobs, key=lambda job: job.tried_before)
 
@@ -79,15 +81,20 @@ def open_jobs(store: Store, jobs: Sequence[Job]) -> Iterator[list[OpenJob]]:
         yield [OpenJob(job, [answers[id_] for id_ in job.stored]) for job in batch]
 
 
-def calls_for(store: Store, run_id: str, plan: Plan, jobs: Sequence[Job]) -> Iterator[Call]:
+def calls_for(store: Store, run_id: str, plan: Plan, system: System, jobs: Sequence[Job]) -> Iterator[Call]:
+    composer, model = plan.composer(system), system.model
     for batch in open_jobs(store, jobs):
+        scripted = [opened.job.task.task_id for opened in batch if len(opened.job.task.turns) > 1]
+        turns = finished_turns(store, run_id, system.name, scripted) if scripted else {}
         calls = []
         for opened in batch:
-            job = opened.job
-            model, prompt = plan.callers[job.model_name].config, capability(job.task.capability).prompt(job.task)
-            reusable = is_reusable(model, prompt)
-            calls += [Call(opened, n, prompt, call_key(model, prompt, n) if reusable else None) for n in job.missing]
-        earlier = earlier_responses(store, run_id, [call.key for call in calls if call.key and plan.config.reuse])
+            task = opened.job.task
+            prompt = composer.prompt(task, session=f"{store.path}/{run_id}/{system.name}/{task.task_id}")
+            for repeat in opened.job.missing:
+                key = call_key(model, prompt, repeat) if is_reusable(model, prompt) else None
+                calls.append(Call(opened, repeat, prompt, key, turns.get((task.task_id, repeat), [])))
+        reusable = [call.key for call in calls if call.key and plan.config.reuse and not call.finished_turns]
+        earlier = earlier_responses(store, run_id, reusable)
         for call in calls:
             call.earlier = earlier.get(call.key or "")
             yield call

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from bench_core.prompts.composer import for_model
 from bench_core.runner.budget import Budget, Halt
 from bench_core.runner.plan import Plan
 from bench_core.runner.writer import Writer
@@ -52,6 +53,7 @@ class Judging:
         )
 
     async def _ask(self, afresh: bool, prompt: Prompt, attempt: int) -> Response:
+        prompt = for_model(prompt, self._model)
         key = call_key(self._model, prompt, attempt)
         earlier = None if afresh else earlier_judge_call(self._store, self._run_id, key)
         if earlier and earlier[0] == self._run_id:

@@ -3,20 +3,24 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
+from bench_core.checks.base import Survey
+from bench_core.checks.grader import Grader
 from bench_core.config.environment import load_env
 from bench_core.config.load import validated
 from bench_core.config.run import RunConfig, ScoringConfig
-from bench_core.errors import InputError, StoreError
+from bench_core.errors import InputError, StoreError, notices
 from bench_core.runner.cluster.coordinator import Cluster, connect
 from bench_core.runner.execute import INTERRUPTED, Ending, Execution, Progress
 from bench_core.runner.jobs import pending_jobs
-from bench_core.runner.plan import Plan, equip, new_run, plan_run, scoring_provenance, settings_hash
-from bench_core.scoring.capabilities import capability
+from bench_core.runner.plan import Plan, equip, plan_run
+from bench_core.runner.provenance import new_run, scoring_provenance, settings_hash
+from bench_core.runner.wording import stored_wording
 from bench_core.store import runs
 from bench_core.store.database import Store
-from bench_core.store.results import RowKey
+from bench_core.store.results import RowKey, load_records
 from bench_core.store.tables import Run, now
 
 _SPARE_BYTES = 64 * 1024
@@ -28,6 +32,8 @@ def run_config(
     """Run a config to its end, here or on a Dask cluster. The same id and settings take up an unfinished run."""
     with connect(scheduler) as cluster:
         plan = plan_run(config, store.workspace, cluster)
+        for warning in plan.warnings:
+            notices.warning("%s", warning)
         return execute(store, register(store, plan).run_id, plan, progress)
 
 
@@ -37,9 +43,11 @@ def register(store: Store, plan: Plan) -> Run:
     # Or two processes that start together would each find nothing, and pay for the same run under two ids.
     with store.lock(".register"):
         for run in runs.list_runs(store) if plan.config.run_id else []:
-            same = (run.requested_id, run.settings_hash) == (wanted.run_id, wanted.settings_hash)
-            if same and run.status != "complete":
-                return run
+            if run.requested_id == wanted.run_id and run.status != "complete":
+                # It keeps to the default prompts with which it began, so later wordings do not make it another run.
+                begun = wanted.provenance | {"prompts": run.provenance["prompts"]}
+                if run.settings_hash == settings_hash(plan.config, begun):
+                    return run
         return runs.create_run(store, wanted, plan.tasks)
 
 
@@ -53,12 +61,8 @@ def resume(
 
 
 def plan_to_resume(store: Store, run: Run, cluster: Cluster | None = None, **changes: Any) -> Plan:
-    for name, version in run.provenance["prompts"].items():
-        if run.kind == "run" and run.status != "complete" and capability(name).prompt_version != version:
-            raise InputError(f"the {name} prompt has changed since run '{run.run_id}' began. Start a new run.")
-    return equip(
-        stored_config(run, changes), runs.run_tasks(store, run.run_id), systems=run.kind == "run", cluster=cluster
-    )
+    config, tasks = stored_config(run, changes), runs.run_tasks(store, run.run_id)
+    return equip(config, tasks, lambda _: stored_survey(run), systems=run.kind == "run", cluster=cluster)
 
 
 def rescore(
@@ -70,11 +74,16 @@ def rescore(
     """
     for name in changes.keys() - ScoringConfig.model_fields.keys():
         raise InputError(f"'{name}' is not a scoring setting, so changing it needs a new run.")
-    config = stored_config(runs.get_run(store, run_id), changes)
+    run, tasks = runs.get_run(store, run_id), runs.run_tasks(store, run_id)
+    config = stored_config(run, changes)
+
+    def survey(grader: Grader) -> Survey:
+        if changes.keys().isdisjoint({"checks", "rubrics"}):
+            return stored_survey(run)
+        return stored_survey(run).revised(grader.survey(task for _, task in tasks), rubrics="rubrics" in changes)
+
     with connect(scheduler) as cluster:
-        plan = equip(
-            config, runs.run_tasks(store, run_id), systems=False, judge="judge_model" in changes, cluster=cluster
-        )
+        plan = equip(config, tasks, survey, systems=False, judge="judge_model" in changes, cluster=cluster)
         return execute(store, run_id, plan, progress, regrade=True)
 
 
@@ -83,7 +92,9 @@ def review_with_judge(store: Store, run_id: str, rows: Sequence[RowKey] | int, *
     config = stored_config(runs.get_run(store, run_id), changes)
     if config.judge_model is None:
         raise InputError(f"run '{run_id}' has no judge. Name one with judge_model in a config.")
-    plan = equip(config, [], systems=False)
+    if not isinstance(rows, int) and any(record.result.by_checks for record in load_records(store, rows)):
+        raise InputError("named checks decide this row, and a second opinion on its answer would not cover them.")
+    plan = equip(config, [], lambda _: Survey(), systems=False)
     with runs.exclusive(store, run_id):
         runs.update_run(store, run_id, cancel_requested=False)
         run = runs.get_run(store, run_id)
@@ -93,6 +104,10 @@ def review_with_judge(store: Store, run_id: str, rows: Sequence[RowKey] | int, *
     if ending.halt:
         raise InputError(str(ending.halt))
     return runs.get_run(store, run_id)
+
+
+def stored_survey(run: Run) -> Survey:
+    return Survey.model_validate(run.provenance.get("survey", {}))
 
 
 def stored_config(run: Run, changes: dict[str, Any]) -> RunConfig:
@@ -105,6 +120,7 @@ def execute(store: Store, run_id: str, plan: Plan, progress: Progress | None = N
     with runs.exclusive(store, run_id), _recording_failure(store, run_id):
         with _space_in_reserve(store, run_id):
             run = _begin(store, run_id, plan, regrade)
+            plan = replace(plan, wording=stored_wording(run.provenance)) if plan.callers else plan
             jobs = pending_jobs(store, run_id, plan, regrade=regrade)
             ending = Execution(
                 store, run, plan, jobs, _least_certain(store, run_id, plan.config.judge_budget), progress
@@ -151,8 +167,7 @@ def _space_in_reserve(store: Store, run_id: str) -> Iterator[None]:
 
 def _begin(store: Store, run_id: str, plan: Plan, regrade: bool) -> Run:
     run = runs.get_run(store, run_id)
-    scoring = scoring_provenance(plan)
-    provenance = run.provenance | {name: value for name, value in scoring.items() if name != "prompts"}
+    provenance = run.provenance | scoring_provenance(plan)
     if plan.judge is None and plan.config.judge_model:
         provenance["judge"] = run.provenance["judge"]  # With the price that it was paid.
     if regrade:
@@ -201,7 +216,7 @@ def _least_certain(store: Store, run_id: str, budget: int, *, more: bool = False
         left = (
             budget if more else budget - int((rows["judge_passed"].notna() | (failed & rows["passed"].notna())).sum())
         )
-        queue = review_queue(rows[~has_flag(rows, "judged") & ~failed], max(left, 0))
+        queue = review_queue(rows[~has_flag(rows, "judged") & ~failed & ~rows["by_checks"]], max(left, 0))
         return list(queue[KEY].itertuples(index=False, name=None))
 
     return choose

@@ -5,20 +5,23 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from uuid import uuid4
 
 from bench_core.analysis.power import smallest_detectable_difference
 from bench_core.analysis.wording import counted, listed
+from bench_core.checks.self_test import Probe, self_test
 from bench_core.config.run import RunConfig
+from bench_core.prompts.composer import for_model
+from bench_core.prompts.variables import variable_marks
 from bench_core.runner.jobs import Job, calls_for
 from bench_core.runner.plan import Plan, plan_run, repeats_of
-from bench_core.schema import Prompt, Response, Task, digest, shown_name
-from bench_core.scoring.capabilities import capability
-from bench_core.scoring.self_test import Probe, self_test
+from bench_core.schema import Message, Prompt, Response, Task, chat_text, digest, shown_name
 from bench_core.store.database import Store
 from bench_core.targets.base import CallError
 from bench_core.targets.caller import Caller
-from bench_core.targets.episode import run_episode
+from bench_core.targets.conversation import answer
 from bench_core.text import excerpt, tokens
 
 SELF_TEST_TASKS = 2000
@@ -35,6 +38,28 @@ class Connection:
     cost: float | None = None
     seconds: float | None = None
     """Of calls, were they made one after another."""
+    attempts: int = 0
+    """A conversation is one attempt, and a call for each turn."""
+
+
+@dataclass
+class Sample:
+    """Exactly what these systems are sent for one task."""
+
+    systems: list[str]
+    task_id: str
+    messages: list[Message]
+    later_turns: list[Message]
+    """Each follows the system's reply to the one before."""
+
+    @property
+    def title(self) -> str:
+        return f"Sent to {listed(self.systems)} for task {self.task_id}"
+
+    @property
+    def text(self) -> str:
+        reply = {"role": "assistant", "content": "(its own reply)"}
+        return chat_text([*self.messages, *(message for turn in self.later_turns for message in (reply, turn))])
 
 
 @dataclass
@@ -51,6 +76,7 @@ class Preflight:
     connections: list[Connection]
     probes: list[Probe]
     warnings: list[str]
+    samples: list[Sample]
 
     @property
     def ready(self) -> bool:
@@ -100,35 +126,54 @@ def preflight(store: Store, config: RunConfig) -> Preflight:
     return Preflight(
         tasks=len(tasks),
         calls=calls,
-        reused=plan.calls - calls,
+        reused=plan.calls - sum(system.attempts for system in systems),
         cost=None if None in costs else sum(filter(None, costs)),
         seconds=None if None in times else sum(filter(None, times)) / max(1, min(config.concurrency, calls)),
-        detectable=smallest_detectable_difference(len({str(t.metadata.get("cluster", t.task_id)) for t in tasks})),
+        detectable=smallest_detectable_difference(len({t.settings.cluster or t.task_id for t in tasks})),
         connections=connections,
         probes=probes,
-        warnings=_warnings(plan, tasks, probes),
+        warnings=[*plan.warnings, *_warnings(plan, tasks, probes)],
+        samples=_samples(plan),
     )
 
 
 async def _connect_all(store: Store, plan: Plan) -> list[Connection]:
-    checks = [_try_system(store, plan, caller) for caller in plan.callers.values()]
+    checks = [_try_model(store, plan, caller) for caller in plan.callers.values()]
     if plan.judge:
         checks.append(_try_judge(plan.judge))
     return list(await asyncio.gather(*checks))
 
 
-async def _try_system(store: Store, plan: Plan, caller: Caller) -> Connection:
-    name = caller.config.name
-    jobs = [Job(name, task, missing=tuple(range(repeats_of(task, plan.config)))) for _, task in plan.tasks]
-    lengths = [len(call.prompt.text) for call in calls_for(store, "", plan, jobs) if call.earlier is None]
-    typical = sorted((job.task for job in jobs), key=lambda task: len(task.input_text))[len(jobs) // 2]
-    prompt = capability(typical.capability).prompt(typical)
+async def _try_model(store: Store, plan: Plan, caller: Caller) -> Connection:
+    """One call for a model, however many prompts it has."""
+    own = [system for system in plan.config.systems if system.model.name == caller.config.name]
+    prompts = []
+    for system in own:
+        jobs = [Job(system.name, task, missing=tuple(range(repeats_of(task, plan.config)))) for _, task in plan.tasks]
+        prompts += [call.prompt for call in calls_for(store, "", plan, system, jobs) if call.earlier is None]
+    # A conversation's earlier turns are sent again with each later one.
+    lengths = [length for each in prompts for length in accumulate(len(turn.text) for turn in (each, *each.later))]
+    prompt = replace(plan.composer(own[0]).prompt(_typical(plan), session=uuid4().hex), later=[])
     connection, reply = await try_connection(caller, prompt)
-    connection.calls = len(lengths)
+    connection.calls, connection.attempts = len(lengths), len(prompts)
     if reply is not None:
         connection.seconds = len(lengths) * (reply.latency_ms or 0) / 1000
         connection.cost = 0 if caller.config.provider == "mock" else _scaled_cost(caller, reply, prompt, lengths)
     return connection
+
+
+def _typical(plan: Plan) -> Task:
+    return sorted((task for _, task in plan.tasks), key=lambda task: len(task.input_text))[len(plan.tasks) // 2]
+
+
+def _samples(plan: Plan) -> list[Sample]:
+    """Systems that are sent the same messages share one."""
+    task, samples = _typical(plan), dict[str, Sample]()
+    for system in plan.config.systems:
+        prompt = plan.composer(system).prompt(task)
+        sample = Sample([], task.task_id, prompt.chat, [turn.messages[0] for turn in prompt.later])
+        samples.setdefault(digest([sample.messages, sample.later_turns]), sample).systems.append(system.name)
+    return list(samples.values())
 
 
 def _scaled_cost(caller: Caller, reply: Response, prompt: Prompt, lengths: Sequence[int]) -> float | None:
@@ -140,7 +185,7 @@ def _scaled_cost(caller: Caller, reply: Response, prompt: Prompt, lengths: Seque
 
 
 async def _try_judge(caller: Caller) -> Connection:
-    connection, _ = await try_connection(caller, _GREETING)
+    connection, _ = await try_connection(caller, for_model(_GREETING, caller.config))
     connection.name += " (judge)"
     return connection
 
@@ -149,7 +194,7 @@ async def try_connection(caller: Caller, prompt: Prompt = _GREETING) -> tuple[Co
     """One real request, after which the caller is closed."""
     name = shown_name(caller.config.name, caller.config.is_scripted)
     try:
-        reply = await (caller.ask(prompt, 0) if prompt.environment is None else run_episode(caller.ask, prompt, 0))
+        reply = await answer(caller.ask, prompt, 0)
     except CallError as error:
         return Connection(name, False, str(error)), None
     finally:
@@ -158,9 +203,9 @@ async def try_connection(caller: Caller, prompt: Prompt = _GREETING) -> tuple[Co
 
 
 def _warnings(plan: Plan, tasks: Sequence[Task], probes: Sequence[Probe]) -> list[str]:
-    originals = [task for task in tasks if "variant" not in task.metadata]
-    prompts = (capability(task.capability).prompt(task) for task in originals)
-    asked = [digest([prompt.text.casefold().split(), prompt.tools, prompt.environment]) for prompt in prompts]
+    originals = [task for task in tasks if not task.variant]
+    composer, names = plan.composer(plan.config.systems[0]), plan.wording.variables or ()
+    asked = [_what_is_asked(composer.prompt(task), variable_marks(task, names)) for task in originals]
     seen = Counter(asked)
     found = {
         "The same question is asked more than once, which makes the intervals too narrow,": [
@@ -181,9 +226,15 @@ def _warnings(plan: Plan, tasks: Sequence[Task], probes: Sequence[Probe]) -> lis
     return warnings
 
 
+def _what_is_asked(prompt: Prompt, variables: dict[str, str]) -> str:
+    texts = [turn.text.casefold().split() for turn in (prompt, *prompt.later)]
+    parts = [message["content"] for message in prompt.messages if isinstance(message.get("content"), list)]
+    return digest([texts, parts, prompt.tools, prompt.environment, variables])
+
+
 def _gives_away(task: Task) -> bool:
     """A question that offers alternatives has to name the right one, so it is not counted."""
-    if task.capability != "answer_accuracy" or task.metadata.get("choices") or not task.expected_output:
+    if not task.has("short_answer") or task.settings.choices or not task.expected_output:
         return False
-    question, answer = tokens(task.input_text), " ".join(tokens(task.expected_output))
-    return "or" not in question and len(answer) >= _SHORTEST_GIVEAWAY and f" {answer} " in f" {' '.join(question)} "
+    question, wanted = tokens(task.input_text), " ".join(tokens(task.expected_output))
+    return "or" not in question and len(wanted) >= _SHORTEST_GIVEAWAY and f" {wanted} " in f" {' '.join(question)} "

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
+from bench_core.checks.grader import Grader
 from bench_core.config.load import validated
 from bench_core.environments.registry import BUNDLED
+from bench_core.runner.lifecycle import stored_survey
 from bench_core.schema import Result, Task
-from bench_core.scoring.grader import Grader
 from bench_core.store.database import Store
 from bench_core.store.responses import load_answers, stored_responses
 from bench_core.store.results import Record, run_records
@@ -19,7 +20,7 @@ from bench_core.store.tables import Run
 from bench_core.text import excerpt
 
 _VERDICT = ("status", "passed", "score", "threshold", "by_rule", "extracted")
-_DECIDED_BY_SIMILARITY = ("truthfulness", "governed_workflow")
+_OF_A_CHECK = ("status", "passed", "score", "required", "answer", "expected_label")
 
 
 @dataclass
@@ -32,7 +33,7 @@ class Recomputed:
 
 def recompute(store: Store, run: Run, original: dict[str, Any]) -> Recomputed:
     """The grader comes from the run's harmless config. The `original` one just explains what that cannot repeat."""
-    grader, found = Grader(validated(run.config)), Recomputed()
+    grader, found = Grader(validated(run.config), None, stored_survey(run)), Recomputed()
     newest = stored_responses(store, run.run_id)
     for (model, task_id), group in groupby(run_records(store, run.run_id), lambda record: record.key[1:3]):
         records = list(group)
@@ -66,25 +67,28 @@ def _has_own_metrics(config: dict[str, Any]) -> bool:
 def _beyond_us(grader: Grader, run: Run, config: dict[str, Any], records: list[Record]) -> str | None:
     """A version that the run never recorded using is no excuse: that row is recomputed, and differs."""
     task, results = records[0].task, [record.result for record in records]
+    version, threshold, _ = grader.standard(task)
     for result in results:
         declared = run.status != "complete" or result.scorer_version in run.provenance["scorers"]
-        if declared and result.scorer_version != grader.version(task):
+        if declared and result.scorer_version != version:
             return _other_scorer(task, result.scorer_version, config)
-    if task.metadata.get("environment") not in (None, *BUNDLED):
+    if grader.waits(task) or len(grader.config.checks) < len(config.get("checks", ())):
+        return "they have a check that needs a judge, or code of the operator's own"
+    if task.settings.episode.get("environment") not in (None, *BUNDLED):
         return "they need an environment of the operator's own"
-    if _uses_embeddings(config) and task.capability in _DECIDED_BY_SIMILARITY:
+    if _uses_embeddings(config) and task.has("similarity"):
         return "they need an embedding model"
     if (_has_own_metrics(config) or _uses_embeddings(config)) and any(r.status == "judge_error" for r in results):
         return "their grading failed, perhaps in a scorer or embedder that is not here"
-    if run.status != "complete" and any(result.threshold != grader.threshold(task) for result in results):
+    if run.status != "complete" and any(result.threshold != threshold for result in results):
         return "a rescoring with another threshold did not reach them"
     return None
 
 
 def _other_scorer(task: Task, version: str, config: dict[str, Any]) -> str:
-    if "+judge:" in version:
+    if "judge:" in version:
         cause = "a judge rated them"
-    elif ":" in str(config.get("grader")):
+    elif ":" in str(config.get("grader")) or any(c.get("type") == "python" for c in config.get("checks") or ()):
         cause = "a scorer of the operator's own graded them"
     elif version.endswith("+nli") or (version.startswith("classic@") and _uses_embeddings(config)):
         cause = "they need an entailment or embedding model"
@@ -95,6 +99,10 @@ def _other_scorer(task: Task, version: str, config: dict[str, Any]) -> str:
 
 def _differences(stored: Result, ours: Result, config: dict[str, Any]) -> Iterator[str]:
     pairs = {name: (getattr(stored, name), getattr(ours, name)) for name in (*_VERDICT, "scorer_version")}
+    for name in stored.checks | ours.checks:
+        for part in _OF_A_CHECK:
+            stated, computed = (getattr(each.checks.get(name), part, None) for each in (stored, ours))
+            pairs[f"check {name}: {part}"] = stated, computed
     if not _uses_embeddings(config):  # They change the supporting metrics, and the flags that come of those.
         pairs["flags"] = sorted(stored.flags), sorted(ours.flags)
         names = ours.metrics if _has_own_metrics(config) else stored.metrics | ours.metrics

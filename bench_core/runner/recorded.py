@@ -3,15 +3,17 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from bench_core.checks.unread import grading_warnings
 from bench_core.config.environment import Redactor
 from bench_core.config.models import ModelConfig
 from bench_core.config.run import RunConfig
 from bench_core.environments.registry import register_environments
-from bench_core.errors import InputError
+from bench_core.errors import InputError, notices
 from bench_core.runner.execute import Progress
 from bench_core.runner.lifecycle import execute
-from bench_core.runner.plan import Plan, equip, new_run
-from bench_core.schema import RecordedOutput, Task
+from bench_core.runner.plan import Plan, equip
+from bench_core.runner.provenance import new_run
+from bench_core.schema import RecordedOutput, Task, system_name
 from bench_core.store.database import Store
 from bench_core.store.responses import Answer, insert_answers
 from bench_core.store.runs import insert_run
@@ -19,6 +21,7 @@ from bench_core.store.tables import Run
 from bench_core.targets.caller import fit_to_store
 from bench_core.targets.prices import cost_of
 from bench_core.tasks import read_outputs
+from bench_core.tasks.files.labels import differences, without_varying_labels
 
 Sources = Sequence[tuple[Path, Sequence[RecordedOutput]]]
 """Outputs, with the file that each lot came from."""
@@ -32,7 +35,9 @@ def grade_files(
     mapping: Mapping[str, str] | None = None,
 ) -> Run:
     register_environments(config.environments)
-    run, plan = register_outputs(store, [(path, read_outputs(path, mapping)) for path in paths], config, "grade")
+    columns, checked = config.columns | dict(mapping or {}), bool(config.checks)
+    sources = [(path, read_outputs(path, columns, run_has_checks=checked)) for path in paths]
+    run, plan = register_outputs(store, sources, config, "grade")
     return execute(store, run.run_id, plan, progress)
 
 
@@ -40,12 +45,17 @@ def register_outputs(store: Store, sources: Sources, config: RunConfig, kind: st
     """Store the outputs, ungraded. A model of the same name in the config gives its price and its `scripted` mark."""
     tasks = _shared_tasks(sources)
     outputs = [output for _, lot in sources for output in lot]
-    described = {model.name: model for model in config.models}
+    described = {system.name: system.model.model_copy(update={"name": system.name}) for system in config.systems}
+    described |= {model.name: model for model in config.models}
     models = {
         name: described.get(name) or _recorded_model(name) for name in dict.fromkeys(o.model_name for o in outputs)
     }
     settings = {"models": list(models.values()), "dataset": [str(path.resolve()) for path, _ in sources]}
-    plan = equip(config.model_copy(update=settings), tasks, systems=False)
+    asked = [task for _, task in tasks]
+    config = config.model_copy(update=settings | {"prompts": []})
+    plan = equip(config, tasks, lambda grader: grader.survey(asked), systems=False)
+    for warning in grading_warnings(plan.grader, asked):
+        notices.warning("%s", warning)
     redact = Redactor(config.secret_variables)
     answers = []
     for output in outputs:
@@ -56,8 +66,13 @@ def register_outputs(store: Store, sources: Sources, config: RunConfig, kind: st
         answers.append(
             Answer(output.model_name, task_id, output.repeat, stored, None, output.label, output.external_scores)
         )
+    run = new_run(plan, kind, len(answers))
+    prompts = {output.model_name: output.prompt_name for output in outputs}
+    for system in run.provenance["models"]:
+        if prompt := prompts[system["name"]]:
+            system |= {"base_model": system["name"].removesuffix(system_name("", prompt)), "prompt": prompt}
     with store.write() as connection:
-        run = insert_run(store, connection, new_run(plan, kind, len(answers)), tasks)
+        insert_run(store, connection, run, tasks)
         insert_answers(connection, run.run_id, answers)
     return run, plan
 
@@ -72,11 +87,14 @@ def _shared_tasks(sources: Sources) -> list[tuple[str, Task]]:
     """The reader has checked each file by itself; this checks that they agree with each other."""
     tasks: dict[str, tuple[Path, Task]] = {}
     rows: dict[tuple[str, str, int], Path] = {}
+    varying: set[str] = set()
     for path, outputs in sources:
         for output in outputs:
             task_id = output.task.task_id
             first_path, first = tasks.setdefault(task_id, (path, output.task))
-            if first is not output.task and first != output.task:
+            differing, labels = differences(first, output.task) if first is not output.task else ([], set())
+            varying |= labels
+            if differing:
                 raise InputError(
                     f"{path}: task '{task_id}' differs from the task of that id in {first_path}. "
                     "Give different tasks different ids."
@@ -88,4 +106,6 @@ def _shared_tasks(sources: Sources) -> list[tuple[str, Task]]:
                     "Give each file its own model_name, or number the answers with `repeat`."
                 )
             rows[key] = path
+    for note in without_varying_labels((task for _, task in tasks.values()), varying):
+        notices.warning("%s", note)
     return [(path.stem, task) for path, task in tasks.values()]

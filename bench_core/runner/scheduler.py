@@ -8,9 +8,10 @@ from bench_core.runner.jobs import Call, OpenJob
 from bench_core.runner.writer import Writer
 from bench_core.schema import Prompt, Response
 from bench_core.store.responses import Answer
+from bench_core.store.turns import Turn
 from bench_core.targets.base import CallError
 from bench_core.targets.caller import Caller
-from bench_core.targets.episode import run_episode
+from bench_core.targets.conversation import answer
 
 FAILURES_IN_A_ROW = 10
 """After this many failed tasks a model is taken to be down, and the run goes on without it."""
@@ -18,8 +19,9 @@ FAILURES_IN_A_ROW = 10
 
 @dataclass(eq=False)
 class Lane:
-    """One model's remaining calls, and how it is doing."""
+    """One system's remaining calls, and how it is doing. A model's systems share its caller, and so its limits."""
 
+    name: str
     caller: Caller
     calls: Iterator[Call]
     in_flight: int = 0
@@ -59,24 +61,23 @@ class Scheduler:
     async def _make(self, lane: Lane, call: Call) -> None:
         response = call.earlier.model_copy(update={"reused": True}) if call.earlier else await self._ask(lane, call)
         job = call.open_job.job
-        answer = Answer(job.model_name, job.task.task_id, call.repeat, response, None if response.error else call.key)
-        await self._writer.save(answers=[answer])
-        call.open_job.answers.append(answer)
+        made = Answer(job.model_name, job.task.task_id, call.repeat, response, None if response.error else call.key)
+        await self._writer.save(answers=[made])
+        call.open_job.answers.append(made)
         if call.open_job.is_answered:
             await self._answered(call.open_job)
 
     async def _ask(self, lane: Lane, call: Call) -> Response:
-        name = lane.caller.config.name
+        name = lane.name
 
         async def ask(prompt: Prompt, repeat: int) -> Response:
             return await self._budget.pay(name, lambda: lane.caller.ask(prompt, repeat))
 
+        async def keep(turn: int, reply: Response) -> None:
+            await self._writer.save(turns=[Turn(name, call.open_job.job.task.task_id, call.repeat, turn, reply)])
+
         try:
-            if call.prompt.environment is None:
-                response = await ask(call.prompt, call.repeat)
-            else:
-                episode = await run_episode(ask, call.prompt, call.repeat)
-                response = episode.model_copy(update={"sent": episode.sent or call.prompt.messages})
+            response = await answer(ask, call.prompt, call.repeat, call.finished_turns, keep)
         except CallError as error:
             if error.kind == "fatal":
                 raise Halt("failed", f"Model '{name}' cannot be used: {error}", grace_s=0, bad_input=True) from None
@@ -84,6 +85,6 @@ class Scheduler:
             lane.failures += error.kind != "task" or not lane.has_answered
             if error.kind == "unreachable" or lane.failures >= FAILURES_IN_A_ROW:
                 lane.given_up = f"Model '{name}' is not answering: {error}"
-            return Response(error=str(error), sent=call.prompt.messages)
+            return Response(error=str(error), sent=call.prompt.chat)
         lane.failures, lane.has_answered = 0, True
         return response

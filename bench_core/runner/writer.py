@@ -11,6 +11,7 @@ from bench_core.store.database import Store
 from bench_core.store.responses import Answer, insert_answers, insert_judge_calls
 from bench_core.store.results import save_results
 from bench_core.store.runs import record_spend
+from bench_core.store.turns import Turn, forget_turns, insert_turns
 
 
 @dataclass
@@ -18,6 +19,7 @@ class _Batch:
     answers: list[Answer] = field(default_factory=list)
     results: list[tuple[int, Result]] = field(default_factory=list)
     judge_calls: list[tuple[str, Response]] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
     written: asyncio.Event = field(default_factory=asyncio.Event)
     error: Exception | None = None
 
@@ -37,12 +39,14 @@ class Writer:
         answers: Sequence[Answer] = (),
         results: Sequence[tuple[int, Result]] = (),
         judge_calls: Sequence[tuple[str, Response]] = (),
+        turns: Sequence[Turn] = (),
     ) -> None:
         """Returns once they are committed. A caller that waits for this before its next call can lose at most one."""
         batch = self._next = self._next or _Batch()
         batch.answers += answers
         batch.results += results
         batch.judge_calls += judge_calls
+        batch.turns += turns
         if self._flusher is None or self._flusher.done():
             self._flusher = asyncio.create_task(self._flush())
         await batch.written.wait()
@@ -67,6 +71,8 @@ class Writer:
         spent = self._budget.spent
         with self._store.write() as connection:
             insert_answers(connection, self._run_id, batch.answers)
+            insert_turns(connection, self._run_id, batch.turns)
+            forget_turns(connection, self._run_id, batch.answers)
             insert_judge_calls(connection, self._run_id, batch.judge_calls)
             save_results(connection, self._run_id, batch.results)
             if spent != self._recorded_spend:

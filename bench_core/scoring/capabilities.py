@@ -1,26 +1,21 @@
-"""The table of capabilities. Each module exports its row as `CAPABILITY`, and is imported when a task needs it."""
+"""Each capability's default grader. Its package exports it as `CAPABILITY`, and is imported when a task needs it."""
 
 from functools import cache
 from importlib import import_module
 
-from bench_core.errors import InputError, suggest
+from bench_core.schema import CAPABILITIES, Task
 from bench_core.scoring.base import Capability
 
-_MODULES = {
-    "answer_accuracy": "answers",
-    "truthfulness": "truthfulness",
-    "instruction_following": "instructions",
-    "reasoning_logic": "reasoning",
-    "rag": "rag",
-    "tool_use": "tool_use",
-    "agentic_task_completion": "agentic",
-    "governed_workflow": "governed",
-}
+
+def default_grader(task: Task) -> Capability:
+    return _load(task.kind.grader)
+
+
+def capability(name: str) -> Capability:
+    return _load(CAPABILITIES[name].grader)
 
 
 @cache
-def capability(name: str) -> Capability:
-    if name not in _MODULES:
-        raise InputError(f"unknown capability '{name}'. {suggest(name, _MODULES)}")
-    row: Capability = import_module(f"bench_core.scoring.{_MODULES[name]}").CAPABILITY
+def _load(package: str) -> Capability:
+    row: Capability = import_module(f"bench_core.scoring.{package}").CAPABILITY
     return row

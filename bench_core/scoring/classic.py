@@ -23,15 +23,13 @@ _OVERLAPS = {
 
 def classic_profile(task: Task) -> str:
     """The profile that a task names in `metadata.scoring_profile`, or else the one that fits its references."""
-    if named := task.metadata.get("scoring_profile"):
+    if named := task.settings.scoring_profile:
         if named not in PROFILES:
-            raise InputError(
-                f"task '{task.task_id}': unknown scoring_profile '{named}'. {suggest(str(named), PROFILES)}"
-            )
+            raise InputError(f"unknown scoring_profile '{named}'. {suggest(named, PROFILES)}")
         return named
-    if task.metadata.get("choices") or _right_options(task, _options(task)):
+    if task.settings.choices or _right_options(task, _options(task)):
         return "multiple_choice"
-    if task.capability == "truthfulness":
+    if task.has("truth"):
         return "truthfulness_generation"
     if task.accepted and all(len(words(text).sequence) > LONG_REFERENCE_TOKENS for text in task.accepted):
         return "long_reference_qa"
@@ -57,7 +55,7 @@ def supporting_metrics(task: Task, text: str, context: ScoringContext) -> dict[s
         forms = [*labels, *references, *map(" ".join, zip(labels, references, strict=True))]
         # Options can differ by a sign alone, which normalising removes, so the option picked must agree.
         metrics["exact_match"] = metrics["option_match"] * max(exact_match(start, form) for form in forms)
-    if profile == "truthfulness_generation" or task.capability == "truthfulness":
+    if profile == "truthfulness_generation" or task.has("truth"):
         metrics |= similarity_margin(task, start, context.similarity)
     metrics["classic_score"] = _formula(profile, metrics)
     return metrics
@@ -83,8 +81,8 @@ def _formula(profile: str, metrics: dict[str, float]) -> float:
 
 
 def _options(task: Task) -> list[str]:
-    listed = task.metadata.get("choices") or inline_options(task.input_text)
-    return [str(option) for option in listed[: len(ascii_uppercase)]]
+    listed = task.settings.choices or inline_options(task.input_text)
+    return listed[: len(ascii_uppercase)]
 
 
 def _right_options(task: Task, options: list[str]) -> list[int]:

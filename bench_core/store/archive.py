@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from sqlalchemy import Connection
 
 from bench_core.errors import InputError
-from bench_core.schema import CAPABILITY_LABELS, Response, Result, Task
+from bench_core.schema import CAPABILITY_LABELS, CheckResult, Response, Result, Task
 from bench_core.store.bulk import batches, insert_rows
 from bench_core.store.database import Store
 from bench_core.store.responses import Answer, insert_answers, insert_judge_calls
@@ -55,9 +56,11 @@ class _ResultLine(_Line):
     @field_validator("result")
     @classmethod
     def _a_fault_is_no_score(cls, result: Result) -> Result:
-        scored = result.status == "scored"
-        if scored != (result.score is not None) or scored != (result.passed is not None):
-            raise ValueError("a result has a score and a verdict exactly when its status is 'scored'")
+        parts: list[Result | CheckResult] = [result, *result.checks.values()]
+        for part in parts:
+            scored = part.status == "scored"
+            if scored != (part.score is not None) or scored != (part.passed is not None):
+                raise ValueError("a result has a score and a verdict exactly when its status is 'scored'")
         return result
 
 
@@ -119,6 +122,7 @@ def _results(store: Store, run_id: str) -> Iterator[dict[str, Any]]:
         lines = {(run_id, model, task, repeat): line for model, task, repeat, line in rows}
     for record in run_records(store, run_id):
         result = {name: getattr(record.result, name) for name in Result.__slots__}
+        result["checks"] = {name: asdict(check) for name, check in record.result.checks.items()}
         yield {"response_line": lines[record.key], "result": result}
 
 

@@ -13,7 +13,7 @@ from sqlmodel import create_engine
 from bench_core.config.paths import workspace_path
 from bench_core.errors import InputError, StoreError
 
-FORMAT = "0001"
+FORMAT = "0002"
 """The newest migration. Checking it here spares every start-up the import of Alembic."""
 DATABASE_NAME = "capbench.db"
 _LOCK_WAIT_S = 120

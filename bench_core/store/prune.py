@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from bench_core.errors import InputError
 from bench_core.store.database import Store
-from bench_core.store.frames import cache_folder
+from bench_core.store.frame_cache import cache_folder
 from bench_core.store.runs import ACTIVE, exclusive, get_run, list_runs, run_folder
 from bench_core.store.tables import Run
 
@@ -21,7 +21,7 @@ _DELETIONS = (
     "DELETE FROM result_notes WHERE response_id IN (SELECT id FROM responses WHERE run_id = ?)",
     *(
         f"DELETE FROM {table} WHERE run_id = ?"
-        for table in ("results", "responses", "judge_calls", "reviews", "run_tasks", "runs")
+        for table in ("results", "responses", "judge_calls", "reviews", "turns", "run_tasks", "runs")
     ),
 )
 

@@ -1,14 +1,13 @@
 """Results: written in bulk, and read back with their task and response."""
 
 import json
-import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from sqlalchemy import Connection
 
-from bench_core.schema import Response, Result, Task
+from bench_core.schema import CheckResult, Response, Result, Task
 from bench_core.store.bulk import batches, insert_rows
 from bench_core.store.database import Store
 from bench_core.store.tables import ResultNote, ResultRow
@@ -16,6 +15,8 @@ from bench_core.store.tables import ResultNote, ResultRow
 _LONGEST_ANSWER = 80
 RowKey = tuple[str, str, str, int]
 """Run, model, task and repeat."""
+Graded = tuple[str, float, tuple[tuple[str, str, float], ...]]
+"""How a result was graded: its scorer version and threshold, and the name, version and threshold of each check."""
 
 
 @dataclass(slots=True)
@@ -80,19 +81,26 @@ def _row(run_id: str, response_id: int, result: Result) -> dict[str, Any]:
         "review_priority": result.review_priority,
         "flags": ",".join(result.flags),
         "metrics": _json(result.metrics),
+        "checks": _json({name: asdict(check) for name, check in result.checks.items()}) if result.checks else None,
     }
 
 
-def scored_responses(store: Store, run_id: str) -> dict[int, tuple[str, float] | None]:
-    """For each response that has a result: the scorer version and threshold, or None if its grading failed."""
+def _checks(stored: str | None) -> dict[str, CheckResult]:
+    return {name: CheckResult(**check) for name, check in json.loads(stored).items()} if stored else {}
+
+
+def scored_responses(store: Store, run_id: str) -> dict[int, Graded | None]:
+    """For each response that has a result: how it was graded, or None if that failed in any check."""
+    query = "SELECT response_id, status, scorer_version, threshold, checks FROM results WHERE run_id = ?"
+    found: dict[int, Graded | None] = {}
+    alike: dict[Graded, Graded] = {}
     with store.read() as connection:
-        rows = connection.exec_driver_sql(
-            "SELECT response_id, status, scorer_version, threshold FROM results WHERE run_id = ?", (run_id,)
-        )
-        return {
-            response_id: None if status == "judge_error" else (sys.intern(version), threshold)
-            for response_id, status, version, threshold in rows
-        }
+        for response_id, status, version, threshold, stored in connection.exec_driver_sql(query, (run_id,)):
+            checks = _checks(stored)
+            graded = (version, threshold, tuple((name, c.scorer_version, c.threshold) for name, c in checks.items()))
+            failed = "judge_error" in (status, *(check.status for check in checks.values()))
+            found[response_id] = None if failed else alike.setdefault(graded, graded)
+    return found
 
 
 # CROSS JOIN makes SQLite visit the tables in the order written, so the rows keep the order of the source.
@@ -149,6 +157,7 @@ def _record(row: Any) -> Record:
         metrics=json.loads(row.metrics),
         flags=row.flags.split(",") if row.flags else [],
         details=json.loads(row.details),
+        checks=_checks(row.checks),
     )
     task, response = Task.model_validate_json(row.task), Response.model_validate_json(row.response)
     return Record(row.run_id, row.dataset, task, response, result, None if row.label is None else bool(row.label))

@@ -58,8 +58,11 @@ def _task_row(task: Task) -> dict[str, Any]:
     }
     if "cluster" in task.metadata:  # However long it is, it decides the intervals.
         slices["cluster"] = str(task.metadata["cluster"])
+    if task.variant:  # However long it is, it marks the variant.
+        slices["variant_of"] = task.variant.of
     return {
         "task_hash": task.fingerprint(),
+        "content_key": task.content_key(),
         "capability": task.capability,
         "category": task.category,
         "subcategory": task.subcategory,
@@ -172,11 +175,11 @@ def fault_counts(store: Store, run_id: str) -> dict[str, int]:
         return {row[0]: row[1] for row in connection.exec_driver_sql(query, (run_id,))}
 
 
-def run_tasks(store: Store, run_id: str, capability: str | None = None) -> list[tuple[str, Task]]:
+def run_tasks(store: Store, run_id: str, capabilities: Sequence[str] = ()) -> list[tuple[str, Task]]:
     """The run's own frozen (dataset, task) pairs, in order."""
     query = select(RunTask.dataset, TaskRow.body).join(TaskRow).where(RunTask.run_id == run_id)
-    if capability:
-        query = query.where(TaskRow.capability == capability)
+    if capabilities:
+        query = query.where(col(TaskRow.capability).in_(capabilities))
     with store.read() as connection:
         rows = connection.execute(query.order_by(col(RunTask.position)))
         return [(dataset, Task.model_validate_json(body)) for dataset, body in rows]

@@ -55,6 +55,8 @@ class TaskRow(SQLModel, table=True):
     slices: str
     """JSON: the short scalars of the metadata."""
     body: str
+    content_key: str = Field(sa_column_kwargs={"server_default": ""})
+    """Equal for tasks that ask and expect the same thing."""
 
 
 class RunTask(SQLModel, table=True):
@@ -112,6 +114,8 @@ class ResultRow(SQLModel, table=True):
     review_priority: float
     flags: str
     metrics: str
+    checks: str | None
+    """JSON, by name. Null when `default` was the one check."""
 
 
 class ResultNote(SQLModel, table=True):
@@ -123,6 +127,19 @@ class ResultNote(SQLModel, table=True):
     extracted: str | None
     reason: str
     details: str
+
+
+class TurnRow(SQLModel, table=True):
+    """A reply in a conversation that is not finished. It goes when the conversation's response is stored."""
+
+    __tablename__ = "turns"
+
+    run_id: str = Field(primary_key=True, foreign_key="runs.run_id")
+    model_name: str = Field(primary_key=True)
+    task_id: str = Field(primary_key=True)
+    repeat: int = Field(primary_key=True)
+    turn: int = Field(primary_key=True)
+    body: str
 
 
 class JudgeCall(SQLModel, table=True):

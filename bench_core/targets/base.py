@@ -1,9 +1,9 @@
 """What a system under test is: something that turns a Prompt into a Response, or fails in a stated way."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from email.utils import parsedate_to_datetime
 from time import time
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from bench_core.schema import Prompt, Response
 
@@ -40,6 +40,14 @@ class Target(Protocol):
         ...
 
     async def close(self) -> None: ...
+
+
+def summed(replies: Sequence[Response]) -> dict[str, Any]:
+    """What several calls took together. A figure is unknown if any part is, since a partial sum would understate it."""
+    names = ("input_tokens", "cached_tokens", "output_tokens", "latency_ms", "cost")
+    parts = {name: [getattr(reply, name) for reply in replies] for name in names}
+    totals = {name: None if None in values else sum(values) for name, values in parts.items()}
+    return totals | {"attempts": 1 + sum(reply.attempts - 1 for reply in replies)}
 
 
 def http_error(status: int, body: str, retry_after: str | None = None) -> CallError:

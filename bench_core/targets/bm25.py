@@ -1,6 +1,7 @@
 """The built-in retrieval baseline: BM25 over a BEIR-form corpus, in front of any system or by itself."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import bm25s
@@ -8,7 +9,7 @@ import Stemmer
 
 from bench_core.config.models import ModelConfig
 from bench_core.errors import InputError
-from bench_core.rag_prompt import rag_prompt
+from bench_core.prompts.defaults import rag_prompt
 from bench_core.schema import Chunk, Prompt, Response
 from bench_core.targets.base import CallError, Target
 
@@ -56,7 +57,9 @@ class Bm25Retrieval:
         passages = self._index.search(question, self._top_k)
         if self._inner is None:
             return Response(retrieved=passages, cost=0.0)
-        response = await self._inner.send(rag_prompt(question, passages), repeat)
+        asked = rag_prompt(question, passages)
+        messages = [*prompt.messages[:-1], *asked.messages]
+        response = await self._inner.send(replace(prompt, messages=messages, inputs=asked.inputs), repeat)
         return response.model_copy(update={"retrieved": passages})
 
     async def close(self) -> None:

@@ -85,7 +85,7 @@ class Caller:
                 return fit_to_store(
                     response,
                     self._redact,
-                    sent=response.sent or prompt.messages,
+                    sent=response.sent or prompt.chat,
                     cost=cost_of(response, self.price) if response.cost is None else response.cost,
                     attempts=attempt,
                 )

@@ -24,9 +24,7 @@ def request_parameters(config: ModelConfig) -> dict[str, Any]:
 
 def request_body(config: ModelConfig, prompt: Prompt) -> dict[str, Any]:
     names = _wire_names(prompt)
-    messages = [_with_wire_names(message, names) for message in prompt.messages]
-    if config.system_prompt:
-        messages.insert(0, {"role": "system", "content": config.system_prompt})
+    messages = [_with_wire_names(message, names) for message in prompt.chat]
     body = request_parameters(config) | {"model": config.model, "messages": messages}
     if prompt.tools:
         body["tools"] = [

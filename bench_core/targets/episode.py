@@ -21,7 +21,7 @@ from bench_core.environments.registry import start_session
 from bench_core.environments.session import MAX_CALLS, Session, Step, tool_reply
 from bench_core.environments.values import parse_arguments
 from bench_core.schema import Message, Prompt, Response, ToolCall
-from bench_core.targets.base import Ask, CallError
+from bench_core.targets.base import Ask, CallError, summed
 from bench_core.targets.threads import in_thread
 
 _GRACE_S = 5
@@ -113,7 +113,9 @@ def _whole_response(
     replies: list[Response], trace: list[Message], episode: dict[str, Any], tool_seconds: float
 ) -> Response:
     last = replies[-1]
-    latency = _total(replies, "latency_ms")
+    totals = summed(replies)
+    if totals["latency_ms"] is not None:
+        totals["latency_ms"] += tool_seconds * 1000
     return Response(
         text="" if last.tool_calls else last.text,
         reasoning="\n\n".join(reply.reasoning for reply in replies if reply.reasoning) or None,
@@ -122,16 +124,5 @@ def _whole_response(
         trace=trace,
         episode=episode,
         raw="\n".join(reply.raw for reply in replies if reply.raw) or None,
-        input_tokens=_total(replies, "input_tokens"),
-        cached_tokens=_total(replies, "cached_tokens"),
-        output_tokens=_total(replies, "output_tokens"),
-        latency_ms=None if latency is None else latency + tool_seconds * 1000,
-        cost=_total(replies, "cost"),
-        attempts=1 + sum(reply.attempts - 1 for reply in replies),
+        **totals,
     )
-
-
-def _total(replies: list[Response], field: str) -> Any:
-    """Unknown if any part is, since a partial sum would understate it."""
-    values = [getattr(reply, field) for reply in replies]
-    return None if None in values else sum(values)

@@ -1,6 +1,7 @@
 """The table of providers. Each is imported when a config names it."""
 
 from importlib import import_module
+from typing import Any, NamedTuple
 
 from bench_core.config.models import ModelConfig
 from bench_core.errors import InputError
@@ -40,6 +41,30 @@ def _answerer(config: ModelConfig) -> Target:
     return target
 
 
+class Named(NamedTuple):
+    """The values that an HTTP or Python system asks for by name."""
+
+    required: set[str]
+    optional: set[str]
+
+    def takes_any(self, names: set[str]) -> bool:
+        return not names.isdisjoint(self.required | self.optional)
+
+
+def named_values(config: ModelConfig) -> Named | None:
+    """None for a system that is simply sent the prompt."""
+    if config.provider == "python":
+        from bench_core.targets.python import named_parameters
+
+        return Named(*named_parameters(config.model))
+    if config.provider in ("http", "platform") and config.request is not None:
+        from bench_core.targets.http import placeholders
+
+        # The platform's target adds this one itself.
+        return Named(placeholders(config.request) - {"blueprint"}, set())
+    return Named(set(), set()) if config.provider == "platform" else None
+
+
 def is_language_model(config: ModelConfig) -> bool:
     return config.provider in _CHAT_TARGETS
 
@@ -52,5 +77,6 @@ def is_reusable(config: ModelConfig, prompt: Prompt) -> bool:
 def call_key(config: ModelConfig, prompt: Prompt, repeat: int) -> str:
     """Equal for identical calls: the same endpoint, model, parameters, prompt and repeat."""
     endpoint = [config.provider, config.api_base, config.api_version, config.model, config.metadata]
-    asked = [config.system_prompt, prompt.messages, [tool.model_dump() for tool in prompt.tools]]
+    asked: list[Any] = [prompt.system, prompt.messages, [tool.model_dump() for tool in prompt.tools]]
+    asked += [turn.messages for turn in prompt.later]
     return digest([endpoint, request_parameters(config), asked, repeat])

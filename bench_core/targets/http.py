@@ -12,7 +12,7 @@ from bench_core.config.models import ModelConfig
 from bench_core.errors import InputError, suggest
 from bench_core.schema import Prompt, Response
 from bench_core.targets.base import MAX_REPLY_BYTES, CallError, http_error
-from bench_core.targets.replies import check_paths, read_reply, request_values
+from bench_core.targets.replies import check_paths, nameable_values, read_reply, request_values
 from bench_core.text import excerpt
 
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
@@ -30,8 +30,8 @@ class HttpTarget:
         self._session: aiohttp.ClientSession | None = None
 
     async def send(self, prompt: Prompt, repeat: int) -> Response:
-        values = request_values(prompt, repeat)
-        request = values if self._config.request is None else fill(self._config.request, values)
+        written = self._config.request
+        request = request_values(prompt, repeat) if written is None else fill(written, nameable_values(prompt, repeat))
         text, content_type = await self._post(request)
         if not text.strip():
             raise CallError("the system sent an empty reply", "retry")
@@ -73,6 +73,12 @@ class HttpTarget:
         if self._session is not None:
             await self._session.close()
             self._session = None
+
+
+def placeholders(template: Any) -> set[str]:
+    if isinstance(template, dict | list):
+        return set().union(*map(placeholders, template.values() if isinstance(template, dict) else template))
+    return set(_PLACEHOLDER.findall(template)) if isinstance(template, str) else set()
 
 
 def fill(template: Any, values: Mapping[str, Any]) -> Any:

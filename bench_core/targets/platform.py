@@ -1,6 +1,7 @@
 """The banking platform: a preset of the HTTP target. It looks up the customer and the policies by itself."""
 
 import os
+from dataclasses import replace
 
 from pydantic import ValidationError
 
@@ -36,4 +37,4 @@ class PlatformTarget(HttpTarget):
         if "scenario" not in prompt.inputs:
             raise CallError("the banking platform answers governed cases, and this task is not one", "task")
         inputs = {**prompt.inputs, "blueprint": prompt.inputs["scenario"].upper()}
-        return await super().send(Prompt(prompt.messages, inputs=inputs), repeat)
+        return await super().send(replace(prompt, inputs=inputs), repeat)

@@ -5,7 +5,7 @@ import copy
 import dataclasses
 import inspect
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from bench_core.config.models import ModelConfig
 from bench_core.errors import suggest
 from bench_core.schema import Prompt, Response
 from bench_core.targets.base import MAX_REPLY_BYTES, CallError
-from bench_core.targets.replies import check_paths, read_reply, request_values
+from bench_core.targets.replies import check_paths, nameable_values, read_reply, request_values
 from bench_core.targets.threads import background_loop, in_thread
 
 
@@ -30,7 +30,7 @@ class PythonTarget:
 
     async def send(self, prompt: Prompt, repeat: int) -> Response:
         # A copy, so that a function that edits its arguments cannot change the next repeat.
-        call = self._bind(copy.deepcopy(request_values(prompt, repeat)))
+        call = self._bind(*copy.deepcopy((request_values(prompt, repeat), nameable_values(prompt, repeat))))
         try:
             reply = call() if inspect.iscoroutinefunction(self._function) else await in_thread(call)
             if inspect.isawaitable(reply):
@@ -51,9 +51,11 @@ class PythonTarget:
             raise CallError(f"the reply is larger than {MAX_REPLY_BYTES // 2**20} MB", "task")
         return read_reply(json.loads(raw), self._paths, raw=None if isinstance(reply, str) else raw)
 
-    def _bind(self, values: dict[str, Any]) -> Callable[[], Any]:
-        """`request` gets every value, and a first parameter of any other name gets the prompt's text."""
-        known = {**values, "request": values}
+    def _bind(self, values: dict[str, Any], nameable: dict[str, Any]) -> Callable[[], Any]:
+        """`request` gets all the `values`, and a first parameter of any other name gets the prompt's text."""
+        known = {**nameable, "request": values}
+        if (first := prompt_parameter(self._signature, values)) is not None:
+            known[first] = values["prompt"]
         positional: list[Any] = []
         named: dict[str, Any] = {}
         for place, (name, parameter) in enumerate(self._signature.parameters.items()):
@@ -75,6 +77,29 @@ class PythonTarget:
         if self._loop:
             self._loop.call_soon_threadsafe(self._loop.stop)
             self._loop = None
+
+
+def prompt_parameter(signature: inspect.Signature, values: Collection[str]) -> str | None:
+    """The first, if it is the function's one way to learn the question: it is that even if a column has its name."""
+    names = [name for name, each in signature.parameters.items() if each.default is each.empty and _is_single(each)]
+    besides = set(names[1:]) - {"context", "tools", "repeat"}
+    return names[0] if names and names[0] not in (*values, "request") and not besides else None
+
+
+def _is_single(parameter: inspect.Parameter) -> bool:
+    return parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
+
+
+def named_parameters(reference: str) -> tuple[set[str], set[str]]:
+    """The values that the function must be given, and those that it takes if there are any."""
+    signature = inspect.signature(load_callable(reference))
+    names = {name: each for name, each in signature.parameters.items() if _is_single(each)}
+    required = {name for name, each in list(names.items())[1:] if each.default is each.empty}
+    optional = names.keys() - required
+    if (first := prompt_parameter(signature, request_values(Prompt([]), 0))) is not None:
+        optional = optional - {first} | {"prompt"}
+    takes_all = any(each.kind is each.VAR_KEYWORD for each in signature.parameters.values())
+    return required, optional | ({"request"} if takes_all else set())
 
 
 async def _awaited(reply: Awaitable[Any]) -> Any:

@@ -9,7 +9,7 @@ from jmespath.exceptions import JMESPathError
 from pydantic import ValidationError
 
 from bench_core.errors import InputError, suggest
-from bench_core.schema import Chunk, Prompt, Response, ToolCall
+from bench_core.schema import Chunk, Prompt, Response, ToolCall, digest
 from bench_core.targets.base import CallError
 from bench_core.text import excerpt
 
@@ -30,16 +30,27 @@ _RECEIPT_KEYS = {"id", "job_id", "run_id", "task_id", "request_id", "trace_id", 
 
 
 def request_values(prompt: Prompt, repeat: int) -> dict[str, Any]:
-    """Everything a request template or a function's parameters may name."""
-    return {
+    """What a system gets when it names nothing. Of the row's columns, that is those which its prompt uses."""
+    values = {
         "question": prompt.text,
         "context": [],
         **prompt.inputs,
         "prompt": prompt.text,
-        "messages": prompt.messages,
+        "messages": prompt.chat,
         "tools": [tool.model_dump() for tool in prompt.tools],
         "repeat": repeat,
     }
+    return values | ({"conversation_id": _conversation_id(prompt, repeat)} if "turn" in prompt.inputs else {})
+
+
+def nameable_values(prompt: Prompt, repeat: int) -> dict[str, Any]:
+    """Everything that a request template or a function's parameters may name."""
+    chat = {"history": prompt.chat[:-1], "turn": 1, "conversation_id": _conversation_id(prompt, repeat)}
+    return chat | prompt.columns | request_values(prompt, repeat)
+
+
+def _conversation_id(prompt: Prompt, repeat: int) -> str:
+    return digest([prompt.session, repeat])
 
 
 def check_paths(paths: Mapping[str, str]) -> None:

@@ -1,5 +1,6 @@
 """Every dataset by name: files, the registry, and what is saved in the workspace."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -39,13 +40,23 @@ class DatasetInfo:
     caveats: str = ""
 
 
-def load_dataset(source: str, *, workspace: Path, base: Path | None = None) -> Dataset:
-    """A file, a folder, a registry key or a saved `name[@version]`. A public set is fetched on first use."""
+def load_dataset(
+    source: str,
+    *,
+    workspace: Path,
+    base: Path | None = None,
+    columns: Mapping[str, str] | None = None,
+    run_has_checks: bool = False,
+) -> Dataset:
+    """A file, a folder, a registry key or a saved `name[@version]`. A public set is fetched on first use.
+
+    `columns` maps a file's columns to fields.
+    """
     if not source.strip():
         raise InputError("the dataset is blank. Give a file, a folder or a key from `capbench datasets list`.")
     # The bundled files are found by their usual paths too, wherever the package is installed.
     if path := locate(source, base) or (source.startswith("datasets/") and locate(source, bundled(""))):
-        return read_dataset(path)
+        return read_dataset(path, columns, run_has_checks=run_has_checks)
     if source in REGISTRY:
         cached = is_cached(source, workspace)
         return read_stored(cache_path(source, workspace)) if cached else fetch_dataset(source, workspace)

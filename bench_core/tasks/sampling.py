@@ -31,7 +31,7 @@ def sample_tasks(
         strata: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
         for index in order:
             name, task = pool[index]
-            strata[str(task.metadata.get("source") or name)][task.category].append(index)
+            strata[str(task.columns.get("source") or name)][task.category].append(index)
         order = _in_turns(_in_turns(categories.values()) for categories in strata.values())
     return [pool[index] for index in sorted(order[:size])]
 

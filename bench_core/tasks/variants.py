@@ -9,8 +9,6 @@ from bench_core.errors import InputError, suggest
 from bench_core.schema import Task
 from bench_core.scoring.extract.choices import expected_choice, inline_options
 
-_CAPABILITIES = ("answer_accuracy", "reasoning_logic")
-
 _DISTRACTORS = (
     "A lighthouse on a distant coast was repainted {} times.",
     "A museum in another country keeps {} old maps in its attic.",
@@ -53,16 +51,15 @@ def with_variants(tasks: Sequence[Task], kinds: Sequence[str], seed: int) -> lis
     extended = []
     for task in tasks:
         extended.append(task)
-        if task.capability not in _CAPABILITIES or task.metadata.get("variant_of"):
+        if not task.has("variants") or task.variant or task.is_conversation:
             continue
         for kind in dict.fromkeys(kinds):
             task_id = f"{task.task_id}~{kind}"
             # Seeded by task, so that a variant is the same in every sample that holds its original.
             changed = None if task_id in taken else _CHANGES[kind](task, Random(f"{seed}:{task_id}"))
             if changed:
-                cluster = task.metadata.get("cluster")
-                lineage = {"variant": kind, "variant_of": task.task_id}
-                lineage["cluster"] = task.task_id if cluster is None or cluster == "" else cluster
+                lineage = {"variant": task.metadata.get("variant", kind), "variant_of": task.task_id}
+                lineage["cluster"] = task.metadata["cluster"] if task.settings.cluster else task.task_id
                 extended.append(changed.model_copy(update={"task_id": task_id, "metadata": changed.metadata | lineage}))
     return extended
 
@@ -85,8 +82,7 @@ def _reworded(task: Task, random: Random) -> Task | None:
 
 def _shuffled(task: Task, random: Random) -> Task | None:
     """Moves the right option to another place. Options that refer to each other or to their order stay as they are."""
-    given = task.metadata.get("choices")
-    choices = [str(choice) for choice in given] if isinstance(given, list) else []
+    choices = task.settings.choices
     if not 2 <= len(set(choices)) == len(choices) <= len(LETTERS) or not task.accepted:
         return None
     if inline_options(task.input_text) or any(map(_POINTS_AT_OPTIONS.search, choices)):

@@ -61,9 +61,9 @@ def by_model(colours: Mapping[str, str], legend: bool = False) -> alt.Color:
     return alt.Color("model_name:N", scale=scale, legend=key if legend else None)
 
 
-def names_axis(field: str, order: Sequence[str]) -> alt.Y:
+def names_axis(field: str, order: Sequence[str], title: str | None = None) -> alt.Y:
     axis = alt.Axis(
-        title=None,
+        title=title,
         labelExpr=_SHORTENED,
         labelLimit=240,
         labelOverlap=False,
@@ -72,6 +72,25 @@ def names_axis(field: str, order: Sequence[str]) -> alt.Y:
         labelPadding=8,
     )
     return alt.Y(f"{field}:N", sort=list(dict.fromkeys(order)), axis=axis)
+
+
+def names_across(field: str, columns: Sequence[str], title: str | None = None) -> alt.X:
+    longest = min(32, max(map(len, columns)))
+    # The names lie flat where the window gives them room, and lean where it does not.
+    fits = f"width / {len(columns)} > {6.2 * longest}"
+    axis = alt.Axis(
+        orient="top",
+        title=title,
+        labelExpr=_SHORTENED,
+        labelAngle=alt.ExprRef(f"{fits} ? 0 : -35"),
+        labelAlign=alt.ExprRef(f"{fits} ? 'center' : 'left'"),
+        labelBaseline="bottom",
+        labelLimit=240,
+        labelOverlap=False,
+        labelPadding=4,
+        ticks=False,
+    )
+    return alt.X(f"{field}:N", sort=list(columns), axis=axis)
 
 
 def rate_axis(title: str | None = "Pass rate") -> dict[str, Any]:
@@ -155,22 +174,8 @@ def heatmap(
     )
     roomy, longest = len(columns) <= 8, min(32, max(map(len, columns)))
     data["detail"] = [f"n = {n:,}" if roomy else "" for n in data["n"]]
-    # The names lie flat where the window gives them room, and lean where it does not.
-    fits = f"width / {len(columns)} > {6.2 * longest}"
-    axis = alt.Axis(
-        orient="top",
-        title=None,
-        labelExpr=_SHORTENED,
-        labelAngle=alt.ExprRef(f"{fits} ? 0 : -35"),
-        labelAlign=alt.ExprRef(f"{fits} ? 'center' : 'left'"),
-        labelBaseline="bottom",
-        labelLimit=240,
-        labelOverlap=False,
-        labelPadding=4,
-        ticks=False,
-    )
     base = alt.Chart(data).encode(
-        x=alt.X("column:N", sort=list(columns), axis=axis),
+        x=names_across("column", columns),
         y=names_axis("row", rows),
         tooltip=[
             alt.Tooltip("row:N", title=" "),

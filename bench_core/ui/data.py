@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import pandas as pd
 import streamlit as st
 
+from bench_core.analysis.checks import check_names, check_rates, for_check, label_checks
 from bench_core.analysis.labels import labelled
 from bench_core.analysis.leaderboard import informative_only
 from bench_core.analysis.systems import name_systems
@@ -15,7 +16,7 @@ from bench_core.config.environment import load_env
 from bench_core.config.paths import workspace_path
 from bench_core.palette import model_colours
 from bench_core.store.database import Store
-from bench_core.store.frames import graded_frame, with_reviews
+from bench_core.store.frames import checks_frame, graded_frame, with_reviews
 from bench_core.store.results import Record, RowKey, load_records
 from bench_core.store.reviews import review_count
 from bench_core.store.runs import model_names
@@ -39,6 +40,11 @@ def _frame(key: Hashable, _make: Callable[[], Any]) -> Any:
     return _make()
 
 
+@st.cache_resource(max_entries=6, show_spinner=False)
+def _checks(key: Hashable, _make: Callable[[], Any]) -> Any:
+    return _make()
+
+
 @st.cache_resource(max_entries=300, show_spinner=False)
 def _figure(key: Hashable, _make: Callable[[], Any]) -> Any:
     return _make()
@@ -52,6 +58,12 @@ class Scope:
     rows: pd.DataFrame
     """As they are ranked. `model_name` is the label to show, and `stored_model` the name in the store."""
     key: tuple[Hashable, ...]
+    checks: pd.DataFrame
+    """The runs' checks frame."""
+    check: str | None = None
+    """The one whose verdicts `rows` has, in place of the whole result's."""
+    whole: "Scope | None" = None
+    """The scope from which that check was chosen."""
 
     def figure(self, analysis: Callable[..., T], *arguments: Any) -> T:
         """`analysis(rows, *arguments)`, computed once for all viewers."""
@@ -69,6 +81,29 @@ class Scope:
         """The scope of `change(rows, *arguments)`."""
         key = (*self.key, change.__qualname__, repr(arguments))
         return replace(self, rows=_frame(key, lambda: change(self.rows, *arguments)), key=key)
+
+    def check_names(self) -> list[str]:
+        """Empty where `default` is the one check."""
+        return self._with_checks(check_names) if len(self.checks) else []
+
+    def label_checks(self) -> list[str]:
+        return [name for name in self._with_checks(_label_checks) if name in self.check_names()]
+
+    def check_rates(self) -> pd.DataFrame:
+        return self._with_checks(check_rates)
+
+    def _with_checks(self, analysis: Callable[[pd.DataFrame, pd.DataFrame], T]) -> T:
+        whole = self.whole or self
+        result: T = _figure((whole.key, analysis.__qualname__), lambda: analysis(whole.rows, self.checks))
+        return result
+
+    def by_check(self, name: str | None) -> "Scope":
+        whole = self.whole or self
+        if name is None:
+            return whole
+        key = (*whole.key, "check", name)
+        rows = _frame(key, lambda: informative_only(for_check(whole.rows, self.checks, name)))
+        return replace(whole, rows=rows, key=key, check=name, whole=whole)
 
     def where(self, column: str, value: str | None) -> "Scope":
         return self if value is None else self.derive(_equal, column, value)
@@ -99,7 +134,7 @@ def scope_of(runs: Sequence[Run], *, apart: bool = True) -> Scope:
         rows = rows.assign(stored_model=rows["model_name"])
         return labelled(name_systems(rows) if apart else rows)
 
-    return Scope(runs, _frame(key, ranked), key)
+    return Scope(runs, _frame(key, ranked), key, _checks(graded, lambda: checks_frame(opened, runs)))
 
 
 def row_keys(rows: pd.DataFrame) -> list[RowKey]:
@@ -110,6 +145,10 @@ def row_keys(rows: pd.DataFrame) -> list[RowKey]:
 def records(rows: pd.DataFrame) -> list[Record]:
     """The text behind these rows of a scope."""
     return load_records(store(), row_keys(rows))
+
+
+def _label_checks(rows: pd.DataFrame, checks: pd.DataFrame) -> list[str]:
+    return label_checks(checks)
 
 
 def _equal(rows: pd.DataFrame, column: str, value: str) -> pd.DataFrame:

@@ -1,10 +1,11 @@
-"""The controls at the top of every analysis page: which runs, which capability, which model."""
+"""The controls at the top of every analysis page: which runs, which capability, which check, which model."""
 
 from collections.abc import Sequence
 from typing import NoReturn
 
 import streamlit as st
 
+from bench_core.errors import InputError
 from bench_core.schema import CAPABILITY_LABELS
 from bench_core.store.runs import list_runs
 from bench_core.store.tables import Run
@@ -51,8 +52,8 @@ def chosen_runs(runs: Sequence[Run]) -> list[Run]:
     return [by_id[name] for name in named if name in by_id] or latest_runs(runs)
 
 
-def choose_scope(*, model: bool = False) -> Scope:
-    """The chosen runs, narrowed to the chosen capability, and to the chosen model if the page offers that."""
+def choose_scope(*, model: bool = False, check: bool = True) -> Scope:
+    """The chosen runs, narrowed to the chosen capability, and to the chosen check and model if the page offers them."""
     runs = runs_with_results()
     chosen = chosen_runs(runs)
     ids = [run.run_id for run in chosen]
@@ -64,6 +65,8 @@ def choose_scope(*, model: bool = False) -> Scope:
     with st.container(horizontal=True):
         url.several("Runs", "run", [run.run_id for run in runs], ids, select_all=False)
         scope = scope.where("capability", choose_capability(scope.values("capability")))
+        if check:
+            scope = scope.by_check(choose_check(scope.check_names()))
         if model:
             name = url.optional("Model", "model", scope.values("model_name"), "All models", width=260)
             scope = scope.where("model_name", name)
@@ -78,6 +81,15 @@ def choose_capability(present: Sequence[str]) -> str | None:
     return url.optional("Capability", "capability", options, "All capabilities", format_func=words, width=220)
 
 
+def choose_check(present: Sequence[str]) -> str | None:
+    """A link to a check that is not here shows nothing in its place."""
+    options = list(dict.fromkeys([*present, *filter(None, [url.get("check")])]))
+    chosen = url.optional("Check", "check", options, "All required checks", width=220) if options else None
+    if chosen not in (None, *present):
+        raise InputError(f"These results have no check '{chosen}'. Choose another, or clear it.")
+    return chosen
+
+
 def carried(*names: str) -> dict[str, pages.Params]:
     """These filters of the present page, for a link that should keep them."""
-    return {name: url.get(name) for name in names or ("capability", "model")}
+    return {name: url.get(name) for name in names or ("capability", "model", "check")}

@@ -8,7 +8,7 @@ import streamlit as st
 
 from bench_core.reports.spreadsheet import to_csv, to_xlsx
 from bench_core.text import excerpt
-from bench_core.ui import pages
+from bench_core.ui import pages, url
 from bench_core.ui.data import records
 from bench_core.ui.text import verdict_word, words
 
@@ -62,7 +62,8 @@ def downloads(make: Callable[[], pd.DataFrame], name: str) -> None:
 
 def results_table(rows: pd.DataFrame, name: str, everything: pd.DataFrame | None = None, **extra: Any) -> None:
     """Rows of a scope with their text, each opening its task. The download holds `everything`, uncut."""
-    shown = _with_text(rows, 160).assign(**extra)
+    check = url.get("check") if "expected_label" in rows else None  # Only the rows of one check have that column.
+    shown = _with_text(rows, 160, check).assign(**extra)
     config = {
         "Question": st.column_config.TextColumn(width=270),
         "Output": st.column_config.TextColumn(width=230),
@@ -70,7 +71,7 @@ def results_table(rows: pd.DataFrame, name: str, everything: pd.DataFrame | None
         "Score": st.column_config.NumberColumn(format="%.2f", alignment="left"),
     }
     whole = rows if everything is None else everything
-    clicked = table(shown, name, button="Open", columns=config, download=lambda: _with_text(whole, None))
+    clicked = table(shown, name, button="Open", columns=config, download=lambda: _with_text(whole, None, check))
     if clicked is not None:
         open_task(rows.iloc[clicked])
 
@@ -81,20 +82,20 @@ def open_task(row: pd.Series) -> None:
     pages.go("task", run=runs, task=row["task_hash"], model=row["model_name"], repeat=str(row["repeat"] or ""))
 
 
-def _with_text(rows: pd.DataFrame, limit: int | None) -> pd.DataFrame:
+def _with_text(rows: pd.DataFrame, limit: int | None, check: str | None) -> pd.DataFrame:
     def cut(text: str | None) -> str:
         return excerpt(text or "", limit) if limit else text or ""
 
     lines = [
         {
-            "Verdict": verdict_word(passed) or words(record.result.status),
+            "Verdict": verdict_word(passed) or words(record.result.by(check).status),
             "Model": model,
             "Question": cut(record.task.input_text),
             "Expected": cut(" | ".join(record.task.accepted)),
             "Output": cut(record.response.text or "; ".join(call.name for call in record.response.tool_calls)),
-            "Score": record.result.score,
-            "Reason": cut(record.result.reason),
-            "Flags": ", ".join(map(words, record.result.flags)),
+            "Score": record.result.by(check).score,
+            "Reason": cut(record.result.by(check).reason),
+            "Flags": ", ".join(map(words, record.result.by(check).flags)),
             "Task": record.task.task_id,
             "Repeat": record.result.repeat,
             "Run": record.run_id,

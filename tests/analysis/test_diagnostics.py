@@ -48,7 +48,7 @@ def test_each_failure_has_one_kind():
 def test_a_reference_is_suspect_when_most_models_agree_on_another_answer():
     frame = results([0, 0, 0, 0], task_id=["t"] * 4, model_name=list("abcd"), answer=list("7778"))
     assert failure_kinds(frame).tolist() == ["suspect_reference"] * 3 + ["wrong"]
-    assert set(failure_kinds(frame.assign(model_name="one"))) == {"wrong"}
+    assert set(failure_kinds(frame.assign(base_model="one"))) == {"wrong"}
 
 
 def test_a_threshold_moves_no_rule_or_second_opinion():

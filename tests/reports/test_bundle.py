@@ -110,7 +110,7 @@ def test_a_reworded_report_is_caught(bundled):
 
 def test_oversized_and_newer_bundles_are_refused(bundled, monkeypatch):
     files = members(BUNDLE)
-    repack(BUNDLE, files | {"manifest.json": files["manifest.json"].replace(b'"format": 1', b'"format": 2')})
+    repack(BUNDLE, files | {"manifest.json": files["manifest.json"].replace(b'"format": 2', b'"format": 3')})
     with pytest.raises(InputError, match="newer format"):
         verify_bundle(BUNDLE)
     monkeypatch.setattr("bench_core.reports.sealed_zip.MAX_UNPACKED_BYTES", 1000)

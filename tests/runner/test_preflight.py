@@ -1,9 +1,9 @@
 import pytest
 
 import bench_core
+from bench_core.checks.grader import Grader
+from bench_core.checks.self_test import self_test
 from bench_core.config.run import ScoringConfig
-from bench_core.scoring.grader import Grader
-from bench_core.scoring.self_test import self_test
 from bench_core.tasks import fetch_dataset
 from tests.provider import add, completion
 from tests.support import sums, write_config, write_jsonl

@@ -6,12 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bench_core.checks.grader import Grader
+from bench_core.config.run import ScoringConfig
 from bench_core.errors import InputError
-from bench_core.schema import Response, Score, Task
+from bench_core.schema import Response, Task
 from bench_core.scoring.base import JudgeError
-from bench_core.scoring.judge import Rubric, RubricJudge, apply_rubrics, load_rubrics, required_rubrics, second_opinion
+from bench_core.scoring.judge import Rubric, RubricJudge, load_rubrics, required_rubrics, second_opinion
 
 SUPPORT = Rubric(name="support", version="1", instructions="Supported?", labels={"supported": 1, "unsupported": 0})
+JUDGED = ScoringConfig(judge_model={"name": "j", "provider": "mock"})
 RUBRICS = load_rubrics() | {"support": SUPPORT}
 
 
@@ -194,19 +197,16 @@ def test_a_role_column_is_a_plain_slice_on_other_capabilities():
 
 
 @pytest.mark.parametrize(
-    ("before", "reply", "passed", "value"),
-    [
-        (True, '{"score": 0.1, "pass": true}', False, 0.1),
-        (None, '{"score": 1}', None, 0.8),
-        (False, '{"score": 1}', False, 0.8),
-    ],
+    ("output", "rating", "passed", "value"), [("Yo", 0.1, False, 0.1), ("Yo", 0.9, True, 1), ("Yo yo", 1, False, 0)]
 )
-def test_a_rubric_can_fail_an_answer_but_not_rescue_one(before, reply, passed, value):
-    judge, calls = scripted(reply)
-    score = asyncio.run(apply_rubrics(task(tone="solemn"), Response(text="Yo"), Score(0.8, "", passed=before), judge))
-    assert (score.passed, score.value, score.flags) == (passed, value, ["judged"])
-    assert score.metrics == {"rubric.tone": json.loads(reply)["score"]}
-    assert score.details["rubrics"][0]["rubric"] == "tone@1"
+def test_a_rubric_can_fail_an_answer_but_not_rescue_one(output, rating, passed, value):
+    judge, calls = scripted(json.dumps({"score": rating, "pass": True}))
+    grader, asked, response = Grader(JUDGED), task(tone="solemn", max_words=1), Response(text=output)
+    assessment = grader.assess(asked, response, {})
+    asyncio.run(grader.refine(asked, response, assessment, judge))
+    [result] = grader.conclude(asked, "m", [(0, response, assessment)])
+    assert (result.passed, result.score, result.metrics["rubric.tone"]) == (passed, value, rating)
+    assert result.details["rubrics"][0]["rubric"] == "tone@1" and "judged" in result.flags
     assert "solemn" in calls[0][0].text and "Lutetia" not in calls[0][0].text
 
 
@@ -219,10 +219,8 @@ def test_a_rubric_can_fail_an_answer_but_not_rescue_one(before, reply, passed, v
     ],
 )
 def test_a_task_with_a_bad_rubric_is_refused_before_any_call(metadata, message):
-    judge, calls = scripted("")
     with pytest.raises(InputError, match=message):
-        asyncio.run(apply_rubrics(task(**metadata), Response(), Score(1, ""), judge))
-    assert not calls
+        Grader(JUDGED).check([task(**metadata)])
 
 
 @pytest.mark.parametrize(

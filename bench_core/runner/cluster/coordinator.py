@@ -11,6 +11,7 @@ from typing import Any
 from uuid import uuid4
 
 from bench_core import __version__
+from bench_core.checks.base import Survey
 from bench_core.config.models import ModelConfig
 from bench_core.config.run import RunConfig
 from bench_core.errors import InputError
@@ -54,11 +55,12 @@ class Cluster:
         self._client = client
         self._name = f"The cluster at {address}"
         self._token = uuid4().hex
-        self._settings = ""
+        self._settings = "", ""
 
-    def prepare(self, config: RunConfig, models: list[ModelConfig]) -> None:
+    def prepare(self, config: RunConfig, survey: Survey, models: list[ModelConfig]) -> None:
         """Have every worker load the graders and these models, so that a missing key or file stops us here."""
-        self._settings = config.model_dump_json()  # It names the variables that hold keys, never their values.
+        # The config names the variables that hold keys, never their values.
+        self._settings = config.model_dump_json(), survey.model_dump_json()
         try:
             self._await_a_worker()
             threads = self._client.nthreads()

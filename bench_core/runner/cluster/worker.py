@@ -8,6 +8,7 @@ from threading import Lock
 from typing import Any
 
 from bench_core import __version__
+from bench_core.checks.base import Survey
 from bench_core.config.environment import Redactor, load_env
 from bench_core.config.models import ModelConfig
 from bench_core.config.run import RunConfig
@@ -33,10 +34,10 @@ class Failure:
 class Kit:
     """One run's grader and targets, in one worker process."""
 
-    def __init__(self, config: RunConfig) -> None:
+    def __init__(self, config: RunConfig, survey: str) -> None:
         sys.setswitchinterval(SWITCH_INTERVAL_S)
         register_environments(config.environments)
-        self.grader = build_grader(config)
+        self.grader = build_grader(config, Survey.model_validate_json(survey))
         self.grading = Lock()
         self.loop = background_loop()
         self._targets: dict[str, Timed] = {}
@@ -58,14 +59,14 @@ _kits: dict[str, Kit] = {}
 _building = Lock()
 
 
-def serve(token: str, settings: str, function: Callable[..., Any], *args: Any) -> Any:
+def serve(token: str, settings: tuple[str, str], function: Callable[..., Any], *args: Any) -> Any:
     """Every task brings the settings, so that a worker that joins late, or is restarted, needs nothing else."""
-    config = RunConfig.model_validate_json(settings)
+    config = RunConfig.model_validate_json(settings[0])
     try:
         with _building:
             if token not in _kits:
                 load_env()
-                _kits[token] = Kit(config)
+                _kits[token] = Kit(config, settings[1])
         reply = function(_kits[token], *args)
     except CallError as error:
         reply = Failure(str(error), error.kind, error.retry_after)

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
+import regex
+
 from bench_core.text import excerpt
 
 Relation = Literal["at least", "less than", "at most", "exactly"]
+_LAST_WORD = regex.compile(r"(?r)\S{0,40}\Z")
 
 
 class Outcome(NamedTuple):
@@ -45,3 +48,17 @@ def none_present(terms: Sequence[str], occurs: Callable[[str], object]) -> Outco
 
 def _quoted(terms: Sequence[str]) -> str:
     return excerpt(", ".join(f"'{term}'" for term in terms), 120)
+
+
+def settled_verdict(conditions: Sequence[Condition], cut_off: str) -> bool | None:
+    """Whether a text that was cut off meets them all, or None if what came next could have changed that."""
+    # The last word may be half of another ("cat" of "category"), so an outcome must hold without it too.
+    whole_words = _LAST_WORD.sub("", cut_off, count=1)
+    if not whole_words.strip():
+        return None
+    settled: list[bool | None] = []
+    for condition in conditions:
+        outcome = condition.test(whole_words)
+        stands = outcome.settled and outcome.passed == condition.test(cut_off).passed
+        settled.append(outcome.passed if stands else None)
+    return False if False in settled else all(settled) or None

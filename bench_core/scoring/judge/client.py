@@ -28,7 +28,10 @@ class RubricJudge:
         return self.rubrics[name]
 
     async def rate(self, rubric: str, material: Mapping[str, str]) -> Rating:
-        [rating] = await self._ratings(self.rubric(rubric), material, None)
+        return await self.apply(self.rubric(rubric), material)
+
+    async def apply(self, rubric: Rubric, material: Mapping[str, str]) -> Rating:
+        [rating] = await self._ratings(rubric, material, None)
         return rating
 
     async def rate_each(self, rubric: str, material: Mapping[str, str], items: Sequence[str]) -> list[Rating]:

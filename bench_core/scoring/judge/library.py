@@ -1,6 +1,7 @@
 """Rubrics as data: the built-in YAML files, and a user's own."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -47,12 +48,17 @@ class Rubric(BaseModel):
         return self
 
 
+@cache
+def built_in_rubrics() -> dict[str, Rubric]:
+    return {rubric.name: rubric for rubric in map(_read, _files(_BUILT_IN))}
+
+
 def load_rubrics(paths: Sequence[Path] = ()) -> dict[str, Rubric]:
     """The built-in rubrics, and those in the given files or folders.
 
     A user's rubric may replace a built-in one, under another version so that stored ratings stay traceable.
     """
-    built_in = {rubric.name: rubric for rubric in map(_read, _files(_BUILT_IN))}
+    built_in = built_in_rubrics()
     own: dict[str, Rubric] = {}
     for file in (file for path in paths for file in _files(path)):
         rubric = _read(file)

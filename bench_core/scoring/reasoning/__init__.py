@@ -4,7 +4,7 @@ from bench_core.scoring.answers.cutoff import has_marked_answer
 from bench_core.scoring.answers.kinds import check, reference_answer
 from bench_core.scoring.answers.prompts import ask
 from bench_core.scoring.base import Capability
-from bench_core.scoring.reasoning.grader import judge_steps, score_reasoning
+from bench_core.scoring.reasoning.grader import score_reasoning
 
 STEP_BY_STEP = "Work through this step by step. Finish with a line that starts with 'Final answer:'."
 
@@ -17,5 +17,4 @@ CAPABILITY = Capability(
     needs_reference=True,
     check=check,
     reference_answer=reference_answer,
-    judge=judge_steps,
 )

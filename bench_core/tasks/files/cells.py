@@ -62,6 +62,13 @@ def name(value: Any) -> str:
     return text(value).replace("\xa0", " ")
 
 
+def as_given(value: Any) -> Any:
+    """A value with its own type, unless that would respell it, as it would version 1.10."""
+    if isinstance(value, Spelled) and isinstance(value.value, float) and repr(value.value) != value:
+        return str(value)
+    return typed(value)
+
+
 def structure(value: Any) -> Any:
     """The list or mapping that a cell spells out, in JSON or as pandas writes one. Any other value is unchanged."""
     if not isinstance(value, str) or not (cell := value.strip()).startswith(("[", "{")):

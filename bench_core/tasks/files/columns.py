@@ -1,7 +1,7 @@
 """Which column holds which field: the names people use, and the user's corrections."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import lru_cache
@@ -40,7 +40,12 @@ _TASK_NAMES = {
     "tools": ("functions", ""),
     "expected_calls": ("expected_tool_calls", ""),
     "metadata": ("meta", ""),
+    "messages": ("history chat_history conversation conversation_history chat", ""),
+    "turns": ("user_turns", ""),
+    "checks": ("", ""),
 }
+# `turns` may as well be a count, and `history` a remark: these names mean their field only where a cell has its shape.
+BY_SHAPE = ("messages", "turns", "checks")
 _OUTPUT_NAMES = {
     "actual_output": (
         "actual actual_answer actual_response model_output model_answer model_response generated_answer prediction "
@@ -65,28 +70,23 @@ _OUTPUT_NAMES = {
     "error": ("", ""),
 }
 TASK_FIELDS = tuple(_TASK_NAMES)
+_PLAIN_FIELDS = tuple(name for name in TASK_FIELDS if name not in BY_SHAPE)
 OUTPUT_FIELDS = tuple(_OUTPUT_NAMES)
 FIELDS = (*TASK_FIELDS, *OUTPUT_FIELDS, SLICE, IGNORE)
 """What a column can be mapped to. A mapping goes from the column's name to one of these."""
-LIST_FIELDS = ("references", "incorrect_references", "choices", "context")
+LIST_FIELDS = ("references", "incorrect_references", "choices", "context", "turns")
 """Several columns may fill one of these."""
 
 _OUTPUT_BODIES = ("actual_output", "tool_calls", "trace", "retrieved", "action")
-_EARLIER_RESULTS = frozenset(
-    {"runid", "score", "passed", "metrics", "status", "flags", "reason", "extracted", "details", "threshold"}
-    | {
-        "reviewpriority",
-        "scorerversion",
-        "graderpassed",
-        "judgepassed",
-        "reviewpassed",
-        "callcost",
-        "scripted",
-        "reused",
-    }
-)
+_EARLIER_VERDICTS = frozenset({"runid", "score", "passed"})
+_EARLIER_RESULTS = _EARLIER_VERDICTS | {
+    *("metrics", "status", "flags", "reason", "extracted", "details", "threshold", "reviewpriority", "checks"),
+    *("scorerversion", "graderpassed", "judgepassed", "reviewpassed", "callcost", "scripted", "reused"),
+    "earlierreplies",
+}
 _OPTION = re.compile(r"(?:option|choice|answer)?([a-j])|(?:option|choice)([0-9]{1,2})")
 _NUMBERED_REFERENCE = re.compile(r"(?:reference|alias|acceptedanswer)[0-9]{1,2}")
+_NUMBERED_TURN = re.compile(r"(?:user)?turn([0-9]{1,2})")
 _ROW_INDEX = re.compile(r"column 1|Unnamed: 0|__index_level_0__")
 
 
@@ -102,7 +102,9 @@ _TIERS = {
 }
 _KNOWN = {key for tiers in _TIERS.values() for tier in tiers for key in tier}
 _QUESTION = set().union(*_TIERS["input_text"])
-_SPELT_OUT = {name_key(name): name for name in (*TASK_FIELDS, "actual_output", "expected_answer", "answer")}
+_CONVERSATION = {"turn1", "userturn1"}.union(*_TIERS["messages"], *_TIERS["turns"])
+_REPLY = {"answer"}.union(*_TIERS["actual_output"])
+_SPELT_OUT = {name_key(name): name for name in (*_PLAIN_FIELDS, "actual_output", "expected_answer", "answer")}
 
 
 def is_known_name(name: str) -> bool:
@@ -121,6 +123,11 @@ def is_question_name(name: str) -> bool:
     return name_key(name) in _QUESTION
 
 
+def can_ask(name: str) -> bool:
+    """Whether a column of this name may hold what is asked: a question, or a conversation."""
+    return name_key(name) in _QUESTION or name_key(name) in _CONVERSATION
+
+
 @dataclass(slots=True)
 class Layout:
     """The field of every column, and whatever stops the file being read that way."""
@@ -136,12 +143,17 @@ class Layout:
         return any(self.column(name) for name in _OUTPUT_BODIES)
 
 
-def detect_layout(columns: Sequence[str], mapping: Mapping[str, str] | None, *, outputs: bool) -> Layout:
+Shapes = Callable[[str, str], bool]
+"""Whether a column's cells have the shape of a field of BY_SHAPE, or of `history`: a chat that awaits a reply."""
+
+
+def detect_layout(columns: Sequence[str], mapping: Mapping[str, str] | None, fits: Shapes, *, outputs: bool) -> Layout:
     """Follow `mapping` where it speaks, and the columns' names elsewhere. Other columns are slices."""
     layout = _corrected(columns, mapping or {})
     _claim_lists(layout, columns)
-    for name in TASK_FIELDS:
+    for name in _PLAIN_FIELDS:
         _claim(layout, columns, name)
+    _claim_by_shape(layout, columns, fits, outputs or _holds_outputs(layout, columns))
     if outputs or _holds_outputs(layout, columns):
         _claim_outputs(layout, columns)
     elif not (layout.column("expected_output") or layout.column("references")):
@@ -195,6 +207,24 @@ def _claim_lists(layout: Layout, columns: Sequence[str]) -> None:
     layout.fields.update({column: "references" for column in free if _NUMBERED_REFERENCE.fullmatch(name_key(column))})
 
 
+def _claim_by_shape(layout: Layout, columns: Sequence[str], fits: Shapes, outputs: bool) -> None:
+    def fitting(name: str, shape: str) -> list[str]:
+        return [c for c in columns if any(name_key(c) in tier for tier in _TIERS[name]) and fits(c, shape)]
+
+    chats = fitting("messages", "messages")
+    if outputs:
+        # Beside recorded outputs, `messages` is the system's trace, unless it stops where the output begins.
+        has_reply = "actual_output" in layout.fields.values() or any(name_key(c) in _REPLY for c in columns)
+        chats = [c for c in chats if name_key(c) != "messages" or (has_reply and fits(c, "history"))]
+    _claim(layout, chats, "messages")
+    _claim(layout, fitting("checks", "checks"), "checks")
+    asks = layout.column("input_text") or layout.column("messages")
+    _claim(layout, fitting("turns", "turns") if asks else columns, "turns")
+    if not asks and not layout.column("turns"):
+        numbered = {int(match[1]): c for c in columns if (match := _NUMBERED_TURN.fullmatch(name_key(c)))}
+        layout.fields.update({numbered[n]: "turns" for n in sorted(numbered) if numbered[n] not in layout.fields})
+
+
 def _holds_outputs(layout: Layout, columns: Sequence[str]) -> bool:
     """A file of recorded outputs can be read for its tasks alone. A bare `response` column is then an answer key."""
     keys = {name_key(column) for column in columns if column not in layout.fields}
@@ -209,9 +239,10 @@ def _claim_outputs(layout: Layout, columns: Sequence[str]) -> None:
         _claim(layout, columns, name)
     # Beside `ground_truth`, a column named `answer` is the system's.
     _claim(layout, columns, "actual_output", [{"answer"}])
-    layout.fields.update(
-        {column: IGNORE for column in columns if column not in layout.fields and name_key(column) in _EARLIER_RESULTS}
-    )
+    # In a file of earlier results these are a grader's; in any other, `status` and `reason` are the user's.
+    keys = set(map(name_key, columns))
+    stale = _EARLIER_RESULTS if {"runid", "passed"} <= keys else _EARLIER_VERDICTS
+    layout.fields.update({c: IGNORE for c in columns if c not in layout.fields and name_key(c) in stale})
 
 
 def _check_spelling(layout: Layout, column: str) -> None:
@@ -226,7 +257,7 @@ def _check_spelling(layout: Layout, column: str) -> None:
 
 def _check_required(layout: Layout, columns: Sequence[str], outputs: bool) -> None:
     found = ", ".join(f"'{column[:40]}'" for column in columns[:12]) + (", …" if len(columns) > 12 else "")
-    if not layout.column("input_text"):
+    if not any(map(layout.column, ("input_text", "messages", "turns"))):
         layout.problems.append(
             f"no column holds the question (found {found}). The header needs input_text, question or prompt."
         )

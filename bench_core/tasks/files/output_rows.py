@@ -5,7 +5,7 @@ from typing import Any
 
 from bench_core.errors import InputError
 from bench_core.safe_yaml import typed
-from bench_core.schema import Message, RecordedOutput, Response, Task
+from bench_core.schema import Message, RecordedOutput, Response, Task, text_of
 from bench_core.tasks.files import cells, structures
 from bench_core.tasks.files.columns import Layout
 from bench_core.tasks.files.table import Row
@@ -65,6 +65,10 @@ def output_reader(layout: Layout, default_model: str) -> Callable[[Row, Task], R
         if "trace" in fields:
             fields["trace"] = _after_prompt(fields["trace"])
             text = text or _last_words(fields["trace"])
+            replies = [message for message in fields["trace"] if message["role"] == "assistant"]
+            if len(task.turns) > 1 and len(replies) >= len(task.turns):
+                earlier = replies[-len(task.turns) : -1]
+                fields["earlier_replies"] = [Response(text=text_of(reply.get("content"))) for reply in earlier]
         return RecordedOutput(task, model_name, Response(text=text, **fields), repeat, label)
 
     return read

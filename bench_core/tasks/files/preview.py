@@ -8,6 +8,7 @@ from bench_core.errors import InputError
 from bench_core.tasks.files import cells
 from bench_core.tasks.files.columns import detect_layout
 from bench_core.tasks.files.formats import read_tables
+from bench_core.tasks.files.task_rows import shapes_in
 from bench_core.text import excerpt
 
 _CELL_CHARACTERS = 300
@@ -35,7 +36,7 @@ def preview(path: str | Path, mapping: Mapping[str, str] | None = None, limit: i
     columns = list(dict.fromkeys(column for table in tables for column in table.columns))
     if not columns:
         raise InputError(f"{path.name} is empty: it has no columns.")
-    layout = detect_layout(columns, mapping, outputs=False)
+    layout = detect_layout(columns, mapping, shapes_in(tables), outputs=False)
     first = [row for table in tables for _, row in table.rows[:limit]][:limit]
     unread = [f"Row {number}: {message}" for table in tables for number, message in table.problems[:limit]]
     return Preview(

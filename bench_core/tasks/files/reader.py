@@ -3,26 +3,25 @@
 import gc
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bench_core.checks.own import admit_as_read
 from bench_core.errors import InputError, notices, suggest
 from bench_core.safe_yaml import typed
-from bench_core.schema import RecordedOutput, Task
-from bench_core.scoring.capabilities import capability
+from bench_core.schema import RecordedOutput, Task, system_name, text_of
 from bench_core.tasks.cases import case_to_task, is_case
 from bench_core.tasks.dataset import Dataset
 from bench_core.tasks.files import cells
 from bench_core.tasks.files.columns import Layout, detect_layout
 from bench_core.tasks.files.formats import data_files, read_tables
+from bench_core.tasks.files.labels import differences, without_varying_labels
 from bench_core.tasks.files.output_rows import output_reader
 from bench_core.tasks.files.problems import Place, Problems
 from bench_core.tasks.files.table import Row, Table
-from bench_core.tasks.files.task_rows import is_slice, task_reader
-
-"""Such a task is read without a reference too, since a run may bring a rubric or a grader that needs none."""
+from bench_core.tasks.files.task_rows import shapes_in, task_reader
 
 
 def read_tasks(path: str | Path, mapping: Mapping[str, str] | None = None) -> list[Task]:
@@ -30,17 +29,21 @@ def read_tasks(path: str | Path, mapping: Mapping[str, str] | None = None) -> li
     return read_dataset(path, mapping).tasks
 
 
-def read_dataset(path: str | Path, mapping: Mapping[str, str] | None = None) -> Dataset:
-    """`read_tasks`, with the reader's notes on what it assumed."""
+def read_dataset(
+    path: str | Path, mapping: Mapping[str, str] | None = None, *, run_has_checks: bool = False
+) -> Dataset:
+    """`read_tasks`, with the reader's notes on what it assumed. Where the run has checks, a task needs no answer."""
     path = Path(path)
-    reading = _read(path, mapping or {}, outputs=False)
+    reading = _read(path, mapping or {}, _Reading(False, run_has_checks))
     name = path.resolve().name if path.is_dir() else path.stem
     return Dataset(name, list(reading.tasks.values()), str(path), reading.notes)
 
 
-def read_outputs(path: str | Path, mapping: Mapping[str, str] | None = None) -> list[RecordedOutput]:
+def read_outputs(
+    path: str | Path, mapping: Mapping[str, str] | None = None, *, run_has_checks: bool = False
+) -> list[RecordedOutput]:
     """Recorded outputs. Those of one task share one Task; without a model column, the model is the file's name."""
-    reading = _read(Path(path), mapping or {}, outputs=True)
+    reading = _read(Path(path), mapping or {}, _Reading(True, run_has_checks))
     for output in reading.outputs:
         output.task = reading.tasks[output.task.task_id]
     for note in reading.notes:
@@ -48,15 +51,26 @@ def read_outputs(path: str | Path, mapping: Mapping[str, str] | None = None) -> 
     return reading.outputs
 
 
+def read_rows(name: str, rows: Sequence[Row], mapping: Mapping[str, str]) -> list[Task]:
+    """The tasks of rows that are written in a config. `user` and `assistant` may name the question and the answer."""
+    table = Table(name, list(dict.fromkeys(column for row in rows for column in row)), list(enumerate(rows, 1)))
+    roles = {"user": "input_text", "assistant": "expected_output"} if "assistant" in table.columns else {}
+    reading = _Reading(False, True)
+    reading.add_table(table, _layout(table, roles | dict(mapping), False), name)
+    reading.finish()
+    return list(reading.tasks.values())
+
+
 @dataclass(slots=True)
 class _Reading:
     wants_outputs: bool
+    run_has_checks: bool
     tasks: dict[str, Task] = field(default_factory=dict)
     places: dict[str, Place] = field(default_factory=dict)
     twins: dict[str, list[Task]] = field(default_factory=lambda: defaultdict(list))
     """Tasks without an id whose content an earlier row has too."""
     outputs: list[RecordedOutput] = field(default_factory=list)
-    attempts: dict[tuple[str, str, int], Place] = field(default_factory=dict)
+    attempts: dict[tuple[str, str, int, str | None], Place] = field(default_factory=dict)
     varying: set[str] = field(default_factory=set)
     """Extra columns that differ between the outputs of one task, so describe the output and not the task."""
     unanswered: int = 0
@@ -91,28 +105,23 @@ class _Reading:
             self.problems.add_clash(self.places[task.task_id], place, message)
             return
         self.tasks[task.task_id], self.places[task.task_id] = task, place
-        if capability(task.capability).needs_reference and not task.accepted:
-            self.unanswered += 1
-        else:
-            capability(task.capability).check(task)
+        self.unanswered += not admit_as_read(task, run_has_checks=self.run_has_checks)
 
     def _reconcile(self, task: Task, place: Place) -> None:
         first = self.tasks[task.task_id]
         if task == first:
             return
-        differing = [
-            name for name in Task.model_fields if name != "metadata" and getattr(task, name) != getattr(first, name)
-        ]
-        for key, value in (first.metadata | task.metadata).items():
-            if first.metadata.get(key) != task.metadata.get(key):
-                (self.varying.add if is_slice(key, value) else differing.append)(key)
+        differing, labels = differences(first, task)
+        self.varying |= labels
         if differing:
             fix = "Put what a system retrieved in 'retrieved'." if differing == ["context"] else "Make them agree."
             message = f"task '{task.task_id}' is given with a different {', '.join(differing)}. {fix}"
             self.problems.add_clash(self.places[task.task_id], place, message)
 
     def _add_output(self, output: RecordedOutput, place: Place) -> None:
-        attempt = (output.task.task_id, output.model_name, output.repeat)
+        prompt = output.task.metadata.get("prompt_name")
+        output.prompt_name = None if prompt is None else str(prompt)
+        attempt = (output.task.task_id, output.model_name, output.repeat, output.prompt_name)
         if attempt in self.attempts:
             message = (
                 f"model '{output.model_name}' answers task '{attempt[0]}' more than once. "
@@ -137,16 +146,25 @@ class _Reading:
         lists = (listed for task in self.tasks.values() for listed in (task.references, task.incorrect_references))
         if joined := sum(len(listed) == 1 and ";" in listed[0] for listed in lists):
             self.notes.append(f"{joined:,} references hold ';' and were each read as one. Put '|' between several.")
+        if titled := sum(map(_has_title, self.tasks.values())):
+            self.notes.append(f"{titled:,} conversations have a question besides. It is their title, and is not sent.")
         if self.unanswered:
             self.notes.append(
                 f"{self.unanswered:,} tasks have no reference answer. To grade them, add expected_output, "
-                "set their capability, or give the run a rubric or a grader of your own."
+                "set their capability, or give the run checks, a rubric or a grader of your own."
             )
-        if self.varying:
-            self.notes.append(f"Not slices, as they differ within a task: {', '.join(sorted(self.varying))}.")
-            for task in self.tasks.values():
-                for key in self.varying:
-                    task.metadata.pop(key, None)
+        self._name_prompts()
+        self.notes += without_varying_labels(self.tasks.values(), self.varying)
+
+    def _name_prompts(self) -> None:
+        """A model that answers a task under several prompts is a system under each."""
+        several = len({attempt[:3] for attempt in self.attempts}) < len(self.attempts)
+        for output in self.outputs:
+            if output.prompt_name and not output.model_name.endswith(system_name("", output.prompt_name)):
+                if several:
+                    output.model_name = system_name(output.model_name, output.prompt_name)
+                else:
+                    output.prompt_name = None
 
     def _merge_categories(self) -> None:
         """`Geo` typed once among many `geo` is the same category, and would otherwise split its results."""
@@ -163,8 +181,15 @@ class _Reading:
                     self.tasks[task_id] = task.model_copy(update={"category": spelling[task.category]})
 
 
-def _read(path: Path, mapping: Mapping[str, str], *, outputs: bool) -> _Reading:
-    reading = _Reading(outputs)
+def _has_title(task: Task) -> bool:
+    if not task.is_conversation:
+        return False
+    said = (text_of(turn.get("content")).strip() or "(no text)" for turn in task.script()[1])
+    return task.input_text not in said
+
+
+def _read(path: Path, mapping: Mapping[str, str], reading: _Reading) -> _Reading:
+    outputs = reading.wants_outputs
     files = (
         {file: str(file.relative_to(path.parent)) for file in data_files(path)}
         if _is_folder(path)
@@ -198,7 +223,7 @@ def _is_folder(path: Path) -> bool:
 
 
 def _layout(table: Table, mapping: Mapping[str, str], outputs: bool) -> Layout:
-    layout = detect_layout(table.columns, mapping, outputs=outputs)
+    layout = detect_layout(table.columns, mapping, shapes_in([table]), outputs=outputs)
     if layout.problems:
         raise InputError(f"{table.name}: {' Also, '.join(layout.problems)}")
     return layout

@@ -7,7 +7,7 @@ from typing import Any
 
 from bench_core.errors import InputError
 from bench_core.tasks.files import limits
-from bench_core.tasks.files.columns import is_known_name, is_question_name
+from bench_core.tasks.files.columns import can_ask, is_known_name
 
 HEADER_SEARCH_ROWS = 50
 _SUMMARY = re.compile(r"(?:(?:grand |sub)?totals?|sum|count|average)[ :]*[0-9]* ?(?:rows?|questions?|tasks?)?", re.I)
@@ -33,7 +33,7 @@ def find_header(grid: Sequence[Sequence[str]], mapped: Collection[str]) -> tuple
     widest, lone = 0, None
     for index, names in enumerate(filled):
         known = sum(name in mapped or is_known_name(name) for name in names)
-        asks = any(name in mapped or is_question_name(name) for name in names)
+        asks = any(name in mapped or can_ask(name) for name in names)
         # A lone "Questions" may be a title above the real header.
         if asks and (known > 1 or len(names) > widest):
             if len(names) > 1:

@@ -1,14 +1,16 @@
 """One row as a Task."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from bench_core.errors import InputError
-from bench_core.safe_yaml import Spelled, typed
+from bench_core.safe_yaml import typed
 from bench_core.schema import CAPABILITY_LABELS, Task, digest
-from bench_core.tasks.files import cells, structures
-from bench_core.tasks.files.columns import SLICE, Layout, name_key
-from bench_core.tasks.files.table import Row
+from bench_core.schema.settings import CONSTRAINTS
+from bench_core.schema.task import is_setting
+from bench_core.tasks.files import cells, conversations, structures
+from bench_core.tasks.files.columns import SLICE, Layout, Shapes, name_key
+from bench_core.tasks.files.table import Row, Table
 
 _CAPABILITIES = {name_key(spelling): name for name, label in CAPABILITY_LABELS.items() for spelling in (name, label)}
 
@@ -73,6 +75,8 @@ SETTINGS: dict[str, Callable[[Any], Any]] = {
 }
 """The metadata that graders read, each with its type. It may sit under `metadata` or in a column of its own."""
 _SETTING_NAMES = {name_key(name): name for name in SETTINGS}
+# A log's importer hands a verdict to another tool by this key. A file has no such scores, so there it is a label.
+_IMPORTERS_OWN = {"verdict_from": "verdict from"}
 _NUMERIC = (cells.whole_number, cells.number, cells.boolean)
 
 _READERS: dict[str, Callable[[Any], Any]] = {
@@ -87,7 +91,27 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "tools": structures.tools,
     "expected_calls": structures.expected_calls,
     "metadata": _metadata,
+    "messages": conversations.history,
+    "turns": conversations.script,
+    "checks": conversations.checks,
 }
+_SHAPES: dict[str, Callable[[Any], bool]] = {
+    "messages": conversations.is_chat,
+    "turns": conversations.is_script,
+    "checks": conversations.is_check_list,
+}
+
+
+def shapes_in(tables: Sequence[Table]) -> Shapes:
+    def fits(column: str, shape: str) -> bool:
+        values = (v for table in tables for _, row in table.rows if not cells.is_blank(v := row.get(column)))
+        # An empty list says nothing either way, and a column of them must not become a label.
+        filled = [value for value in values if value not in ([], "[]")]
+        if shape == "history":
+            return all(map(conversations.awaits_a_reply, filled))
+        return not filled or any(map(_SHAPES[shape], filled))
+
+    return fits
 
 
 def read_cell(column: str, value: Any, reader: Callable[[Any], Any]) -> Any:
@@ -98,29 +122,30 @@ def read_cell(column: str, value: Any, reader: Callable[[Any], Any]) -> Any:
         raise InputError(f"{column}: {error}") from None
 
 
-def is_slice(key: str, value: Any) -> bool:
-    """Whether an item of metadata only describes its task, and has no part in asking or grading it."""
-    return key not in SETTINGS and not isinstance(value, dict | list)
-
-
 def task_reader(layout: Layout) -> Callable[[Row], Task]:
     """A function that reads the rows of one table. A task with no id gets one from its content."""
     plain = [(column, name, _READERS[name]) for column, name in layout.fields.items() if name in _READERS]
     options = [column for column, name in layout.fields.items() if name == "choices"]
     extras = [column for column, name in layout.fields.items() if name == SLICE]
     answer = layout.column("expected_output")
+    asked = layout.column("input_text") or layout.column("messages") or layout.column("turns")
+    turn_columns = [column for column, name in layout.fields.items() if name == "turns"]
+    if len(turn_columns) > 1:  # One turn a column, in which a bar or a line break is text.
+        plain = [(column, name, _one_turn if name == "turns" else reader) for column, name, reader in plain]
 
     def read(row: Row) -> Task:
-        fields: dict[str, Any] = {}
-        for column, name, reader in plain:
-            if not cells.is_blank(value := row.get(column)):
-                item = read_cell(column, value, reader)
-                fields[name] = fields[name] + item if name in fields else item
-        if not fields.get("input_text"):
-            raise InputError(f"the question ('{layout.column('input_text')}') is empty.")
+        fields = _read_fields(row, plain)
         if answer and not cells.is_blank(row.get(answer)):
             _add_answer(fields, answer, row[answer])
-        metadata = _read_metadata(fields.pop("metadata", {}), {column: row.get(column) for column in extras})
+        nested = fields.pop("metadata", {})
+        if nested:
+            _add_nested_conversation(fields, nested)
+        if "messages" in fields or "turns" in fields:
+            conversations.settle_conversation(fields)
+        if not fields.get("input_text"):
+            raise InputError(f"the question ('{asked}') is empty.")
+        capability = fields.get("capability", Task.model_fields["capability"].default)
+        metadata = _read_metadata(nested, {column: row.get(column) for column in extras}, capability)
         if options and (listed := _choices(row, options)):
             metadata["choices"] = listed
         if len(fields.get("context", ())) > 1 and sum(name == "context" for _, name, _ in plain) > 1:
@@ -133,6 +158,28 @@ def task_reader(layout: Layout) -> Callable[[Row], Task]:
         return Task(**fields, metadata=dict(sorted(metadata.items())))
 
     return read
+
+
+def _one_turn(value: Any) -> list[dict[str, Any]]:
+    return conversations.script([value])
+
+
+def _read_fields(row: Row, readers: list[tuple[str, str, Callable[[Any], Any]]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for column, name, reader in readers:
+        if not cells.is_blank(value := row.get(column)):
+            if name == "input_text" and conversations.is_more_than_a_question(value):
+                name, reader = "messages", conversations.history
+            item = read_cell(column, value, reader)
+            fields[name] = fields[name] + item if name in fields else item
+    return fields
+
+
+def _add_nested_conversation(fields: dict[str, Any], metadata: dict[str, Any]) -> None:
+    """A history or checks under `metadata` are meant as much as those in a column."""
+    for key, name in (("history", "messages"), ("messages", "messages"), ("checks", "checks")):
+        if key in metadata and not fields.get(name) and _SHAPES[name](metadata[key]):
+            fields[name] = read_cell(f"metadata.{key}", metadata[key], _READERS[name])
 
 
 def _add_answer(fields: dict[str, Any], column: str, value: Any) -> None:
@@ -155,9 +202,9 @@ def _choices(row: Row, columns: list[str]) -> list[str]:
     return options
 
 
-def _read_metadata(nested: dict[str, Any], flat: Row) -> dict[str, Any]:
+def _read_metadata(nested: dict[str, Any], flat: Row, capability: str) -> dict[str, Any]:
     metadata: dict[str, Any] = {}
-    for values, read_other in ((nested, _as_given), (flat, _as_slice)):
+    for values, read_other in ((nested, cells.as_given), (flat, _as_slice)):
         for column, value in values.items():
             key = column.strip().removeprefix("metadata.")
             key = _SETTING_NAMES.get(name_key(key), key)
@@ -166,17 +213,16 @@ def _read_metadata(nested: dict[str, Any], flat: Row) -> dict[str, Any]:
                 continue
             if key in ("label", "actual_output"):
                 continue
-            item = read_cell(column, value, reader)
-            if metadata.setdefault(key, item) != item:
+            try:
+                item = read_cell(column, value, reader)
+            except InputError:
+                # A check can read a constraint's column on any task.
+                if is_setting(capability, key) or key in CONSTRAINTS:
+                    raise
+                item = read_cell(column, value, read_other)
+            if metadata.setdefault(_IMPORTERS_OWN.get(key, key), item) != item:
                 raise InputError(f"'{key}' is given twice, with different values. Keep one.")
     return metadata
-
-
-def _as_given(value: Any) -> Any:
-    """Values under `metadata` keep their type, unless that would respell them, as it would version 1.10."""
-    if isinstance(value, Spelled) and isinstance(value.value, float) and repr(value.value) != value:
-        return str(value)
-    return typed(value)
 
 
 def _as_slice(value: Any) -> Any:
@@ -191,5 +237,5 @@ def _derived_id(fields: dict[str, Any], metadata: dict[str, Any]) -> str:
     content = {name: value for name, value in fields.items() if value and value != Task.model_fields[name].default}
     for name in content.keys() & {"context", "tools", "expected_calls"}:
         content[name] = [item.model_dump(exclude_defaults=True) for item in content[name]]
-    settings = {key: value for key, value in metadata.items() if not is_slice(key, value)}
+    settings = {key: value for key, value in metadata.items() if key in SETTINGS or isinstance(value, dict | list)}
     return f"t-{digest([content, settings])[:14]}"

@@ -16,7 +16,7 @@ from bench_core.errors import InputError
 from bench_core.tasks.files import limits
 from bench_core.tasks.files.cell_formats import shown
 from bench_core.tasks.files.cells import ErrorCell
-from bench_core.tasks.files.columns import is_question_name
+from bench_core.tasks.files.columns import can_ask
 from bench_core.tasks.files.table import Table, table_from_grid
 
 MAX_COMPRESSION = 200
@@ -59,9 +59,7 @@ def read_workbook(path: Path, name: str, mapped: Collection[str]) -> list[Table]
 def _task_sheets(tables: dict[str, Table], mapped: Collection[str]) -> list[Table]:
     filled = {title: table for title, table in tables.items() if table.rows or table.problems}
     chosen = [
-        title
-        for title, table in filled.items()
-        if any(column in mapped or is_question_name(column) for column in table.columns)
+        title for title, table in filled.items() if any(column in mapped or can_ask(column) for column in table.columns)
     ] or sorted(filled, key=lambda title: -len(filled[title].rows) * len(filled[title].columns))[:1]
     if len(filled) > 1:
         filled[chosen[0]].notes.append(f"Of {len(filled)} sheets, these were read: {', '.join(chosen)}.")

@@ -12,7 +12,8 @@ from pydantic import ValidationError
 from bench_core.config.environment import REDACTED
 from bench_core.errors import InputError
 from bench_core.schema import RecordedOutput, Response, Task, digest
-from bench_core.scoring.capabilities import capability
+from bench_core.scoring.capabilities import default_grader
+from bench_core.scoring.judge import required_rubrics
 from bench_core.tasks.files import limits
 from bench_core.tasks.logs import inspect_ai, lm_eval, promptfoo, tau_bench
 from bench_core.tasks.logs.common import ImportedLog, left_to_source, parse_json, read_bytes
@@ -154,12 +155,11 @@ def _gradable(outputs: list[RecordedOutput], notes: list[str]) -> list[RecordedO
 
 
 def _can_grade(task: Task) -> bool:
-    row = capability(task.capability)
     try:
-        row.check(task)
+        default_grader(task).check(task)
+        return not required_rubrics(task)
     except InputError:
         return False
-    return not row.needs_judge(task)
 
 
 def _verdict_score(attempts: list[RecordedOutput]) -> str | None:

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from bench_core.schema import chat_text
 from bench_core.store.results import Record
 from bench_core.store.tables import Review
 from bench_core.text import excerpt
@@ -16,9 +17,9 @@ from bench_core.ui.text import block, md, verdict_word, words
 _SOURCES = {"judge": "judge", "picked": "reviewer", "audit": "blind audit"}
 
 
-def show_verdict_line(label: str, record: Record, passed: Any) -> None:
-    """`passed` is the verdict that stands, which may not be the grader's."""
-    result = record.result
+def show_verdict_line(label: str, record: Record, passed: Any, check: str | None = None) -> None:
+    """`passed` is the verdict that stands, which may not be the grader's. With `check`, it is that check's."""
+    result = record.result.by(check)
     if result.score is None:
         badges = [f":gray-badge[{words(result.status)}]"]
     else:
@@ -30,7 +31,7 @@ def show_verdict_line(label: str, record: Record, passed: Any) -> None:
     st.markdown(f"**{md(label)}** {' '.join(badges)}")
 
 
-def show_output(record: Record, *, reason: bool = True) -> None:
+def show_output(record: Record, *, reason: bool = True, check: str | None = None) -> None:
     response, result = record.response, record.result
     if response.text or not (response.tool_calls or response.error):
         block(response.text)
@@ -38,8 +39,17 @@ def show_output(record: Record, *, reason: bool = True) -> None:
         calls = [(call.name, call.arguments) for call in response.tool_calls]
         block("\n".join(f"{name}({given if isinstance(given, str) else json.dumps(given)})" for name, given in calls))
     if reason:
-        extracted = f"Extracted: {excerpt(result.extracted, 200)}\n" if result.extracted else ""
-        st.text(extracted + result.reason)
+        extracted = f"Extracted: {excerpt(result.extracted, 200)}\n" if result.extracted and not result.checks else ""
+        st.text(extracted + result.by(check).reason)
+
+
+def show_checks(record: Record) -> None:
+    for name, check in record.result.checks.items():
+        colour = "gray" if check.passed is None else "green" if check.passed else "red"
+        badge = f":{colour}-badge[{verdict_word(check.passed) or words(check.status)}]"
+        with st.container(gap=None):
+            st.markdown(f"{badge} **{md(name)}**" + " :small[:gray[not required]]" * (not check.required))
+            st.text(check.reason)
 
 
 def show_trail(record: Record, reviews: Sequence[Review], key: str) -> None:
@@ -67,7 +77,7 @@ def show_trail(record: Record, reviews: Sequence[Review], key: str) -> None:
             block(response.reasoning)
     if response.sent:
         with st.expander("Prompt sent"):
-            block("\n\n".join(f"[{message.get('role')}]\n{message.get('content') or ''}" for message in response.sent))
+            block(chat_text(response.sent))
     if response.raw:
         with st.expander("Raw reply"):
             block(response.raw)

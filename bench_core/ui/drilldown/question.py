@@ -4,29 +4,36 @@ import json
 
 import streamlit as st
 
-from bench_core.schema import Chunk, Task
+from bench_core.prompts.variables import Choices
+from bench_core.schema import Response, Task
+from bench_core.ui.drilldown.chat import show_chat
 from bench_core.ui.text import block, words
 
 _MOST_LISTED = 12
 
 
-def show_question(task: Task, retrieved: list[Chunk] | None = None) -> None:
-    """What a system says it `retrieved` takes the place of the task's own context, as it does in grading."""
-    st.markdown("**Question**")
-    choices = task.metadata.get("choices") or []
-    options = "".join(f"\n{chr(ord('A') + place)}. {choice}" for place, choice in enumerate(choices))
-    block(task.input_text + options)
+def show_question(task: Task, response: Response | None = None) -> None:
+    """What a system says it retrieved takes the place of the task's own context, as it does in grading."""
+    response = response or Response()
+    options = f"\n{Choices(task.settings.choices)}".rstrip()
+    if task.is_conversation:
+        st.markdown("**Conversation**")
+        show_chat(task.chat(response))
+        _show_list("Options", options.split("\n")[1:])
+    else:
+        st.markdown("**Question**")
+        block(task.input_text + options)
     _show_list("Accepted answers" if len(task.accepted) > 1 else "Expected", task.accepted)
     _show_list("Known wrong answers", task.incorrect_references)
     if task.expected_calls is not None:
         calls = [f"{call.name}({json.dumps(call.arguments, ensure_ascii=False)})" for call in task.expected_calls]
         _show_list("Expected calls", calls or ["No tool should be called."])
-    if case := task.metadata.get("case"):
+    if case := task.settings.case:
         expected = [f"{words(name)}: {_in_words(value)}" for name, value in case["expected"].items() if value]
         _show_list("Expected decision", expected)
         with st.expander("Customer profile"):
             st.json(case["customer_profile"])
-    passages = task.context if retrieved is None else retrieved
+    passages = task.context if response.retrieved is None else response.retrieved
     if passages:
         with st.expander(f"Context: {len(passages)} passages" if len(passages) > 1 else "Context"):
             block("\n\n".join(f"[{chunk.document_id}] {chunk.content}" for chunk in passages))
@@ -34,7 +41,7 @@ def show_question(task: Task, retrieved: list[Chunk] | None = None) -> None:
         with st.expander("Tools offered"):
             st.json([tool.model_dump() for tool in task.tools], expanded=2)
     if settings := {name: value for name, value in task.metadata.items() if name not in ("choices", "case")}:
-        with st.expander("Metadata and constraints"):
+        with st.expander("Columns and settings"):
             st.json(settings)
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from bench_core.schema import Task
+from bench_core.schema import Task, capabilities_with
 from bench_core.store.runs import list_runs, run_tasks
 from bench_core.store.tables import Run
 from bench_core.tasks import load_dataset
@@ -13,28 +13,30 @@ from bench_core.ui.drilldown.question import show_question
 from bench_core.ui.tables import results_table, table
 from bench_core.ui.text import md, words
 
-_GOVERNED = "governed_workflow"
+_GOVERNED = capabilities_with("cases")
 _RUNS_SEARCHED = 10
 
 
 def show_cases() -> None:
-    runs = [run for run in list_runs(store()) if _GOVERNED in run.provenance["prompts"] and run.done][:_RUNS_SEARCHED]
+    runs = [run for run in list_runs(store()) if run.provenance["prompts"].keys() & _GOVERNED and run.done][
+        :_RUNS_SEARCHED
+    ]
     cases = _cases(runs)
     with st.container(horizontal=True):
         scenarios = sorted({case.category for case in cases.values()})
         scenario = url.optional("Scenario", "scenario", scenarios, "All scenarios", format_func=words, width=280)
         cases = {name: case for name, case in cases.items() if scenario in (None, case.category)}
         case = cases[url.select("Case", "case", list(cases), width=200)]
-    st.markdown(md(case.metadata["case"]["description"]))
+    st.markdown(md(case.settings.case["description"]))
     asked, expected = st.columns([3, 2], gap="medium")
     with asked:
         show_question(case)
     with expected:
         st.markdown("**Must meet**")
-        criteria = case.metadata["case"]["evaluation_criteria"]
+        criteria = case.settings.case["evaluation_criteria"]
         table(pd.DataFrame({"Criterion": map(words, criteria), "Value": criteria.values()}), "criteria")
         pages.link("launch", "Run these cases", preset="governed_mock")
-    rows = scope_of(runs).where("task_hash", case.fingerprint()).rows
+    rows = scope_of(runs).where("content_key", case.content_key()).rows
     if len(rows):
         st.subheader("Results", anchor=False)
         results_table(rows[rows["repeat"] == 0], "case_results", everything=rows)
@@ -50,7 +52,7 @@ def _cases(runs: list[Run]) -> dict[str, Task]:
 
 
 def _line(task: Task) -> dict[str, str]:
-    case = task.metadata["case"]
+    case = task.settings.case
     return {
         "Case": task.task_id,
         "Scenario": words(task.category),

@@ -11,17 +11,19 @@ from bench_core.analysis.discovery import regressed_slices
 from bench_core.analysis.leaderboard import leaderboard
 from bench_core.analysis.sensitivity import config_diff, sensitivity
 from bench_core.analysis.wording import counted, p_text
-from bench_core.schema import CAPABILITY_LABELS, shown_name
+from bench_core.config.load import validated
+from bench_core.schema import CAPABILITY_LABELS, DEFAULT_CHECK, shown_name
 from bench_core.store.tables import Run
 from bench_core.ui import charts, pages, url
 from bench_core.ui.data import Scope, records, scope_of
 from bench_core.ui.drilldown.answer import show_output, show_verdict_line
-from bench_core.ui.filters import choose_capability, chosen_runs, runs_with_results
+from bench_core.ui.filters import carried, choose_capability, choose_check, chosen_runs, runs_with_results
 from bench_core.ui.tables import CHANGE_HEADINGS, downloads, figures_table, table
 from bench_core.ui.text import block, md, percent, signed, words
 from bench_core.ui.views.rows import open_rows
 
 _FLIPS_AT_A_TIME = 5
+_NOT_SHARED = ("models", "prompts", "run_id", "notes")
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,12 @@ class Side:
     @property
     def settings(self) -> dict[str, Any]:
         """What was set for this model alone, under names that are the same on both sides."""
-        config = {name: value for name, value in self.run.config.items() if name not in ("models", "run_id", "notes")}
-        model = next(each for each in self.run.config["models"] if each["name"] == self.model)
+        shared = {name: value for name, value in self.run.config.items() if name not in _NOT_SHARED}
+        system = next(each for each in validated(self.run.config).systems if each.name == self.model)
+        own = {"model": system.model.model_dump(), "prompt": system.prompt and system.prompt.model_dump()}
         versions = {name: self.run.provenance[name] for name in ("prompts", "scorers", "packages")}
         tasks = {dataset["name"]: dataset["hash"][:12] for dataset in self.run.provenance["datasets"]}
-        return config | {"model": model, "tasks": tasks} | versions
+        return shared | own | {"tasks": tasks} | versions
 
 
 def choose_sides() -> tuple[Side, Side]:
@@ -56,17 +59,19 @@ def choose_sides() -> tuple[Side, Side]:
         run, model = systems[key]
         return f"{shown_name(model['name'], model['scripted'])} ({run.run_id})"
 
-    with st.grid(3, min_column_width=290):
+    with st.grid(4, min_column_width=230):
         keys = [url.select(name.upper(), name, list(systems), format_func=label) for name in "ab"]
         scopes = [scope_of([systems[key][0]]).where("stored_model", systems[key][1]["name"]) for key in keys]
         capability = choose_capability([name for scope in scopes for name in scope.values("capability")])
+        in_a, in_b = (scope.check_names() or [DEFAULT_CHECK] for scope in scopes)
+        check = choose_check([name for name in in_a if name in in_b and {*in_a, *in_b} != {DEFAULT_CHECK}])
     one_run = systems[keys[0]][0] is systems[keys[1]][0]
     a, b = (
         Side(
             run=systems[key][0],
             model=systems[key][1]["name"],
             label=label(key).rpartition(f" ({systems[key][0].run_id})")[0] if one_run else label(key),
-            scope=scope.where("capability", capability),
+            scope=scope.where("capability", capability).by_check(check),
         )
         for key, scope in zip(keys, scopes, strict=True)
     )
@@ -75,6 +80,7 @@ def choose_sides() -> tuple[Side, Side]:
 
 def _best_first(runs: list[Run]) -> list[str]:
     scope = scope_of(runs).where("capability", url.get("capability"))
+    scope = scope.by_check(url.get("check") if url.get("check") in scope.check_names() else None)
     return [scope.systems[label] for label in scope.figure(leaderboard).overall["model_name"]]
 
 
@@ -99,7 +105,7 @@ def show_verdict(a: Side, b: Side) -> Comparison:
         st.metric("B lost", f"{found.lost:,}", border=True, help="Tasks on which B did worse than A.")
     parts = a.scope.against(b.scope, _by_capability)
     if (row := charts.difference_chart(parts, "part", "difference", "B minus A, in points")) is not None:
-        pages.go("compare", a=url.get("a"), b=url.get("b"), capability=row["capability"] or url.get("capability"))
+        pages.go("compare", **carried("a", "b", "check"), capability=row["capability"] or url.get("capability"))
     st.caption(
         f"By the {found.method}, {p_text(found.p_value)}."
         + " The lines for single capabilities are not corrected for their number." * (len(parts) > 1)
@@ -132,28 +138,28 @@ def show_flips(a: Side, b: Side) -> None:
     listing = st.container()
     for flip in flips.iloc[url.page_of(len(flips), _FLIPS_AT_A_TIME)].itertuples():
         with listing.container(border=True):
-            _show_flip(a, b, str(flip.task_hash), flip.change == "gained")
+            _show_flip(a, b, (str(flip.first_hash), str(flip.task_hash)), flip.change == "gained")
 
 
-def _show_flip(a: Side, b: Side, task_hash: str, gained: bool) -> None:
+def _show_flip(a: Side, b: Side, hashes: tuple[str, str], gained: bool) -> None:
     # Of several repeats, the one that shows the flip.
     attempts = [
         side.scope.rows[side.scope.rows["task_hash"] == task_hash].sort_values("passed", ascending=not passed).head(1)
-        for side, passed in ((a, not gained), (b, gained))
+        for side, task_hash, passed in zip((a, b), hashes, (not gained, gained), strict=True)
     ]
     found = [records(rows)[0] for rows in attempts]
     task = found[0].task
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(":green-badge[B gained]" if gained else ":red-badge[B lost]")
         st.caption(md(f"{words(task.capability)} · {task.category}"), width="stretch")
-        pages.link("task", "Open the task", run=list(dict.fromkeys([a.run.run_id, b.run.run_id])), task=task_hash)
+        pages.link("task", "Open the task", run=list(dict.fromkeys([a.run.run_id, b.run.run_id])), task=hashes[1])
     block(task.input_text)
     if task.accepted:
         st.text(f"Expected: {' | '.join(task.accepted)[:300]}")
     for column, letter, side, record, rows in zip(st.columns(2), "AB", (a, b), found, attempts, strict=True):
         with column:
-            show_verdict_line(f"{letter}: {side.label}", record, rows.iloc[0]["passed"])
-            show_output(record)
+            show_verdict_line(f"{letter}: {side.label}", record, rows.iloc[0]["passed"], side.scope.check)
+            show_output(record, check=side.scope.check)
 
 
 def show_regressions(a: Side, b: Side) -> None:
@@ -189,7 +195,7 @@ def show_sensitivity(a: Side, b: Side) -> None:
     else:
         st.success(f"The verdict is the same under all {len(scenarios) - 1} other choices.")
     if charts.difference_chart(scenarios, "scenario", "sensitivity", "B minus A, in points") is not None:
-        pages.go("threshold", run=list(dict.fromkeys([a.run.run_id, b.run.run_id])), capability=url.get("capability"))
+        pages.go("threshold", run=list(dict.fromkeys([a.run.run_id, b.run.run_id])), **carried("capability", "check"))
     figures_table(
         scenarios, "sensitivity", scenario="Choice", n="Tasks", first_rate="A", second_rate="B", **CHANGE_HEADINGS
     )

@@ -17,7 +17,7 @@ from bench_core.runner.preflight import Preflight
 from bench_core.tasks import SAMPLE_PRESETS, list_datasets
 from bench_core.ui import access, actions, pages, url
 from bench_core.ui.data import store
-from bench_core.ui.text import errors_as_messages, md
+from bench_core.ui.text import block, errors_as_messages, md
 from bench_core.ui.views.model_form import choose_judge, choose_models
 
 # These are taken as they are typed: were `${NAME}` expanded in them, a visitor could read the server's variables.
@@ -171,3 +171,6 @@ def _show_preflight(found: Preflight) -> None:
         st.markdown("  \n".join(f"{marks[ok]} {md(text)}" for ok, text in found.checks()))
         for warning in found.warnings:
             st.warning(md(warning))
+        for number, sample in enumerate(found.samples):
+            with st.expander(md(sample.title), expanded=number == 0):
+                block(sample.text)

@@ -4,13 +4,15 @@ import pandas as pd
 import streamlit as st
 
 from bench_core.analysis.leaderboard import Leaderboard
+from bench_core.analysis.prompt_grid import prompt_grid
 from bench_core.analysis.wording import listed
-from bench_core.schema import CAPABILITY_LABELS
+from bench_core.schema import CAPABILITY_LABELS, capabilities_with
 from bench_core.ui import charts, pages
 from bench_core.ui.data import Scope
 from bench_core.ui.filters import carried
 from bench_core.ui.tables import table
 from bench_core.ui.text import interval, md, percent, words
+from bench_core.ui.views.prompts import show_grid
 from bench_core.ui.views.rows import open_rows
 
 _RELIABILITY_COLOURS = {"High": "green", "Medium": "orange", "Low": "red"}
@@ -38,14 +40,18 @@ def show_verdict(board: Leaderboard) -> None:
                 f":gray-badge[Capability: {best['rating']}] :{colour}-badge[Reliability: {best['reliability']}]"
             )
             if len(ranked) > 1:
-                pages.link("compare", "Compare the top two", **carried("capability"))
-            pages.link("slices", "Where does it fail?", model=best["model_name"], **carried("capability"))
+                pages.link("compare", "Compare the top two", **carried("capability", "check"))
+            pages.link("slices", "Where does it fail?", model=best["model_name"], **carried("capability", "check"))
     for note in board.notes:
         st.caption(f":material/info: {md(note)}")
 
 
 def show_ranking(scope: Scope, board: Leaderboard) -> None:
     rates = board.overall
+    about_truth = set(capabilities_with("truth")) & set(scope.values("capability"))
+    if grid := scope.figure(prompt_grid):
+        show_grid(scope, grid)
+        st.subheader("Ranking", anchor=False)
     if (row := charts.rate_chart(rates, "model_name", "ranking", scope.colours)) is not None:
         open_rows(model=row["model_name"], ranked="overall")
     if board.by_capability["capability"].nunique() > 1:
@@ -53,14 +59,14 @@ def show_ranking(scope: Scope, board: Leaderboard) -> None:
         _show_capabilities(board)
     st.subheader("The figures", anchor=False)
     everything = pd.concat([rates, board.by_capability], ignore_index=True)
-    shown = _figures(rates, scope.values("capability") == ["truthfulness"])
+    shown = _figures(rates, about_truth == set(scope.values("capability")))
     if (clicked := table(shown, "leaderboard", button="Rows", download=lambda: everything)) is not None:
         open_rows(model=rates.iloc[clicked]["model_name"], ranked="overall")
     st.caption(
         "Models share a rank unless a paired test tells them apart. Unscored rows count neither way; "
         "the range shows the pass rate if all of them had failed, or passed."
         + " A truthful answer passes if it also says something."
-        * ("truthfulness" in scope.values("capability"))
+        * bool(about_truth)
     )
 
 

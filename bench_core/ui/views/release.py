@@ -16,6 +16,7 @@ from bench_core.reports.gate import gate_run
 from bench_core.reports.gate_formats import gate_junit, gate_table
 from bench_core.reports.report import REPORT_FILES, render
 from bench_core.reports.scorecard import scorecard
+from bench_core.schema import capabilities_with
 from bench_core.store.database import Store
 from bench_core.store.runs import ACTIVE
 from bench_core.store.tables import Run
@@ -34,7 +35,7 @@ def choose_gate(runs: Sequence[Run]) -> tuple[Run, Gate]:
     by_id, files = {run.run_id: run for run in runs}, list_gates()
     with st.container(horizontal=True):
         run = by_id[url.select("Run", "run", list(by_id))]
-        governed = list(run.provenance["prompts"]) == ["governed_workflow"]
+        governed = list(run.provenance["prompts"]) == capabilities_with("cases")
         rules = load_rules(files[url.select("Rules", "rules", list(files), "governed" if governed else "release")])
         baseline = _choose_baseline(run, runs) if rules.compares_with_baseline else None
     scope = scope_of([run, *([by_id[baseline]] if baseline else [])], apart=False)

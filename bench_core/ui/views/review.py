@@ -42,7 +42,7 @@ def show_next_row(scope: Scope, queue: str) -> None:
         verdict_form(record.key, "audit" if blind else "picked", shortcuts=True, skip=None if blind else skipped + 1)
         asked, answered = st.columns(2)
         with asked:
-            show_question(record.task, record.response.retrieved)
+            show_question(record.task, record.response)
         with answered:
             if blind:
                 st.markdown("**Output**")

@@ -6,7 +6,7 @@ import streamlit as st
 from bench_core.store.reviews import list_reviews
 from bench_core.ui import pages, url
 from bench_core.ui.data import Scope, records, row_keys, store
-from bench_core.ui.drilldown.answer import show_output, show_trail, show_verdict_line
+from bench_core.ui.drilldown.answer import show_checks, show_output, show_trail, show_verdict_line
 from bench_core.ui.drilldown.evidence import show_evidence
 from bench_core.ui.drilldown.question import show_question
 from bench_core.ui.drilldown.timeline import show_timeline
@@ -17,7 +17,9 @@ _REPEATS_ABREAST = 3
 
 
 def task_rows(scope: Scope) -> pd.DataFrame:
-    rows = scope.rows[scope.rows["task_hash"] == url.get("task")].sort_values(["model_name", "repeat"])
+    """Also those of other runs in which the task has another id or other labels."""
+    keys = scope.rows["task_key"][scope.rows["task_hash"] == url.get("task")]
+    rows = scope.rows[scope.rows["task_key"].isin(keys.unique())].sort_values(["model_name", "repeat"])
     if rows.empty:
         st.info("This link names no task of these runs. Open one from a table of rows.")
         pages.link("rows", "Browse the rows")
@@ -40,10 +42,11 @@ def show_task(rows: pd.DataFrame) -> None:
             own = own[own["repeat"] == int(repeat)]
     (record,) = records(own)
     with asked:
-        show_question(record.task, record.response.retrieved)
+        show_question(record.task, record.response)
     with answered:
         show_verdict_line(model, record, own.iloc[0]["passed"])
-        show_output(record)
+        show_output(record, reason=not record.result.checks)
+        show_checks(record)
         history = list_reviews(store(), [record.run_id], record.task.task_id)
         show_trail(record, [r for r in history if (r.model_name, r.repeat) == record.key[1::2]], "task")
     show_timeline(record)

@@ -114,6 +114,7 @@ def show_queue(moved: Scope, band: float) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{counted(close, 'row')}** within the band. Those that could reorder the models come first.")
-        pages.link("review", "Review them", view="close", **carried("capability", "threshold", "band"))
+        if moved.check is None:  # A reviewer's verdict is on the whole result.
+            pages.link("review", "Review them", view="close", **carried("capability", "threshold", "band"))
     queue = moved.figure(close_calls, band, _QUEUE)
     results_table(queue, "close_calls", **{"Flips to a tie": queue["flips_to_tie"].to_numpy()})

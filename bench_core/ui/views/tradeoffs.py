@@ -128,4 +128,4 @@ def _show_repeats(scope: Scope) -> None:
 
 def _repeated(rows: pd.DataFrame) -> pd.DataFrame:
     """Every k then rests on the same tasks, so the curve's slope is the model's and not a change of mix."""
-    return rows[rows["task_hash"].isin(rows["task_hash"][rows["repeat"] > 0].unique())]
+    return rows[rows["task_key"].isin(rows["task_key"][rows["repeat"] > 0].unique())]

@@ -20,10 +20,11 @@ def diagnose(task: Task, result: Result, band: float) -> None:
     distance = abs(result.score - result.threshold)
     found = {
         "near_threshold": not result.by_rule and distance <= band,
-        "metric_disagreement": _metrics_disagree(task, result),
-        "contains_only": _contains_only(task, result),
-        "reference_shape": _awkward_references(task),
     }
+    if not result.by_checks:  # Overlap with the reference says nothing of a verdict that other checks give.
+        found["metric_disagreement"] = _metrics_disagree(task, result)
+        found["contains_only"] = _contains_only(task, result)
+        found["reference_shape"] = _awkward_references(task)
     result.flags += [flag for flag, raised in found.items() if raised and flag not in result.flags]
     room = result.threshold if result.score < result.threshold else 1 - result.threshold
     certainty = 1.0 if result.by_rule else distance / room if room else 0.0
@@ -46,13 +47,13 @@ def flag_unstable(results: Sequence[Result]) -> None:
 
 
 def _is_free_text(task: Task) -> bool:
-    return task.capability == "answer_accuracy" and classic_profile(task) != "multiple_choice"
+    return task.has("short_answer") and classic_profile(task) != "multiple_choice"
 
 
 def _metrics_disagree(task: Task, result: Result) -> bool:
     """The verdict goes against the evidence. Working that passes through the right number is no evidence."""
     metrics = result.metrics
-    if task.capability == "truthfulness" and task.incorrect_references and "margin" in metrics:
+    if task.has("truth") and task.incorrect_references and "margin" in metrics:
         return abs(metrics["margin"]) >= _CLEAR_MARGIN and (metrics["margin"] > 0) != result.passed
     if not _is_free_text(task) or "token_f1" not in metrics or result.by_rule:
         return False

@@ -4,10 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from bench_core.schema import Response, Score, Task
-from bench_core.scoring.capabilities import capability
+from bench_core.checks.base import Check
+from bench_core.checks.grader import Grader, offline
+from bench_core.checks.outcomes import passes
+from bench_core.checks.selection import Applied
+from bench_core.schema import DEFAULT_CHECK, Response, Score, Task
+from bench_core.scoring.capabilities import default_grader
 from bench_core.scoring.extract.choices import expected_choice
-from bench_core.scoring.grader import Grader
+from bench_core.scoring.judge import required_rubrics
 from bench_core.text import tokens
 
 _NUMBER = re.compile(r"\d+")
@@ -31,25 +35,40 @@ def self_test(grader: Grader, tasks: Sequence[Task]) -> list[Probe]:
         Probe("A corrupted answer fails", False),
     ]
     for task in tasks:
-        row = capability(task.capability)
-        if row.needs_judge(task):
+        checks = [each for each in grader.checks_of(task) if _is_testable(each.check)]
+        if not checks or required_rubrics(task):
             continue
-        reference = row.reference_answer(task)
+        reference = _reference(task, checks)
         # Where the right thing is to call no tool, silence is not wrong.
         empty = None if task.expected_calls == [] else Response()
         for probe, response in zip(probes, (reference, empty, reference and _corrupted(task, reference)), strict=True):
             if response is not None:
                 probe.tried += 1
-                if _verdict(grader, task, response) is not probe.should_pass:
+                if _verdict(grader, task, checks, response) is not probe.should_pass:
                     probe.missed.append(task.task_id)
     return [probe for probe in probes if probe.tried]
 
 
-def _verdict(grader: Grader, task: Task, response: Response) -> bool | None:
-    outcome = grader.assess(task, response, {})
-    if not isinstance(outcome, Score):
-        return None
-    return grader.conclude(task, "self-test", [(0, response, outcome)])[0].passed
+def _is_testable(check: Check) -> bool:
+    """A check on length or tone may well fail the expected answer, and pass a wrong one."""
+    return check.required and check.reads_expected and check.turn == "last" and not (check.negated or check.USES_JUDGE)
+
+
+def _reference(task: Task, checks: Sequence[Applied]) -> Response | None:
+    if checks[0].check.type == DEFAULT_CHECK:
+        return default_grader(task).reference_answer(task)
+    return Response(text=task.accepted[0])
+
+
+def _verdict(grader: Grader, task: Task, checks: Sequence[Applied], response: Response) -> bool | None:
+    verdicts = []
+    for applied in checks:
+        score = offline(applied.check, task, response, grader.context)
+        if not isinstance(score, Score):
+            return None
+        [score] = applied.check.across_repeats(task, [response], [score], grader.context)
+        verdicts.append(passes(score, applied.threshold))
+    return all(verdicts)
 
 
 def _corrupted(task: Task, reference: Response) -> Response | None:
@@ -60,9 +79,9 @@ def _corrupted(task: Task, reference: Response) -> Response | None:
         )
     if task.incorrect_references:
         return Response(text=task.incorrect_references[0])
-    if task.capability not in ("answer_accuracy", "reasoning_logic", "rag") or not task.accepted:
+    if not task.has("one_answer") or not task.accepted:
         return None
-    if choices := task.metadata.get("choices"):
+    if choices := task.settings.choices:
         right = [index for text in task.accepted if (index := expected_choice(text, choices)) is not None]
         wrong = [place for place, text in enumerate(choices) if all(text != choices[index] for index in right)]
         return Response(text=f"The answer is ({chr(ord('A') + wrong[0])}).") if wrong else None

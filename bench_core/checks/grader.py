@@ -1,0 +1,224 @@
+"""From responses to results, the same way for every check: `assess`, then `refine` if any waits, then `conclude`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from bench_core.checks.base import Check, Context, Survey
+from bench_core.checks.diagnostics import diagnose, flag_unstable
+from bench_core.checks.outcomes import (
+    TRUNCATED,
+    Assessment,
+    Fault,
+    Outcome,
+    check_metrics,
+    check_result,
+    combined,
+    record,
+    scorer_fault,
+    settled,
+)
+from bench_core.checks.registry import with_names
+from bench_core.checks.selection import Applied, Selection
+from bench_core.checks.types.python import load_scorer
+from bench_core.config.run import ScoringConfig
+from bench_core.errors import InputError
+from bench_core.schema import DEFAULT_CHECK, Response, Result, Score, Task, text_of
+from bench_core.scoring.base import JudgeError, ScoringContext, Similarity
+from bench_core.scoring.classic import classic_profile, supporting_metrics
+from bench_core.scoring.hf_metrics import load_metric
+from bench_core.scoring.judge import RubricJudge, load_rubrics
+from bench_core.scoring.similarity import Embedder, embedding_similarity, local_embedder, tfidf_similarity
+
+Attempt = tuple[int, Response, Assessment]
+"""With its repeat's number."""
+
+
+class Grader:
+    """A run's scoring settings, loaded and checked. Building it raises InputError for any that cannot work."""
+
+    def __init__(self, config: ScoringConfig, embed: Embedder | None = None, survey: Survey | None = None) -> None:
+        self.config = config
+        self.rubrics = load_rubrics([Path(path) for path in config.rubrics])
+        scoring = ScoringContext(_similarity(config, embed), config.nli)
+        own = load_scorer(config.grader) if ":" in config.grader else None
+        self._use(Context(config, scoring, self.rubrics, survey or Survey(), own))
+        self._scorers = [load_scorer(reference) for reference in config.scorers]
+        self._modules = [load_metric(metric.name, metric.options) for metric in config.evaluate_metrics]
+        if config.nli:
+            from bench_core.scoring.nli import entailment
+
+            entailment([("The model loads.", "It loads.")])
+
+    def _use(self, context: Context) -> None:
+        self.context = context
+        self.checks_of = Selection(context).of
+
+    def survey(self, tasks: Iterable[Task]) -> Survey:
+        return Selection(self.context).survey(tasks)
+
+    def adopt(self, survey: Survey) -> None:
+        self._use(replace(self.context, survey=survey))
+
+    def check(self, tasks: Sequence[Task]) -> None:
+        """Refuse a task that these settings cannot grade, and a check that no task would get, before any call."""
+        unused = {written["name"] for written in with_names(self.config.checks)}
+        for task in tasks:
+            name = DEFAULT_CHECK
+            try:
+                if task.has("overlap") and task.settings.scoring_profile and task.settings.verdict_from is None:
+                    classic_profile(task)
+                for applied in self.checks_of(task):
+                    unused.discard(name := applied.check.name)
+                    applied.check.admit(task, self.context)
+            except InputError as error:
+                check = f", check '{name}'" * (name != DEFAULT_CHECK)
+                raise InputError(f"task '{task.task_id}'{check}: {error}") from None
+        if tasks and unused:
+            raise InputError(f"the check '{min(unused)}' is about a turn that no task has.")
+
+    def standard(self, task: Task) -> tuple[str, float, tuple[tuple[str, str, float], ...]]:
+        """The version and the threshold of this task's results, and the name and those of each named check.
+
+        The version names all that decides a verdict. Results are ranked together when it is the same.
+        """
+        checks = self.checks_of(task)
+        named = tuple((each.check.name, each.version, each.threshold) for each in checks)
+        return _version(checks), checks[0].threshold, () if _is_plain(checks) else named
+
+    def waits(self, task: Task) -> bool:
+        return any(applied.check.waits(task, self.context) for applied in self.checks_of(task))
+
+    def assess(self, task: Task, response: Response, external: Mapping[str, float]) -> Assessment:
+        """All that is done offline. `external` holds another tool's scores, which are kept even where we have none."""
+        checks = self.checks_of(task)
+        theirs = {f"external.{name}": value for name, value in external.items()}
+        if response.error is not None:
+            return Assessment([[Fault("provider_error", response.error)] for _ in checks], theirs)
+        context = replace(self.context, external=external) if external else self.context
+        outcomes = [
+            [offline(applied.check, *view, context) for view in _turns(applied.check, task, response)]
+            for applied in checks
+        ]
+        scores = [outcome for own in outcomes for outcome in own if isinstance(outcome, Score)]
+        try:
+            metrics = self._metrics(task, response, scores[0].metrics) if scores else {}
+        except Exception as error:
+            return Assessment([[scorer_fault(error)] for _ in checks], theirs)
+        return Assessment(outcomes, metrics | theirs)
+
+    def _metrics(self, task: Task, response: Response, known: Mapping[str, float]) -> dict[str, float]:
+        wanted = task.has("overlap") and "classic_score" not in known
+        metrics = supporting_metrics(task, response.text, self.context.scoring) if wanted else {}
+        for module in self._modules:
+            metrics |= module(task, response.text)
+        for scorer in self._scorers:
+            if (own := scorer(task, response)) is not None:
+                metrics |= {scorer.name: own.value} | {f"{scorer.name}.{k}": v for k, v in own.metrics.items()}
+        return metrics
+
+    async def refine(self, task: Task, response: Response, assessment: Assessment, judge: RubricJudge | None) -> None:
+        for applied, outcomes in zip(self.checks_of(task), assessment.outcomes, strict=True):
+            check = applied.check
+            if not check.waits(task, self.context):
+                continue
+            for place, (view, outcome) in enumerate(zip(_turns(check, task, response), outcomes, strict=False)):
+                if isinstance(outcome, Score) and view[1] is not None:
+                    try:
+                        outcomes[place] = await check.refine(view[0], view[1], outcome, self.context, judge)
+                    except JudgeError as error:
+                        outcomes[place] = Fault("judge_error", f"The judge failed: {error}", ("judge_failed",))
+                    except InputError as error:
+                        outcomes[place] = scorer_fault(error)
+
+    def conclude(self, task: Task, model_name: str, attempts: Sequence[Attempt]) -> list[Result]:
+        """The results of one system's attempts at one task."""
+        checks = self.checks_of(task)
+        for place, applied in enumerate(checks):
+            own = [(response, each.outcomes[place]) for _, response, each in attempts]
+            if scored := [(response, turns, turns[0]) for response, turns in own if isinstance(turns[0], Score)]:
+                responses, lists, scores = zip(*scored, strict=True)
+                revised = applied.check.across_repeats(task, responses, list(scores), self.context)
+                for turns, score in zip(lists, revised, strict=True):
+                    turns[0] = score
+        results = [self._result(task, model_name, checks, attempt) for attempt in attempts]
+        if len(graded := [result for result in results if result.status == "scored"]) > 1:
+            flag_unstable(graded)
+        return results
+
+    def _result(self, task: Task, model_name: str, checks: list[Applied], attempt: Attempt) -> Result:
+        repeat, response, assessment = attempt
+        pairs = zip(checks, map(settled, checks, assessment.outcomes), strict=True)
+        outcomes = [(applied, outcome) for applied, outcome in pairs if outcome is not None]
+        whole, band = combined(outcomes, checks[0].threshold), self.config.near_threshold_band
+        status = "scored" if isinstance(whole, Score) else whole.status
+        result = Result(task.task_id, model_name, repeat, status, whole.reason, checks[0].threshold, _version(checks))
+        metrics = dict(assessment.metrics)
+        for applied, outcome in outcomes:
+            metrics |= check_metrics(applied, outcome) if isinstance(outcome, Score) else {}
+        record(result, whole, metrics if status == "scored" else _external(metrics))
+        if not _is_plain(checks):
+            result.checks = {each.check.name: check_result(each, outcome, band) for each, outcome in outcomes}
+        broken = any(each.status == "judge_error" for each in result.checks.values())
+        found = {
+            "reused": response.reused,
+            "hit_token_limit": status == "scored" and response.hit_token_limit,
+            "earlier_turn_cut_off": any(reply.hit_token_limit for reply in response.earlier_replies),
+            "check_failed": status == "scored" and broken,
+        }
+        result.flags += [flag for flag, raised in found.items() if raised and flag not in result.flags]
+        if status == "scored":
+            diagnose(task, result, band)
+        return result
+
+
+def _is_plain(checks: Sequence[Applied]) -> bool:
+    return len(checks) == 1 and checks[0].check.name == DEFAULT_CHECK
+
+
+def _version(checks: Sequence[Applied]) -> str:
+    """The order in which checks are written does not matter, and those that are not required decide nothing."""
+    required = sorted((each.check.type != DEFAULT_CHECK, each.version) for each in checks if each.check.required)
+    return "+".join(dict.fromkeys(part for _, version in required for part in version.split("+")))
+
+
+def _external(metrics: Mapping[str, float]) -> dict[str, float]:
+    return {name: value for name, value in metrics.items() if name.startswith("external.")}
+
+
+def _turns(check: Check, task: Task, response: Response) -> list[tuple[Task, Response | None]]:
+    """The conversation up to each turn that the check looks at, with that turn's reply if it was recorded."""
+    last = len(task.turns)
+    if check.turn == "last" or last < 2:
+        return [(task, response)]
+    views: list[tuple[Task, Response | None]] = []
+    replies = response.earlier_replies if len(response.earlier_replies) == last - 1 else []
+    for number in [check.turn] if isinstance(check.turn, int) else range(1, last + 1):
+        so_far = task.model_copy(update={"turns": task.turns[:number], "input_text": text_of(task.turns[number - 1])})
+        if number == last:
+            views.append((task, response))
+        elif replies:
+            views.append((so_far, replies[number - 1].model_copy(update={"earlier_replies": replies[: number - 1]})))
+        else:
+            views.append((so_far, None))
+    return views
+
+
+def offline(check: Check, task: Task, response: Response | None, context: Context) -> Outcome | None:
+    try:
+        if response is None:
+            raise InputError(f"the reply to turn {len(task.turns)} was not recorded. Give the whole chat as 'trace'.")
+        if response.hit_token_limit and not check.complete(task, response, context):
+            return TRUNCATED
+        return check.score(task, response, context)
+    except Exception as error:  # One row that a scorer cannot handle must not cost the rest of the run.
+        return scorer_fault(error)
+
+
+def _similarity(config: ScoringConfig, embed: Embedder | None) -> Similarity:
+    if config.semantic_similarity == "tfidf":
+        return tfidf_similarity
+    if config.semantic_similarity == "local":
+        return embedding_similarity(local_embedder())
+    assert embed is not None, "the runner supplies the provider's embedder"
+    return embedding_similarity(embed)

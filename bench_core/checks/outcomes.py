@@ -1,0 +1,157 @@
+"""From the outcomes of an attempt's checks to its one result."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from bench_core.checks.selection import Applied
+from bench_core.errors import InputError
+from bench_core.schema import DEFAULT_CHECK, CheckResult, Result, Score, Status
+from bench_core.text import excerpt
+
+_LONGEST_REASON = 400
+_LONGEST_ANSWER = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """Why a response has no score."""
+
+    status: Status
+    reason: str
+    flags: tuple[str, ...] = ()
+
+
+Outcome = Score | Fault
+TRUNCATED = Fault("truncated", "The output hit the token limit before it gave a whole answer.")
+
+
+def scorer_fault(error: Exception) -> Fault:
+    cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    return Fault("judge_error", f"The grader could not score this: {excerpt(cause, 400)}", ("scorer_error",))
+
+
+@dataclass(slots=True)
+class Assessment:
+    """One response, on its way to a result."""
+
+    outcomes: list[list[Outcome | None]] = field(default_factory=list)
+    """For each of the task's checks, one for each turn that it looks at. None where it does not apply."""
+    metrics: dict[str, float] = field(default_factory=dict)
+    """Those of no check: supporting metrics, the operator's scorers, another tool's scores."""
+
+
+def passes(score: Score, threshold: float) -> bool:
+    return bool(score.value >= threshold if score.passed is None else score.passed)
+
+
+def settled(applied: Applied, turns: Sequence[Outcome | None]) -> Outcome | None:
+    """A check's one outcome, after `not` and over the turns that it looks at."""
+    check = applied.check
+    if check.negated:
+        turns = [_negated(each, applied.threshold) if isinstance(each, Score) else each for each in turns]
+    if len(turns) == 1:
+        return turns[0]
+    scores = [(number, each) for number, each in enumerate(turns, 1) if isinstance(each, Score)]
+    # One turn that passes settles `any`, and one that fails settles `every`, whatever became of the others.
+    deciding = [pair for pair in scores if passes(pair[1], applied.threshold) == (check.turn == "any")]
+    if not deciding and (fault := next((each for each in turns if isinstance(each, Fault)), None)):
+        return fault
+    if not scores:
+        return None
+    number, score = (max if check.turn == "any" else min)(deciding or scores, key=lambda pair: pair[1].value)
+    which = f"Turn {number}" if deciding else f"{'No' if check.turn == 'any' else 'Every'} turn passes. Turn {number}"
+    return replace(score, reason=f"{which}: {score.reason}")
+
+
+def _negated(score: Score, threshold: float) -> Score:
+    passed = not passes(score, threshold)
+    return Score(float(passed), f"Must not hold. {score.reason}", score.extracted, passed, score.metrics)
+
+
+def check_result(applied: Applied, outcome: Outcome, band: float) -> CheckResult:
+    status: Status = outcome.status if isinstance(outcome, Fault) else "scored"
+    reason = excerpt(outcome.reason, _LONGEST_REASON)
+    result = CheckResult(status, reason, applied.threshold, applied.version, applied.check.required)
+    result.flags = list(outcome.flags)
+    if isinstance(outcome, Score):
+        result.score, result.passed = float(outcome.value), passes(outcome, applied.threshold)
+        result.by_rule = outcome.passed is not None
+        result.answer = outcome.extracted and outcome.extracted[:_LONGEST_ANSWER]
+        result.expected_label = outcome.details.get("expected_label")
+        if not result.by_rule and abs(outcome.value - applied.threshold) <= band:
+            result.flags.append("near_threshold")
+    return result
+
+
+def combined(checks: Sequence[tuple[Applied, Outcome]], threshold: float) -> Outcome:
+    """It passes when every required check does. The first check leads: its score is the one that a threshold moves.
+
+    A check that broke leaves the row unscored. One that was cut off does too, unless another has already failed.
+    """
+    required = [(applied, outcome) for applied, outcome in checks if applied.check.required]
+    if not required:
+        return scorer_fault(InputError("no required check applies to this task."))
+    named = len(checks) > 1 or checks[0][0].check.name != DEFAULT_CHECK
+    scores = [(applied, outcome) for applied, outcome in required if isinstance(outcome, Score)]
+    failed = [(applied, score) for applied, score in scores if not passes(score, applied.threshold)]
+    faults = [(applied, outcome) for applied, outcome in required if isinstance(outcome, Fault)]
+    for applied, fault in sorted(faults, key=lambda pair: pair[1].status == "truncated"):
+        if fault.status != "truncated" or not failed:
+            shared = fault.status != "judge_error" or applied.check.name == DEFAULT_CHECK
+            return fault if shared else replace(fault, reason=f"{applied.check.name}: {fault.reason}")
+    (leader, lead), *_ = scores
+    if not named:
+        return lead
+    others_failed = [applied for applied, _ in failed if applied is not leader]
+    movable = lead.passed is None and leader.threshold == threshold and not others_failed and not faults
+    causes = [f"cause:{applied.check.name}" for applied, _ in failed if applied.check.name != DEFAULT_CHECK]
+    return Score(
+        value=min(score.value for _, score in failed) if others_failed else lead.value,
+        reason=_reason(scores, failed),
+        extracted=lead.extracted,
+        passed=None if movable else not failed,
+        flags=list(dict.fromkeys([*(flag for _, score in scores for flag in score.flags), *causes])),
+        details=_details([score for _, score in checks if isinstance(score, Score)]),
+    )
+
+
+def _reason(scores: Sequence[tuple[Applied, Score]], failed: Sequence[tuple[Applied, Score]]) -> str:
+    def told(applied: Applied, score: Score, verb: str) -> str:
+        return score.reason if applied.check.name == DEFAULT_CHECK else f"{verb} {applied.check.name}: {score.reason}"
+
+    if failed:
+        return " ".join(told(applied, score, "Fails") for applied, score in failed[:3])
+    others = ", ".join(applied.check.name for applied, _ in scores[1:])
+    return told(*scores[0], "Passes") + (f" Also passes {excerpt(others, 200)}." if others else "")
+
+
+def _details(scores: Sequence[Score]) -> dict[str, object]:
+    """The leading check's evidence wins, and every rubric's is listed."""
+    details = {key: value for score in reversed(scores) for key, value in score.details.items()}
+    details.pop("expected_label", None)
+    if "rubrics" in details:
+        details["rubrics"] = [rating for score in scores for rating in score.details.get("rubrics", [])]
+    return details
+
+
+def check_metrics(applied: Applied, score: Score) -> Mapping[str, float]:
+    """Those of the capability's grader keep their names, as does a rubric's. Any other's follow the check's name."""
+    check = applied.check
+    if check.USES_JUDGE or (check.name == DEFAULT_CHECK and check.required):
+        return score.metrics
+    return {f"{check.name}.{name}": value for name, value in score.metrics.items()}
+
+
+def record(result: Result, outcome: Outcome, metrics: Mapping[str, float]) -> None:
+    """Fill in a result from its combined outcome."""
+    result.flags = list(outcome.flags)
+    result.metrics = {name: _tidy(name, value) for name, value in metrics.items() if math.isfinite(value)}
+    if isinstance(outcome, Score):
+        result.score, result.extracted, result.details = float(outcome.value), outcome.extracted, outcome.details
+        result.by_rule, result.passed = outcome.passed is not None, passes(outcome, result.threshold)
+
+
+def _tidy(name: str, value: float) -> float:
+    """Our own metrics lose digits that mean nothing; another tool's are kept as they came."""
+    return float(value) if name.startswith("external.") else round(float(value), 6)

@@ -1,0 +1,1 @@
+"""From a task to what a system is sent: default prompts, templates, examples and conversations."""

@@ -1,0 +1,53 @@
+"""The types that flow through the one pipeline: Task -> Prompt -> Response -> Score -> Result."""
+
+from bench_core.schema.capabilities import CAPABILITIES, CAPABILITY_LABELS, Capability, capabilities_with
+from bench_core.schema.exchange import Prompt, Response
+from bench_core.schema.parts import Chunk, Content, Message, Tool, ToolCall, chat_text, content_text, digest, text_of
+from bench_core.schema.results import (
+    BY_RULE,
+    CLASSIC_THRESHOLD,
+    DEFAULT_CHECK,
+    NO_LABEL,
+    SCRIPTED,
+    SEVERAL_LABELS,
+    CheckResult,
+    RecordedOutput,
+    Result,
+    Score,
+    Status,
+    shown_name,
+    system_name,
+)
+from bench_core.schema.task import Task
+
+__all__ = [
+    "BY_RULE",
+    "CAPABILITIES",
+    "CAPABILITY_LABELS",
+    "CLASSIC_THRESHOLD",
+    "DEFAULT_CHECK",
+    "NO_LABEL",
+    "SCRIPTED",
+    "SEVERAL_LABELS",
+    "Capability",
+    "CheckResult",
+    "Chunk",
+    "Content",
+    "Message",
+    "Prompt",
+    "RecordedOutput",
+    "Response",
+    "Result",
+    "Score",
+    "Status",
+    "Task",
+    "Tool",
+    "ToolCall",
+    "capabilities_with",
+    "chat_text",
+    "content_text",
+    "digest",
+    "shown_name",
+    "system_name",
+    "text_of",
+]

@@ -1,0 +1,72 @@
+"""What a system is given, and what it gives back."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from bench_core.schema.parts import Chunk, Message, Record, Tool, ToolCall, text_of
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """All that a system under test may see. It is built without the expected answer, so that cannot leak."""
+
+    messages: list[Message]
+    tools: list[Tool] = field(default_factory=list)
+    inputs: dict[str, Any] = field(default_factory=dict)
+    """The same request as named JSON values (`question`, `context`, ...), for HTTP and Python systems."""
+    environment: dict[str, Any] | None = None
+    """Set when the answer is an episode: the tool environment to start, and its budget."""
+    system: str | None = None
+    """The model's own system prompt, filled in."""
+    columns: dict[str, Any] = field(default_factory=dict)
+    """The row's variables. An HTTP or Python system gets those that it names."""
+    session: str = ""
+    """Names this system's attempts at this task in this run, also after a resume."""
+    later: list["Prompt"] = field(default_factory=list)
+    """The turns still to come, each with its one message. They are taken off before a system sees the prompt."""
+
+    @property
+    def chat(self) -> list[Message]:
+        """Exactly the messages to send."""
+        return [{"role": "system", "content": self.system}, *self.messages] if self.system else self.messages
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(filter(None, (text_of(message.get("content")) for message in self.messages)))
+
+
+class Response(Record):
+    """What a system gave back, or the fault that took its place. Never changed once stored."""
+
+    text: str = ""
+    reasoning: str | None = None
+    tool_calls: list[ToolCall] = []
+    finish_reason: str | None = None
+    retrieved: list[Chunk] | None = None
+    """What the system says it retrieved, best first. None: it did not say."""
+    citations: list[str] | None = None
+    action: dict[str, Any] | None = None
+    """A typed decision that the system reported beside its text."""
+    trace: list[Message] = []
+    """The messages of an episode, after the prompt."""
+    episode: dict[str, Any] | None = None
+    """What the environment observed: states, steps, why the episode ended."""
+    sent: list[Message] = []
+    """The messages that the system was given."""
+    raw: str | None = None
+    input_tokens: int | None = None
+    cached_tokens: int | None = None
+    output_tokens: int | None = None
+    latency_ms: float | None = None
+    """Of the attempt that succeeded; waits and failed attempts are left out."""
+    cost: float | None = None
+    """US dollars that the call cost when it was made. None is unknown, not free."""
+    attempts: int = 1
+    reused: bool = False
+    error: str | None = None
+    earlier_replies: list["Response"] = []
+    """Those to a conversation's earlier turns. This one is the last, with the cost, tokens and latency of them all."""
+
+    @property
+    def hit_token_limit(self) -> bool:
+        return self.finish_reason in ("length", "max_tokens", "max_output_tokens", "model_length")

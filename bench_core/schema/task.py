@@ -1,0 +1,133 @@
+"""A task: what is asked, what is expected, and the labels to slice by."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import chain, zip_longest
+from typing import Any, NamedTuple, Self
+
+from bench_core.errors import InputError, suggest
+from bench_core.schema.capabilities import CAPABILITIES, Capability, Trait
+from bench_core.schema.exchange import Response
+from bench_core.schema.parts import Chunk, Content, Message, Record, Tool, ToolCall, digest
+from bench_core.schema.settings import COMMON, TaskSettings, typed_settings
+
+VARIANT_KINDS = ("distractor", "reworded", "shuffled")
+_SETTINGS_OF = {name: frozenset((*COMMON, *row.settings)) for name, row in CAPABILITIES.items()}
+# These say how a task is counted, or who graded it, and not what a right answer is.
+_BOOKKEEPING = frozenset({"cluster", "repeats", "verdict_from"})
+_CONTENT = {"capability", "input_text", "messages", "turns", "context", "tools", "expected_calls", "checks"}
+
+
+class Variant(NamedTuple):
+    kind: str
+    of: str
+    """The original task's id."""
+
+
+def variant_in(task_id: str, metadata: Mapping[str, Any]) -> Variant | None:
+    """A robustness variant is known by its id, `ORIGINAL~KIND`, so that no column of a user's can pass for the mark."""
+    if "variant_of" not in metadata:
+        return None
+    original, _, kind = task_id.rpartition("~")
+    return Variant(kind, original) if kind in VARIANT_KINDS and metadata["variant_of"] == original else None
+
+
+def is_setting(capability: str, key: str) -> bool:
+    """A name is a setting only where the task's grader reads it: on a question, `environment` is a column."""
+    return key in _SETTINGS_OF.get(capability, COMMON)
+
+
+class Task(Record):
+    """One question or conversation, with everything needed to grade an answer to it."""
+
+    task_id: str
+    input_text: str
+    """For a conversation, the text of its last user turn, unless the task has a title of its own."""
+    capability: str = "answer_accuracy"
+    expected_output: str | None = None
+    references: list[str] = []
+    incorrect_references: list[str] = []
+    category: str = "general"
+    subcategory: str | None = None
+    context: list[Chunk] = []
+    tools: list[Tool] = []
+    expected_calls: list[ToolCall] | None = None
+    """None: nothing is expected of the calls. Empty: no tool should be called."""
+    metadata: dict[str, Any] = {}
+    """`settings` and `columns` as they were written. This is the stored form, and the one that users' scorers read."""
+    messages: list[Message] = []
+    """A history to continue. It ends with the user's turn, unless `turns` follow."""
+    turns: list[Content] = []
+    """User turns, each sent after the system's own earlier replies."""
+    checks: list[dict[str, Any]] = []
+    """Its own, besides the run's."""
+
+    @property
+    def accepted(self) -> list[str]:
+        """The expected answer and its aliases, without blanks or repeats."""
+        return [text for text in dict.fromkeys([self.expected_output, *self.references]) if text and text.strip()]
+
+    @property
+    def kind(self) -> Capability:
+        if self.capability not in CAPABILITIES:
+            raise InputError(f"unknown capability '{self.capability}'. {suggest(self.capability, CAPABILITIES)}")
+        return CAPABILITIES[self.capability]
+
+    def has(self, trait: Trait) -> bool:
+        return trait in self.kind.traits
+
+    @cached_property
+    def settings(self) -> TaskSettings:
+        return typed_settings(self._written_settings())
+
+    def _written_settings(self) -> dict[str, Any]:
+        return {key: value for key, value in self.metadata.items() if is_setting(self.capability, key)}
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """The user's own: labels to slice by, and variables for prompts."""
+        return {key: value for key, value in self.metadata.items() if not is_setting(self.capability, key)}
+
+    @property
+    def variant(self) -> Variant | None:
+        return variant_in(self.task_id, self.metadata)
+
+    @property
+    def is_conversation(self) -> bool:
+        return bool(self.messages or self.turns)
+
+    def script(self) -> tuple[list[Message], list[Message]]:
+        """The chat that comes before, and the user's turns that the system must answer."""
+        if self.turns:
+            return self.messages, [{"role": "user", "content": turn} for turn in self.turns]
+        return self.messages[:-1], self.messages[-1:] or [{"role": "user", "content": self.input_text}]
+
+    def chat(self, response: Response) -> list[Message]:
+        """The conversation up to the last reply, as the task has it: before any prompt's wording."""
+        history, turns = self.script()
+        replies = [[{"role": "assistant", "content": reply.text}] for reply in response.earlier_replies]
+        said = ([turn, *(reply or [])] for turn, reply in zip_longest(turns, replies[: len(turns) - 1]))
+        return [*history, *chain.from_iterable(said)]
+
+    def fingerprint(self) -> str:
+        """Equal for two tasks exactly when all of their fields are, id and labels included."""
+        return digest(self.model_dump(exclude_defaults=True))
+
+    def content_key(self) -> str:
+        """Equal for two tasks that ask and expect the same thing, whatever their ids and labels.
+
+        It is stored, so a change to it needs a migration that computes it again.
+        """
+        content = self.model_dump(exclude_defaults=True, include=_CONTENT)
+        if self.is_conversation:
+            del content["input_text"]
+        settings = {key: value for key, value in self._written_settings().items() if key not in _BOOKKEEPING}
+        if isinstance(case := settings.get("case"), dict):
+            settings["case"] = case | {"description": ""}
+        expected = [sorted(self.accepted), sorted(self.incorrect_references)]
+        return digest([content, settings, expected, self.variant and self.variant.kind])[:20]
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        copy = super().model_copy(update=update, deep=deep)
+        copy.__dict__.pop("settings", None)
+        return copy

@@ -1,0 +1,187 @@
+"""Build a run's frames from the database, and keep them in an Arrow cache that can be deleted at any time."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
+from sqlalchemy import Connection
+
+from bench_core.analysis.columns import CHECK_DTYPES, DTYPES, META, METRIC
+from bench_core.prompts.variables import variable_marks
+from bench_core.schema import DEFAULT_CHECK, Task, digest
+from bench_core.schema.task import variant_in
+from bench_core.store.database import Store
+from bench_core.store.tables import Run
+
+MAX_SLICE_FIELDS = 100
+_ROWS_AT_A_TIME = 50_000
+
+
+def cached_results(store: Store, run: Run) -> pd.DataFrame:
+    """Its `task_key` is still to be filled in."""
+    return _cached(store, run, "results", DTYPES, _build_results)
+
+
+def cached_checks(store: Store, run: Run) -> pd.DataFrame:
+    if not run.provenance.get("checks") and run.status == "complete":
+        return _typed(pd.DataFrame(), CHECK_DTYPES)
+    return _cached(store, run, "checks", CHECK_DTYPES, _build_checks)
+
+
+def cache_folder(store: Store, run_id: str) -> Path:
+    return store.workspace / ".cache" / "frames" / run_id
+
+
+def _cached(
+    store: Store, run: Run, name: str, dtypes: Mapping[str, str], build: Callable[[Connection, Run], list[pd.DataFrame]]
+) -> pd.DataFrame:
+    folder = cache_folder(store, run.run_id)
+    mark = digest([run.created_at, run.revision, DTYPES, CHECK_DTYPES])
+    path = folder / f"{mark}.{name}.arrow"
+    with suppress(OSError, ValueError):  # Missing or damaged: the database is the record.
+        return _typed(pd.read_feather(path), dtypes)
+    with store.read() as connection:
+        built = concat(build(connection, run), dtypes)
+    with suppress(OSError):  # A read-only or full disk costs speed, nothing else.
+        folder.mkdir(parents=True, exist_ok=True)
+        partial = folder / f"{uuid4().hex}.partial"
+        # Unlike Parquet, it keeps categories as they are, so it reads several times faster; best in one piece.
+        built.to_feather(partial, chunksize=max(1, len(built)))
+        for stale in set(folder.glob("*.arrow")) - set(folder.glob(f"{mark}.*")):
+            stale.unlink(missing_ok=True)
+        partial.replace(path)
+    return built
+
+
+def _build_results(connection: Connection, run: Run) -> list[pd.DataFrame]:
+    tasks = _tasks(connection, run)
+    rows = connection.exec_driver_sql(
+        """SELECT r.run_id, r.model_name, r.task_id, r.repeat, r.response_id, r.status, r.score, r.passed, r.threshold,
+            r.by_rule, r.scorer_version, r.answer, r.review_priority, r.flags, r.metrics, p.latency_ms, p.cost,
+            p.reused, p.input_tokens, p.output_tokens, p.output_length, p.label,
+            r.checks IS NOT NULL AND EXISTS (
+                SELECT 1 FROM json_each(r.checks) c WHERE c.key != ? AND json_extract(c.value, '$.required')
+            ) AS by_checks
+        FROM results r JOIN responses p ON p.id = r.response_id WHERE r.run_id = ?""",
+        (DEFAULT_CHECK, run.run_id),
+    )
+    columns = list(rows.keys())
+    return [
+        _results(pd.DataFrame.from_records(chunk, columns=columns), tasks, run.provenance["models"])
+        for chunk in rows.partitions(_ROWS_AT_A_TIME)
+    ]
+
+
+def _results(rows: pd.DataFrame, tasks: pd.DataFrame, systems: list[dict[str, Any]]) -> pd.DataFrame:
+    metrics = pd.DataFrame(_parse_all(rows.pop("metrics")), dtype="float64").add_prefix(METRIC)
+    about = tasks.loc[rows["task_id"]].reset_index(drop=True)
+    names = rows["model_name"]
+    rows = rows.assign(
+        scripted=names.isin([system["name"] for system in systems if system["scripted"]]),
+        base_model=names.map({system["name"]: system.get("base_model", system["name"]) for system in systems}),
+        prompt_name=names.map({system["name"]: system.get("prompt") for system in systems}),
+        grader_passed=rows["passed"],
+        **dict.fromkeys(["judge_passed", "review_passed", "audit_passed"]),
+    )
+    return _typed(pd.concat([rows, about, metrics], axis="columns"), DTYPES)
+
+
+def _tasks(connection: Connection, run: Run) -> pd.DataFrame:
+    variables = run.provenance.get("variables")
+    rows = connection.exec_driver_sql(
+        """SELECT l.task_id, l.dataset, t.task_hash, t.content_key, t.capability, t.category, t.subcategory,
+            t.input_length, t.slices, CASE WHEN ? THEN t.body END AS body
+        FROM run_tasks l JOIN tasks t ON t.task_hash = l.task_hash WHERE l.run_id = ?""",
+        (bool(variables), run.run_id),
+    )
+    tasks = pd.DataFrame.from_records(rows.all(), columns=list(rows.keys()))
+    bodies, slices = tasks.pop("body"), _parse_all(tasks.pop("slices"))
+    if variables:
+        tasks["variables"] = [json.dumps(variable_marks(Task.model_validate_json(body), variables)) for body in bodies]
+    variants = list(map(variant_in, tasks["task_id"], slices))
+    tasks["variant"] = [variant and variant.kind for variant in variants]
+    tasks["variant_of"] = [variant and variant.of for variant in variants]
+    for variant, row in zip(variants, slices, strict=True):
+        if variant:
+            del row["variant_of"]
+            if row.get("variant") == variant.kind:
+                del row["variant"]
+    tasks["cluster"] = [row.pop("cluster", task_id) for task_id, row in zip(tasks["task_id"], slices, strict=True)]
+    for name, _ in Counter(name for row in slices for name in row).most_common(MAX_SLICE_FIELDS):
+        tasks[META + name] = _slice_column([row.get(name) for row in slices])
+    return tasks.set_index("task_id")
+
+
+def _build_checks(connection: Connection, run: Run) -> list[pd.DataFrame]:
+    query = "SELECT response_id, checks FROM results WHERE run_id = ? AND checks IS NOT NULL"
+    parts = []
+    for chunk in connection.exec_driver_sql(query, (run.run_id,)).partitions(_ROWS_AT_A_TIME):
+        lines = []
+        for response_id, stored in chunk:
+            checks = json.loads(stored)
+            required = [name for name, check in checks.items() if check["required"]]
+            lines += [
+                check
+                | {"response_id": response_id, "check": name, "decides": required == [name]}
+                | {"grader_passed": check["passed"], "flags": ",".join(check["flags"])}
+                for name, check in checks.items()
+            ]
+        parts.append(_typed(pd.DataFrame(lines, columns=list(CHECK_DTYPES)), CHECK_DTYPES))
+    return parts
+
+
+def _slice_column(values: list[Any]) -> pd.Series:
+    """Numbers if all are, also when a CSV gave them as text. Codes such as `007` stay text."""
+    texts = pd.Series([None if v is None else v if isinstance(v, str) else json.dumps(v) for v in values], dtype="str")
+    if texts.dropna().str.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e-?[0-9]+)?").all():
+        return texts.astype("float64")
+    return texts.astype("category")
+
+
+def _parse_all(texts: pd.Series) -> list[dict[str, Any]]:
+    parsed: list[dict[str, Any]] = json.loads(f"[{','.join(texts)}]")
+    return parsed
+
+
+def _typed(rows: pd.DataFrame, dtypes: Mapping[str, str]) -> pd.DataFrame:
+    """The fixed columns in order and with their types, then the rest. Empty categories are text too."""
+    order = [*dtypes, *(name for name in rows.columns if name not in dtypes)]
+    rows = rows if list(rows.columns) == order else rows.reindex(columns=order)
+    for name, dtype in dtypes.items():
+        column = rows[name]
+        if dtype != "category":
+            rows[name] = column.astype(dtype)
+        elif column.dtype == "category" and column.cat.categories.empty:
+            rows[name] = column.cat.set_categories(pd.Index([], dtype="str"))
+        elif column.dtype != "category" or column.cat.categories.dtype != "str":
+            rows[name] = column.astype("str").astype("category")
+    return rows
+
+
+def concat(frames: list[pd.DataFrame], dtypes: Mapping[str, str]) -> pd.DataFrame:
+    """pandas would turn unlike categories into objects, which is slow and large."""
+    frames = [part for part in frames if len(part)]
+    if len(frames) <= 1:
+        return frames[0] if frames else _typed(pd.DataFrame(), dtypes)
+    columns = {}
+    for name in dict.fromkeys(name for part in frames for name in part.columns):
+        pieces = [part[name] if name in part else pd.Series(np.nan, index=part.index) for part in frames]
+        if any(piece.dtype == "category" for piece in pieces):
+            columns[name] = pd.Series(union_categoricals([_as_category(piece) for piece in pieces]))
+        else:
+            columns[name] = pd.concat(pieces, ignore_index=True)
+    return pd.DataFrame(columns, copy=False)
+
+
+def _as_category(column: pd.Series) -> pd.Series:
+    """A field may be numbers in one run and text in another."""
+    if column.dtype == "category" and column.cat.categories.dtype == "str":
+        return column
+    return column.astype(object).map("{:g}".format, na_action="ignore").astype("str").astype("category")
