@@ -47,7 +47,8 @@ def test_commands_and_options_exist(path):
 
 @each_page
 def test_examples_import_public_names_alone(path):
-    assert not re.findall(r"(?:from|import) bench_core\.\w+", text(path))
+    outside = re.sub(r"```py\n# bench_core/.*?```", "", text(path), flags=re.DOTALL)
+    assert not re.findall(r"(?:from|import) bench_core\.\w+", outside)
     imported = ", ".join(re.findall(r"from bench_core import (.*)", text(path)))
     assert set(re.findall(r"\w+", imported)) <= set(bench_core.__all__)
 
@@ -90,6 +91,22 @@ def test_the_config_example(capbench):
     Path("config.yaml").write_text(blocks("docs/configuration.md", "yaml")[0])
     assert capbench("run", "config.yaml").code == 0
     assert len(results_of("first-try")) == 20
+
+
+@pytest.mark.parametrize("page", ["docs/prompts.md", "docs/checks.md"])
+def test_the_routing_examples(capbench, page):
+    Path("tickets.csv").write_text("question,answer,plan\nWhy this fee?,billing,pro\nIt crashes.,bug,free\n")
+    Path("train.csv").write_text("question,answer,plan\nRefund me.,billing,pro\nIt hangs.,bug,free\n")
+    Path("routing.yaml").write_text(blocks(page, "yaml")[0])
+    assert capbench("run", "routing.yaml").code == 0
+    assert {(row["expected_output"], row["passed"]) for row in results_of("routing")} == {("billing", 1), ("bug", 0)}
+
+
+def test_the_conversations_example(capbench):
+    Path("chats.jsonl").write_text(blocks("docs/prompts.md", "json")[0])
+    mock = {"name": "m", "provider": "mock", "metadata": {"answers": {"country": "Norway", "live": "Oslo", "": "Ann"}}}
+    bench_core.run({"run_id": "r", "dataset": "chats.jsonl", "models": [mock]})
+    assert [(row["passed"], len(row["checks"])) for row in results_of("r")] == [(True, 1), (True, 2)]
 
 
 def test_the_scorer_example(capbench):

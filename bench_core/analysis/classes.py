@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import Codes, codes, is_original, is_scored, ratio, totals
+from bench_core.analysis.arrays import Codes, Floats, codes, is_original, is_scored, ratio, renumber, totals
 from bench_core.analysis.intervals import rate_intervals, wilson
 from bench_core.schema import NO_LABEL, SEVERAL_LABELS
 
@@ -61,24 +61,35 @@ def classification(rows: pd.DataFrame) -> Classification | None:
     for name, rate, group in (("precision", precision, given), ("recall", recall, expected)):
         spans = rate_intervals(right, group, len(every), cluster).iloc[real]
         table = table.assign(**{name: rate, f"{name}_low": spans["ci_low"], f"{name}_high": spans["ci_high"]})
-    low, high = wilson(f1.mean(), _effective_n(expected, given, cluster, f1))
     no_label, several = counts[:, len(labels) :].sum(axis=0)
     matrix = pd.DataFrame(counts, index=labels, columns=every)
-    figures = float(f1.mean()), float(low), float(high)
+    figures = float(f1.mean()), *_macro_interval(expected, given, cluster, f1)
     return Classification(len(rows), *figures, int(no_label), int(several), matrix, table.assign(f1=f1))
 
 
-def _effective_n(expected: Codes, given: Codes, cluster: Codes, f1: np.ndarray) -> float:
-    """The sample size at which a plain rate would be as unsure as this macro-F1, which rare classes make less sure.
+def _macro_interval(expected: Codes, given: Codes, cluster: Codes, f1: Floats) -> tuple[float, float]:
+    """Wilson's interval, on the sample size at which a plain rate would be as unsure as this macro-F1.
 
-    It is the least of three: by the delta method; by the classes' sizes alone, as a class whose few rows all agree
-    seems to have no variance; and that of the accuracy, which allows for clusters.
+    That is the least of three: by the jackknife; by the classes' sizes, as one whose few rows all agree seems to have
+    no variance; and that of the accuracy. With few rows a class, macro-F1 comes out too low, so the interval also
+    reaches around the figure that the jackknife corrects it to.
     """
     size, mean, right = len(f1), f1.mean(), (expected == given).astype(float)
-    mentions = (np.bincount(expected, minlength=size + 2) + np.bincount(given, minlength=size + 2))[:size]
-    pull = np.append(ratio(f1, mentions), [0, 0])
-    influence = (2 * right / mentions[expected] - pull[expected] - pull[given]) / size
-    by_delta = ratio(mean * (1 - mean), np.square(totals(influence, cluster, 0)).sum())
+    cluster, distinct = renumber(cluster, int(cluster.max()) + 1)
+    real = given < size
+    owner, label = np.concatenate([cluster, cluster[real]]), np.concatenate([expected, given[real]])
+    hit = np.concatenate([right, right[real]])
+    hits, mentions = totals(hit, label, size), totals(None, label, size)
+
+    cell, keys = renumber(owner * size + label, len(distinct) * size)
+    owner, label = np.divmod(keys, size)
+    without = ratio(hits[label] - totals(hit, cell, len(keys)), mentions[label] - totals(None, cell, len(keys)))
+    left = size - totals(np.isnan(without), owner, 0)
+    shifts = np.nan_to_num(ratio(f1.sum() + totals(np.nan_to_num(without) - f1[label], owner, 0), left) - mean)
+    corrected = np.clip(mean - (len(shifts) - 1) * shifts.mean(), 0, 1)
+
+    by_jackknife = ratio(mean * (1 - mean), len(shifts) * shifts.var())
     independent = rate_intervals(right, np.zeros_like(cluster), 1, cluster)["effective_n"].item()
     by_sizes = size**2 / (2 / np.maximum(mentions, 2)).sum() * independent / len(right)
-    return float(np.nanmin([by_delta or np.nan, by_sizes, independent]))
+    low, high = wilson([mean, corrected], np.nanmin([by_jackknife or np.nan, by_sizes, independent]))
+    return float(low.min()), float(high.max())

@@ -16,7 +16,7 @@ from bench_core.scoring.judge import built_in_rubrics, required_rubrics
 
 STEP_RUBRICS = ("step_validity", "contradiction", "premise_adherence")
 MOST_OBSERVED = 2000
-_NOT_AN_OPTION = ("type", "name", "required")
+_NOT_AN_OPTION = ("type", "name", "required", "timeout_s")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,9 +64,20 @@ class Selection:
         self._context = context
         self._run_checks = [_run_check(written) for written in with_names(context.config.checks)]
         self._default = default_check(context.config.grader)
+        self._by_row = any(check.templates for check in self._run_checks)
+        self._usual: dict[tuple[str, bool], list[Applied]] = {}
 
     def of(self, task: Task) -> list[Applied]:
         """The check that leads comes first: `default` if it is required, and else the first that is."""
+        own = task.settings
+        if self._by_row or task.checks or task.turns or own.verdict_from or own.judge_steps or required_rubrics(task):
+            return self._select(task)
+        kind = task.capability, bool(task.accepted)
+        if kind not in self._usual:
+            self._usual[kind] = self._select(task)
+        return self._usual[kind]
+
+    def _select(self, task: Task) -> list[Applied]:
         if task.settings.verdict_from is not None and not self._run_checks:
             return [self._applied(default_check("imported"), task)]
         turns = max(len(task.turns), 1)

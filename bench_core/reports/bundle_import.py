@@ -64,6 +64,7 @@ class _Config(_Strict):
     models: list[_Named]
     notes: str | None = None
     checks: list[dict[str, Any]] = []
+    prompts: list[dict[str, Any]] = []
 
 
 class _Origin(_Strict):

@@ -1,5 +1,6 @@
 """A scorecard's figures as tables of text, for the HTML and the Markdown report alike."""
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,6 +11,7 @@ from bench_core.reports.gate_formats import gate_table
 from bench_core.reports.markup import Table
 from bench_core.reports.scorecard import Scorecard
 from bench_core.schema import CAPABILITY_LABELS, shown_name
+from bench_core.text import excerpt
 
 Row = dict[str, Any]
 
@@ -41,7 +43,8 @@ def interval(row: Row) -> str:
 
 
 def model_label(card: Scorecard, name: str) -> str:
-    return shown_name(name, any(model["name"] == name and model["scripted"] for model in card["provenance"]["models"]))
+    scripted = (model for model in card["provenance"]["models"] if model["scripted"])
+    return shown_name(name, any(name in (model["name"], model.get("base_model")) for model in scripted))
 
 
 def _number(value: float | None, form: str) -> str:
@@ -165,14 +168,22 @@ def examples(card: Scorecard) -> Table:
 
 def method(card: Scorecard) -> Table:
     provenance = card["provenance"]
-    judge = provenance["judge"]
+    judge, config = provenance["judge"], provenance.get("imported", card)["config"]
     rows = [
         *(["Dataset", f"{d['name']}: {d['tasks']:,} tasks, hash {d['hash']}"] for d in provenance["datasets"]),
+        *(["Prompt", _as_written(prompt)] for prompt in config.get("prompts", [])),
+        *(["Check", _as_written(check)] for check in config.get("checks", [])),
         ["Scorers", ", ".join(provenance["scorers"])],
         ["Judge", shown_name(f"{judge['name']} ({judge['provider']})", judge["scripted"]) if judge else "none"],
         ["Software", ", ".join(f"{name} {version}" for name, version in provenance["packages"].items())],
     ]
     return Table(["Item", "As recorded with the run"], rows)
+
+
+def _as_written(settings: Row) -> str:
+    return excerpt(
+        json.dumps({key: value for key, value in settings.items() if value is not None}, ensure_ascii=False), 400
+    )
 
 
 def systems(card: Scorecard) -> Table:

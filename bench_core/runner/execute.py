@@ -63,11 +63,7 @@ class Execution:
         judged = plan.config.judge_model is not None
         self._judging = Judging(store, run.run_id, plan, self._budget, self._writer) if judged else None
         self._grading = Grading(plan, self._judging, self._writer)
-        lanes = []
-        for system in plan.config.systems if plan.callers else ():
-            own = [job for job in jobs if job.missing and job.model_name == system.name]
-            calls = calls_for(store, run.run_id, plan, system, own)
-            lanes.append(Lane(system.name, plan.callers[system.model.name], calls))
+        lanes = [Lane(caller, calls_for(store, run.run_id, plan, name, jobs)) for name, caller in plan.callers.items()]
         self._scheduler = Scheduler(lanes, self._budget, self._writer, self._grading.add)
 
     def run(self) -> Ending:

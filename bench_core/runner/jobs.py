@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, zip_longest
 
 from bench_core.config.run import System
 from bench_core.runner.plan import Plan, repeats_of
@@ -14,6 +15,7 @@ from bench_core.store.turns import finished_turns
 from bench_core.targets.factory import call_key, is_reusable
 
 _LOOK_AHEAD = 200
+_LOT = 50
 
 
 @dataclass(slots=True)
@@ -81,7 +83,20 @@ def open_jobs(store: Store, jobs: Sequence[Job]) -> Iterator[list[OpenJob]]:
         yield [OpenJob(job, [answers[id_] for id_ in job.stored]) for job in batch]
 
 
-def calls_for(store: Store, run_id: str, plan: Plan, system: System, jobs: Sequence[Job]) -> Iterator[Call]:
+def calls_for(store: Store, run_id: str, plan: Plan, model: str, jobs: Sequence[Job]) -> Iterator[Call]:
+    """Its prompts take turns, so that a run that stops has pairs; but in lots, or a server would cache none of them."""
+    lots = [
+        batches(
+            _calls(store, run_id, plan, system, [j for j in jobs if j.missing and j.model_name == system.name]), _LOT
+        )
+        for system in plan.config.systems
+        if system.model.name == model
+    ]
+    for turn in zip_longest(*lots, fillvalue=()):
+        yield from chain(*turn)
+
+
+def _calls(store: Store, run_id: str, plan: Plan, system: System, jobs: Sequence[Job]) -> Iterator[Call]:
     composer, model = plan.composer(system), system.model
     for batch in open_jobs(store, jobs):
         scripted = [opened.job.task.task_id for opened in batch if len(opened.job.task.turns) > 1]

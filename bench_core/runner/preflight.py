@@ -147,10 +147,9 @@ async def _connect_all(store: Store, plan: Plan) -> list[Connection]:
 async def _try_model(store: Store, plan: Plan, caller: Caller) -> Connection:
     """One call for a model, however many prompts it has."""
     own = [system for system in plan.config.systems if system.model.name == caller.config.name]
-    prompts = []
-    for system in own:
-        jobs = [Job(system.name, task, missing=tuple(range(repeats_of(task, plan.config)))) for _, task in plan.tasks]
-        prompts += [call.prompt for call in calls_for(store, "", plan, system, jobs) if call.earlier is None]
+    repeats = [(task, tuple(range(repeats_of(task, plan.config)))) for _, task in plan.tasks]
+    jobs = [Job(system.name, task, missing=missing) for system in own for task, missing in repeats]
+    prompts = [call.prompt for call in calls_for(store, "", plan, caller.config.name, jobs) if call.earlier is None]
     # A conversation's earlier turns are sent again with each later one.
     lengths = [length for each in prompts for length in accumulate(len(turn.text) for turn in (each, *each.later))]
     prompt = replace(plan.composer(own[0]).prompt(_typical(plan), session=uuid4().hex), later=[])

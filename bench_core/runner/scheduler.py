@@ -19,9 +19,8 @@ FAILURES_IN_A_ROW = 10
 
 @dataclass(eq=False)
 class Lane:
-    """One system's remaining calls, and how it is doing. A model's systems share its caller, and so its limits."""
+    """One model's remaining calls, under all of its prompts, and how it is doing."""
 
-    name: str
     caller: Caller
     calls: Iterator[Call]
     in_flight: int = 0
@@ -68,13 +67,13 @@ class Scheduler:
             await self._answered(call.open_job)
 
     async def _ask(self, lane: Lane, call: Call) -> Response:
-        name = lane.name
+        name, job = lane.caller.config.name, call.open_job.job
 
         async def ask(prompt: Prompt, repeat: int) -> Response:
-            return await self._budget.pay(name, lambda: lane.caller.ask(prompt, repeat))
+            return await self._budget.pay(job.model_name, lambda: lane.caller.ask(prompt, repeat))
 
         async def keep(turn: int, reply: Response) -> None:
-            await self._writer.save(turns=[Turn(name, call.open_job.job.task.task_id, call.repeat, turn, reply)])
+            await self._writer.save(turns=[Turn(job.model_name, job.task.task_id, call.repeat, turn, reply)])
 
         try:
             response = await answer(ask, call.prompt, call.repeat, call.finished_turns, keep)

@@ -1,8 +1,10 @@
 """Seeded simulations of the error rates that docs/statistics.md states. Run with `-s` to see the figures."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from bench_core.analysis.classes import classification
 from bench_core.analysis.discovery import regressed_slices, weak_slices
 from bench_core.analysis.intervals import rate_intervals
 from bench_core.analysis.paired import paired_differences
@@ -55,3 +57,23 @@ def test_discovery_rarely_finds_what_is_not_there(cluster_size, attempts, rate):
         regressed += not regressed_slices(first, second).empty
     print(f"clusters of {cluster_size}, {attempts} attempts: {weak} weak and {regressed} regressed in {trials}")
     assert max(weak, regressed) <= 0.1 * trials
+
+
+@pytest.mark.parametrize(
+    ("shares", "n", "repeats", "least"),
+    [([1] * 4, 100, 3, 0.92), ([90, 7, 3], 200, 1, 0.92), ([1] * 77, 200, 1, 0.92), ([1] * 77, 100, 1, 0.8)],
+    ids=["repeats", "rare classes", "many classes", "too many classes"],
+)
+def test_the_interval_of_macro_f1_covers(shares, n, repeats, least):
+    """Against the macro-F1 of the whole population, for a classifier that knows 70% of the answers."""
+    draw, size, trials = np.random.default_rng(0), len(shares), 150
+    joint = (np.outer(shares, np.full(size, 0.3 / size)) + 0.7 * np.diag(shares)) / sum(shares)
+    truth = (2 * joint.diagonal() / (joint.sum(0) + joint.sum(1))).mean()
+    rows, covered = results(np.ones(n * repeats), task_id=np.repeat(np.arange(n), repeats).astype(str)), 0
+    for _ in range(trials):
+        pairs = np.divmod(draw.choice(size**2, n, p=joint.ravel()).repeat(repeats), size)
+        expected, said = (pd.Categorical(side.astype(str)) for side in pairs)
+        found = classification(rows.assign(expected_label=expected, answer=said))
+        covered += found.ci_low <= truth <= found.ci_high
+    print(f"macro-F1, {size} classes, {n} tasks: {covered / trials:.1%}")
+    assert covered / trials >= least

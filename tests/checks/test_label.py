@@ -3,16 +3,12 @@
 import random
 
 import numpy as np
-import pandas as pd
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import confusion_matrix, f1_score, precision_recall_fscore_support
 
 import bench_core
-from bench_core.analysis.classes import classification
 from bench_core.checks.types.label import _labels
-from tests.frames import results
 from tests.support import graded, write_jsonl
 
 LABELS = [
@@ -103,26 +99,3 @@ def test_the_figures_equal_scikit_learns():
     assert found.ci_low < found.macro_f1 == f1_score(expected, said, labels=classes, average="macro") < found.ci_high
     [card] = bench_core.scorecard("r")["labels"]
     assert (card["macro_f1"], sum(cell["rows"] for cell in card["confusion"])) == (found.macro_f1, 300)
-
-
-def simulated_coverage(shares, n, repeats, trials):
-    """Against the macro-F1 of the whole population, for a classifier that is right 70% of the time."""
-    draw, size = np.random.default_rng(0), len(shares)
-    joint = np.outer(shares, np.full(size, 0.3 / size)) + np.diag(0.7 * shares)
-    truth = (2 * joint.diagonal() / (joint.sum(0) + joint.sum(1))).mean()
-    rows, covered = results(np.ones(n * repeats), task_id=np.repeat(np.arange(n), repeats).astype(str)), 0
-    for _ in range(trials):
-        pairs = np.divmod(draw.choice(size**2, n, p=joint.ravel()).repeat(repeats), size)
-        expected, said = (pd.Categorical(side.astype(str)) for side in pairs)
-        found = classification(rows.assign(expected_label=expected, answer=said))
-        covered += found.ci_low <= truth <= found.ci_high
-    return covered / trials
-
-
-@pytest.mark.parametrize(
-    ("shares", "n", "repeats"),
-    [(np.full(4, 0.25), 100, 3), (np.array([0.9, 0.07, 0.03]), 200, 1)],
-    ids=["repeats", "rare"],
-)
-def test_the_interval_of_macro_f1_covers(shares, n, repeats):
-    assert simulated_coverage(shares, n, repeats, 100) >= 0.92

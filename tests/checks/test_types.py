@@ -11,7 +11,7 @@ import bench_core
 from bench_core import InputError
 from bench_core.checks import types
 from bench_core.checks.registry import check_types
-from tests.manual import blocks, text
+from tests.manual import text
 from tests.support import graded, results_of, write_jsonl
 
 SCHEMA = {"type": "object", "required": ["id"]}
@@ -176,4 +176,3 @@ def test_the_manuals_new_type_is_one_file(monkeypatch, tmp_path, request):
 
 def test_the_manual_lists_every_type():
     assert [name for name in check_types() if f"`{name}`" not in text("docs/checks.md")] == []
-    assert blocks("docs/checks.md", "yaml")

@@ -23,11 +23,15 @@ def test_a_stored_workspace_opens_whole(dump, capbench):
     with closing(sqlite3.connect("runs/capbench.db")) as connection:
         connection.executescript(dump.read_text(encoding="utf-8"))
 
-    assert bench_core.list_runs()[["run_id", "done"]].values.tolist() == [["governed", 5], ["mixed", 8]]
+    assert bench_core.list_runs()[["run_id", "done"]].values.tolist()[-2:] == [["governed", 5], ["mixed", 8]]
     mixed = bench_core.load_results("mixed")
     assert set(mixed["actual_output"]) == {"Paris"} and mixed["judge_passed"].notna().sum() == 2
     assert (mixed["passed"][0], mixed["grader_passed"][0]) == (True, False)
     assert list_reviews(Store(), ["mixed"])[-1].note == "Kept."
     assert "consistency" in bench_core.load_results("governed")["metrics"][0]
-    for run_id in ("mixed", "governed"):
+    if dump.stem >= "format_0002":
+        assert bench_core.check_rates("routed")["passed"].tolist() == [1, 1, 2, 2]
+        assert bench_core.load_results("routed")["earlier_replies"][1] == ["Paris"]
+        assert bench_core.prompt_grid("routed").cause == "neither"
+    for run_id in bench_core.list_runs()["run_id"]:
         assert capbench("report", run_id).code == capbench("rescore", run_id).code == 0

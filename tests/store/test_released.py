@@ -55,7 +55,7 @@ Path("polite.yaml").write_text("version: '1'\\ninstructions: Is it polite?")
 Path("rules.yaml").write_text("min_pass_rate: 0.1")
 mock = {"name": "m", "provider": "mock", "metadata": {"default_answer": "3"}}
 mixed = {"dataset": ["sums.jsonl", "core_demo_mixed", "governed_cases"], "models": [mock], "robustness": "distractor"}
-model = {"name": "m", "provider": "openai_compatible", "model": "m", "api_base": sys.argv[1], "system_prompt": "{{day}}"}
+model = {"provider": "openai_compatible", "model": "m", "api_base": sys.argv[1], "system_prompt": "{{day}}"}
 unfinished = {"run_id": "unfinished", "dataset": "sums.jsonl", "models": [model], "max_attempts": 1}
 Path("configs.json").write_text(json.dumps([mixed, unfinished]))
 bench_core.run(mixed, run_id="mixed", rubrics="polite.yaml")
@@ -76,7 +76,8 @@ def test_what_a_release_stored_and_offered_still_works(commit, tmp_path_factory,
     if archive is None or archive.returncode:
         pytest.skip("needs the repository's history")
     source = tmp_path_factory.mktemp("released")
-    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(source, filter="data")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(source, filter="data")
     server = provider(lambda request: (400, {}) if request.operands[0] == 5 else str(sum(request.operands)))
     command, environment = (
         [sys.executable, "-c", SURFACE + PROGRAM, server.url],

@@ -10,7 +10,7 @@ from bench_core.ui.pages import PAGES, script
 from tests.support import ROOT, write_jsonl
 
 VIEWS = {
-    "leaderboard": ["ranking", "ratings", "frontier", "stability"],
+    "leaderboard": ["ranking", "checks", "labels", "ratings", "frontier", "stability"],
     "compare": ["flips", "slices", "sensitivity", "config"],
     "disagreement": ["ledger", "matrix", "scatter", "opinions"],
     "review": ["audit", "doubtful", "close"],
@@ -50,7 +50,29 @@ def grade(models, run_id="r", **more):
     bench_core.grade(write_jsonl("o.jsonl", rows), run_id=run_id)
 
 
+def routed(run_id="r", **settings):
+    """Two mocks under two prompts, on questions and a conversation, with a label check and a length check."""
+    rows = [{"question": f"Ticket {n}", "answer": ["billing", "bug"][n % 2]} for n in range(6)]
+    rows.append(
+        {
+            "turns": ["Hello", [{"type": "image_url", "image_url": {"url": "https://example.org/a.png"}}]],
+            "answer": "bug",
+        }
+    )
+    models = [
+        {"name": name, "provider": "mock", "metadata": {"answers": {"Route": name}}} for name in ("billing", "bug")
+    ]
+    prompts = [{"name": "route", "user": "Route {{ question }}"}, {"name": "plain"}]
+    checks = [
+        {"name": "intent", "type": "label"},
+        {"name": "short", "type": "max_words", "value": 1, "required": False},
+    ]
+    config = {"dataset": write_jsonl("t.jsonl", rows), "models": models, "prompts": prompts, "checks": checks}
+    bench_core.run(config | settings, run_id=run_id)
+
+
 STORES = {
+    "prompts and checks": routed,
     "empty": lambda: None,
     "one model": lambda: grade(["m"]),
     "nothing scored": lambda: grade(["a", "b"], error="HTTP 500"),
@@ -68,6 +90,28 @@ def test_every_view_opens(shape):
         app = opened(name, view=view, task=task, run=runs)
         errors = [error.value for error in app.error if "The gate fails" not in error.value]
         assert text_of(app).strip() and not errors, (name, view, errors)
+
+
+def test_a_check_can_be_chosen_on_every_page_that_has_a_verdict():
+    routed()
+    assert "passes 0.0%" not in text_of(opened("leaderboard")) and "Prompt by model" in text_of(opened("leaderboard"))
+    assert "at 100.0%" not in text_of(opened("leaderboard")) and "100.0%" in text_of(
+        opened("leaderboard", check="short")
+    )
+    for name in ("leaderboard", "compare", "slices", "threshold", "disagreement", "rows"):
+        for view in VIEWS.get(name, [""]):
+            app = opened(name, view=view, check="short")
+            assert not app.error and [box.value for box in app.selectbox if box.label == "Check"] == ["short"], name
+        assert "no check 'gone'" in opened(name, check="gone").error[0].value.replace("\\", "")
+    assert "14 of 28 scored pass" in text_of(opened("rows", check="short"))
+
+
+def test_a_conversation_is_shown_as_a_chat_and_fetches_nothing():
+    routed()
+    rows = frame(Store(), ["r"])
+    app = opened("task", task=rows["task_hash"][rows["input_length"] == len("(no text)")].iloc[0])
+    assert [caption.value.split()[-1] for caption in app.main.caption[1:4]] == ["User", "Assistant", "User"]
+    assert "[image_url] https://example.org/a.png" in [text.value for text in app.text] and not app.get("imgs")
 
 
 def test_a_link_with_nonsense_in_it_still_opens():
