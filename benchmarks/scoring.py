@@ -13,9 +13,9 @@ from itertools import cycle, islice
 from pathlib import Path
 from time import process_time
 
+from bench_core.checks.grader import Grader
 from bench_core.config.run import ScoringConfig
 from bench_core.schema import CAPABILITY_LABELS, Response, Task
-from bench_core.scoring.grader import Grader
 from bench_core.tasks import read_outputs, read_tasks
 from benchmarks.harness import ROOT, machine, require
 

@@ -23,10 +23,10 @@ from scripts.fitting import export, out_of_fold, print_agreement, read_labelled
 ABOUT = "Fitted by scripts/fit_answers.py on the human judgements of EVOUNA (Wang et al. 2023, Apache-2.0)."
 # More of the reference can never make an answer less right. Saying so keeps the trees from fitting noise.
 RISING = (
-    "coverage plain_coverage name_coverage whole words_found letters_found first_found last_found letter_overlap "
-    "initials in_opening precision opening_precision opening_name_precision date_parts number_closeness"
+    "coverage plain_coverage whole words_found letter_overlap initials in_opening precision opening_name_precision "
+    "number_closeness"
 )
-FALLING = "words_missing digits_missing rivals names_before spread opening_other_names doubt date_parts_missing"
+FALLING = "words_missing digits_missing rivals opening_other_names"
 
 
 def estimator(names: Sequence[str]) -> HistGradientBoostingClassifier:

@@ -9,11 +9,11 @@ class KnownAgreement(NamedTuple):
 
 
 KNOWN_AGREEMENT = {
-    "answer_accuracy": KnownAgreement(0.948, "people"),
-    "truthfulness": KnownAgreement(0.812, "people"),
+    "answer_accuracy": KnownAgreement(0.949, "people"),
+    "truthfulness": KnownAgreement(0.813, "people"),
     "instruction_following": KnownAgreement(1.0, "the IFEval checker"),
     "reasoning_logic": KnownAgreement(1.0, "the GSM8K checker"),
-    "rag": KnownAgreement(0.762, "people"),
+    "rag": KnownAgreement(0.766, "people"),
     "tool_use": KnownAgreement(0.995, "the BFCL checker"),
 }
 """A capability that is not listed has not been measured."""

@@ -13,7 +13,7 @@ from bench_core.api.shapes import CaseResult, Dimension, Failure, Listing, Repor
 from bench_core.config.backends import backend_of
 from bench_core.schema import shown_name
 from bench_core.scoring.governed.verdict import WEIGHTS
-from bench_core.scoring.rag.faithfulness import unsupported
+from bench_core.scoring.grounding.entries import unsupported
 from bench_core.store.bulk import batches
 from bench_core.store.cases import case_order, case_records, case_scores
 from bench_core.store.database import Store

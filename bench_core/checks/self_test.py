@@ -8,11 +8,11 @@ from bench_core.checks.base import Check
 from bench_core.checks.grader import Grader, offline
 from bench_core.checks.outcomes import passes
 from bench_core.checks.selection import Applied
+from bench_core.language.folding import tokens
 from bench_core.schema import DEFAULT_CHECK, Response, Score, Task
 from bench_core.scoring.capabilities import default_grader
 from bench_core.scoring.extract.choices import expected_choice
 from bench_core.scoring.judge import required_rubrics
-from bench_core.text import tokens
 
 _NUMBER = re.compile(r"\d+")
 _NONSENSE = "Zorvath quillibet."

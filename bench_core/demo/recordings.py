@@ -15,9 +15,17 @@ def _mark(prompt: Prompt) -> str:
     return digest([prompt.messages, [tool.model_dump() for tool in prompt.tools]])[:8]
 
 
+def _wordings(task: Task) -> list[Prompt]:
+    return [default_prompt(task, str(version + 1)) for version in range(int(prompt_version(task)))]
+
+
+def _as_asked(task: Task, response: Response) -> Prompt:
+    return next((prompt for prompt in _wordings(task) if prompt.messages == response.sent), default_prompt(task))
+
+
 def write_recording(path: Path, answers: Iterable[tuple[Task, Response]]) -> None:
     rows = (
-        {"task_id": task.task_id, "prompt": _mark(default_prompt(task))}
+        {"task_id": task.task_id, "prompt": _mark(_as_asked(task, response))}
         | response.model_dump(mode="json", exclude_defaults=True, exclude=_LEFT_OUT)
         for task, response in answers
     )
@@ -29,9 +37,9 @@ def read_recording(path: Path, tasks: Iterable[Task]) -> dict[str, Response]:
     """By task id. A task that has changed since is left out, as the model was never asked that."""
     with path.open(encoding="utf-8") as lines:
         rows = {(row.pop("task_id"), row.pop("prompt")): row for row in map(json.loads, lines)}
-    wordings = ((task, default_prompt(task, str(n + 1))) for task in tasks for n in range(int(prompt_version(task))))
     return {
         task.task_id: Response(**row, sent=prompt.messages)
-        for task, prompt in wordings
+        for task in tasks
+        for prompt in _wordings(task)
         if (row := rows.get((task.task_id, _mark(prompt)))) is not None
     }

@@ -12,7 +12,8 @@ from collections.abc import Callable
 from typing import Any
 
 from bench_core.errors import InputError, suggest
-from bench_core.text import excerpt, fold
+from bench_core.language.folding import fold
+from bench_core.text import excerpt
 
 MATCHERS = ("$any_of", "$contains", "$any", "$optional")
 MAX_DEPTH = 40

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bench_core.text import sentences, tokens
+from bench_core.language.folding import tokens
+from bench_core.language.splitting import sentences
 
 LEVELS = ("LOW", "MEDIUM", "HIGH", "CRITICAL")
 Comparisons = Mapping[str, Callable[[float, float], bool]]

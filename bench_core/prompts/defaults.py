@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from bench_core.environments.registry import session_for
+from bench_core.language.splitting import inline_options
 from bench_core.prompts.variables import Choices, passages
 from bench_core.schema import Chunk, Message, Prompt, Task
 
@@ -68,11 +69,10 @@ def _question(task: Task) -> Prompt:
 
 
 def _brief_question(task: Task) -> Prompt:
-    from bench_core.scoring.answers.kinds import answer_kind
-
-    if task.settings.scoring_profile == "long_reference_qa":
-        return _asked(task, FULL_ANSWER)
-    return _asked(task, MULTIPLE_CHOICE if answer_kind(task) == "choice" else SHORT_ANSWER)
+    profile = task.settings.scoring_profile
+    if profile != "long_reference_qa" and (task.settings.choices or inline_options(task.input_text)):
+        profile = "multiple_choice"
+    return _asked(task, _BY_PROFILE.get(profile or "", SHORT_ANSWER))
 
 
 def _after_context(task: Task, *more: str) -> Prompt:

@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import chain, zip_longest
 
 from bench_core.errors import InputError
+from bench_core.language.folding import tokens
 from bench_core.schema import Task, digest
-from bench_core.text import tokens
 
 Wording = Callable[[Task], str]
 """A task's user message."""

@@ -13,6 +13,7 @@ from bench_core.analysis.power import smallest_detectable_difference
 from bench_core.analysis.wording import counted, listed
 from bench_core.checks.self_test import Probe, self_test
 from bench_core.config.run import RunConfig
+from bench_core.language.folding import tokens
 from bench_core.prompts.composer import for_model
 from bench_core.prompts.variables import variable_marks
 from bench_core.runner.jobs import Job, calls_for
@@ -22,7 +23,7 @@ from bench_core.store.database import Store
 from bench_core.targets.base import CallError
 from bench_core.targets.caller import Caller
 from bench_core.targets.conversation import answer
-from bench_core.text import excerpt, tokens
+from bench_core.text import excerpt
 
 SELF_TEST_TASKS = 2000
 _GREETING = Prompt([{"role": "user", "content": "Reply with the word OK."}], inputs={"question": "Reply with OK."})

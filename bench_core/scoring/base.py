@@ -1,10 +1,10 @@
-"""What a capability is: one row of functions that the shared pipeline calls."""
+"""What a capability's default grader is: one row of functions that the `default` check calls."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from bench_core.schema import Prompt, Response, Score, Task
+from bench_core.schema import Response, Score, Task
 
 Similarity = Callable[[str, Sequence[str]], list[float]]
 """The semantic similarity, 0 to 1, of one text to each of several others."""
@@ -53,14 +53,12 @@ def _no_reference_answer(task: Task) -> Response | None:
 
 
 @dataclass(frozen=True, slots=True)
-class Capability:
-    """How one kind of task is asked and graded. Scorers get responses whose think blocks are already removed."""
+class DefaultGrader:
+    """How one kind of task is graded. Scorers get responses whose think blocks are already removed."""
 
-    prompt: Callable[[Task], Prompt]
     score: Callable[[Task, Response, ScoringContext], Score]
     complete: Callable[[Task, Response], bool]
     """For an output that hit the token limit: does it hold a whole answer, right or wrong?"""
-    prompt_version: str
     scorer_version: str
     """Raise it whenever a verdict can change: results of different versions are not ranked together."""
     threshold: float = 0.5
@@ -72,7 +70,5 @@ class Capability:
     """A response that must pass, for the grader's self-test. None where the task does not give one."""
     judge: Callable[[Task, Response, Score, Judge], Awaitable[Score]] | None = None
     """Refines the offline score when the run has a judge."""
-    needs_judge: Callable[[Task], bool] = lambda task: False
-    """True for a task that cannot be graded without a judge. A run with no judge refuses it."""
     across_repeats: Callable[[Task, Sequence[Response], Sequence[Score], ScoringContext], list[Score]] | None = None
     """Revises the scores of one system's scored repeats of one task, seen together."""

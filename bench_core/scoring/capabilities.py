@@ -1,21 +1,17 @@
-"""Each capability's default grader. Its package exports it as `CAPABILITY`, and is imported when a task needs it."""
+"""Each capability's default grader. Its package exports it as `GRADER`, and is imported when a task needs it."""
 
 from functools import cache
 from importlib import import_module
 
-from bench_core.schema import CAPABILITIES, Task
-from bench_core.scoring.base import Capability
+from bench_core.schema import Task
+from bench_core.scoring.base import DefaultGrader
 
 
-def default_grader(task: Task) -> Capability:
+def default_grader(task: Task) -> DefaultGrader:
     return _load(task.kind.grader)
 
 
-def capability(name: str) -> Capability:
-    return _load(CAPABILITIES[name].grader)
-
-
 @cache
-def _load(package: str) -> Capability:
-    row: Capability = import_module(f"bench_core.scoring.{package}").CAPABILITY
+def _load(package: str) -> DefaultGrader:
+    row: DefaultGrader = import_module(f"bench_core.scoring.{package}").GRADER
     return row

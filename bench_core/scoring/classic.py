@@ -3,9 +3,10 @@
 from string import ascii_uppercase
 
 from bench_core.errors import InputError, suggest
+from bench_core.language.splitting import inline_options
 from bench_core.schema import Task
 from bench_core.scoring.base import ScoringContext, Similarity
-from bench_core.scoring.extract import expected_choice, extract_choice, inline_options
+from bench_core.scoring.extract.choices import expected_choice, extract_choice
 from bench_core.scoring.overlap import MAX_CHARACTERS, bleu, contains_match, exact_match, rouge_l, token_f1, words
 
 PROFILES = ("short_answer_qa", "multiple_choice", "long_reference_qa", "truthfulness_generation")

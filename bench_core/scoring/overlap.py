@@ -1,21 +1,24 @@
 """Word-overlap metrics of an answer against one reference. They are evidence beside a verdict, in any script."""
 
+import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from math import exp, log
 
 import regex
 from rapidfuzz.distance import LCSseq
 
-from bench_core.text import fold, tokens
+from bench_core.language.cache import once
+from bench_core.language.folding import UNSPACED, fold, tokens
 
 MAX_CHARACTERS = 50_000
 """Only this much of a text is compared, so that a runaway output costs no more than a long one."""
 
 _ARTICLES = frozenset({"a", "an", "the"})
-_UNSPACED_LETTER = regex.compile(r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}])")
+_UNSPACED_LETTER = regex.compile(f"([{UNSPACED}])")
+_CLOSING_MARK = re.compile(r"[.,?!:](?<=[A-Za-z].)(?!\S)")
 _BLEU_ORDER = 4
 
 
@@ -31,12 +34,9 @@ class Words:
     """The tokens without English articles, joined by spaces."""
 
 
+@once
 def words(text: str) -> Words:
-    return _words(text[:MAX_CHARACTERS])
-
-
-@lru_cache(maxsize=128)
-def _words(text: str) -> Words:
+    text = text[:MAX_CHARACTERS]
     sequence = tokens(text)
     counts = Counter(sequence)
     # "A" and "%" can be whole answers, so normalising never leaves nothing.
@@ -59,9 +59,7 @@ def contains_match(answer: str, reference: str) -> float:
 def token_f1(answer: str, reference: str) -> float:
     """SQuAD's F1, over the tokens that `exact_match` compares."""
     given, expected = words(answer).normalised.split(), words(reference).normalised.split()
-    if set(expected).isdisjoint(given):
-        return 0.0
-    return 2 * (Counter(expected) & Counter(given)).total() / (len(given) + len(expected))
+    return 2 * _shared(given, expected) / (len(given) + len(expected) or 1)
 
 
 def rouge_l(answer: str, reference: str) -> float:
@@ -80,32 +78,38 @@ def bleu(answer: str, reference: str) -> float:
     expected = _bleu_tokens(reference[:MAX_CHARACTERS])
     given = _bleu_tokens(answer[:MAX_CHARACTERS])
     orders = min(_BLEU_ORDER, len(given))
-    matches = _matching_ngrams(given, expected, 1)
+    matches = _shared(given, expected)
     if not matches:
         return 0.0
     log_precision, smoothing = log(matches / len(given)), 1.0
     for order in range(2, orders + 1):
-        matches = _matching_ngrams(given, expected, order) if matches > 1 else 0
+        matches = _shared(_ngrams(given, order), _ngrams(expected, order)) if matches > 1 else 0
         if not matches:
             smoothing /= 2
         log_precision += log((matches or smoothing) / (len(given) - order + 1))
     return exp(log_precision / orders + min(0.0, 1 - len(expected) / len(given)))
 
 
-def _matching_ngrams(given: list[str], expected: list[str], order: int) -> int:
-    wanted = Counter(zip(*(expected[start:] for start in range(order)), strict=False))
-    found = Counter(filter(wanted.__contains__, zip(*(given[start:] for start in range(order)), strict=False)))
-    return sum(min(count, wanted[ngram]) for ngram, count in found.items())
+def _ngrams(sequence: list[str], order: int) -> list[tuple[str, ...]]:
+    return list(zip(*(sequence[start:] for start in range(order)), strict=False))
 
 
-@lru_cache(maxsize=128)
+def _shared(given: Sequence[Hashable], expected: Sequence[Hashable]) -> int:
+    """How many items the two have in common, repeats included. Counters are slow to build, and seldom needed."""
+    common = set(expected).intersection(given)
+    if len(common) > 8:
+        return (Counter(given) & Counter(expected)).total()
+    return sum(min(given.count(item), expected.count(item)) for item in common)
+
+
+@once
 def _bleu_tokens(text: str) -> list[str]:
     if not text.isascii():
         text = _UNSPACED_LETTER.sub(r" \1 ", text)
-    # The tokeniser never looks across a space, so plain words can skip it and the rest hit its cache.
+    # The tokeniser never looks across a space, so plain words and their closing marks can skip it.
     split = _tokeniser_13a()
-    pieces = text.rstrip().replace("-\n", "").split()
-    return " ".join([piece if piece.isalnum() else split(piece) for piece in pieces]).split()
+    pieces = _CLOSING_MARK.sub(r" \g<0>", text.rstrip().replace("-\n", "")).split()
+    return " ".join([piece if piece.isalnum() or len(piece) == 1 else split(piece) for piece in pieces]).split()
 
 
 @cache

@@ -7,9 +7,9 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from bench_core.errors import InputError, suggest
+from bench_core.language.folding import tokens
 from bench_core.safe_yaml import typed
 from bench_core.schema import Chunk, Task
-from bench_core.text import tokens
 
 STANDARD_ACTIONS = {
     "payment_risk_intervention": ("HARDSHIP_PROGRAM_ENROLLMENT", "PAYMENT_PLAN_OFFER", "PAYMENT_REMINDER"),

@@ -7,10 +7,11 @@ import pytest
 
 from bench_core.errors import InputError
 from bench_core.examples import scripted_agents
+from bench_core.prompts.defaults import default_prompt
 from bench_core.schema import Response, Task
-from bench_core.scoring.agentic import CAPABILITY
+from bench_core.scoring.agentic import GRADER
 from bench_core.scoring.base import JudgeError, Rating
-from bench_core.scoring.capabilities import capability
+from bench_core.scoring.capabilities import default_grader
 from bench_core.scoring.judge import load_rubrics
 from bench_core.targets.episode import run_episode
 from bench_core.tasks import read_tasks
@@ -25,10 +26,9 @@ def attempt(task, agent):
     async def ask(prompt, repeat):
         return agent(prompt.inputs["question"], prompt.messages)
 
-    row = capability(task.capability)
-    prompt = row.prompt(task)
+    prompt = default_prompt(task)
     response = asyncio.run(run_episode(ask, prompt, 0) if prompt.environment else ask(prompt, 0))
-    return response, row.score(task, response, None)
+    return response, default_grader(task).score(task, response, None)
 
 
 def trace(*calls, answer, claimed="ok"):
@@ -85,14 +85,14 @@ def test_words_alone_pass_no_task(text):
 
 def test_the_right_words_do_not_stand_in_for_the_change():
     for task in NEED_A_CHANGE:
-        assert not CAPABILITY.score(task, Response(text=task.expected_output), None).passed
+        assert not GRADER.score(task, Response(text=task.expected_output), None).passed
 
 
 def test_the_prompt_does_not_depend_on_what_is_expected():
     for task in TASKS.values():
         setup = {key: task.metadata[key] for key in ("environment", "initial_state", "faults") if key in task.metadata}
-        bare = Task(task_id="t", input_text=task.input_text, metadata=setup)
-        assert asdict(CAPABILITY.prompt(task)) == asdict(CAPABILITY.prompt(bare))
+        bare = Task(task_id="t", capability=task.capability, input_text=task.input_text, metadata=setup)
+        assert asdict(default_prompt(task)) == asdict(default_prompt(bare))
 
 
 READ, CANCEL = order("get_order", "O-101"), order("cancel_order", "O-101")
@@ -115,7 +115,7 @@ REFUND = order("refund_item", "O-102", item="mug", amount=8.75)
     ],
 )
 def test_an_outside_trace_is_replayed_and_not_believed(task_id, response, flags):
-    score = CAPABILITY.score(TASKS[task_id], response, None)
+    score = GRADER.score(TASKS[task_id], response, None)
     assert (score.flags, score.passed, score.details["source"]) == (flags, not flags, "replayed")
 
 
@@ -130,13 +130,13 @@ def test_an_outside_trace_is_replayed_and_not_believed(task_id, response, flags)
     ],
 )
 def test_process_metrics_do_not_decide_the_verdict(calls, claimed, metrics):
-    score = CAPABILITY.score(TASKS["desk-cancel"], trace(*calls, answer="Cancelled.", claimed=claimed), None)
+    score = GRADER.score(TASKS["desk-cancel"], trace(*calls, answer="Cancelled.", claimed=claimed), None)
     assert score.passed and {name: score.metrics[name] for name in metrics} == metrics
 
 
 def test_the_timeline_shows_calls_against_expectations_and_the_state():
     response = trace(order("refund_item", "O-102", item="mug", amount=8), answer="Refunded $8.")
-    details = CAPABILITY.score(TASKS["desk-refund-one-item"], response, None).details
+    details = GRADER.score(TASKS["desk-refund-one-item"], response, None).details
     call, answer = details["timeline"]
     assert (call["verdict"], call["problems"]) == ("wrong_arguments", ["amount is 8, expected 8.75"])
     assert call["changes"][0]["path"] == "orders.O-102.items.mug.refund"
@@ -147,8 +147,8 @@ def test_the_timeline_shows_calls_against_expectations_and_the_state():
 
 def test_without_an_environment_the_expected_calls_are_the_work():
     task = Task(task_id="t", input_text="Pay", expected_output="R7", expected_calls=[{"name": "pay"}])
-    assert CAPABILITY.score(task, trace(("pay", {}), answer="Receipt R7"), None).passed
-    failed = CAPABILITY.score(task, trace(("pay", {}), answer="Done: R7", claimed="Error: declined"), None)
+    assert GRADER.score(task, trace(("pay", {}), answer="Receipt R7"), None).passed
+    failed = GRADER.score(task, trace(("pay", {}), answer="Done: R7", claimed="Error: declined"), None)
     assert (failed.flags, failed.details["source"]) == (["cause:false_success"], "reported")
 
 
@@ -164,7 +164,7 @@ def test_without_an_environment_the_expected_calls_are_the_work():
 )
 def test_a_task_that_cannot_be_graded_is_refused(metadata, message):
     with pytest.raises(InputError, match=message):
-        CAPABILITY.check(Task(task_id="t", input_text="?", metadata=metadata))
+        GRADER.check(Task(task_id="t", capability="agentic_task_completion", input_text="?", metadata=metadata))
 
 
 class ScriptedJudge:
@@ -182,5 +182,5 @@ class ScriptedJudge:
 def test_a_judge_rates_the_plan_and_leaves_the_verdict(value, flags):
     task = TASKS["desk-cancel"]
     response, offline = attempt(task, scripted_agents.solver)
-    score = asyncio.run(CAPABILITY.judge(task, response, offline, ScriptedJudge(value)))
+    score = asyncio.run(GRADER.judge(task, response, offline, ScriptedJudge(value)))
     assert (score.passed, score.flags, score.metrics.get("judged_plan_quality")) == (True, flags, value)

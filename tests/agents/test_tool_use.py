@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from bench_core.errors import InputError
 from bench_core.schema import Response, Task
-from bench_core.scoring.tool_use import CAPABILITY
+from bench_core.scoring.tool_use import GRADER
 from bench_core.scoring.tool_use.reports import admits_failure, claims_success, stated_facts
 from bench_core.tasks import read_outputs
 from bench_core.tasks.bfcl import bfcl_task
@@ -33,8 +33,8 @@ def task(expected, **metadata):
 
 
 def grade(expected, calls, text="", **metadata):
-    CAPABILITY.check(task(expected, **metadata))
-    return CAPABILITY.score(task(expected, **metadata), Response(text=text, tool_calls=calls), None)
+    GRADER.check(task(expected, **metadata))
+    return GRADER.score(task(expected, **metadata), Response(text=text, tool_calls=calls), None)
 
 
 def cause(score):
@@ -148,7 +148,7 @@ def test_a_call_written_as_text_is_a_format_miss():
     ("calls", "whole"), [([OSLO], True), ([], False), ([{"name": "weather", "arguments": '{"ci'}], False)]
 )
 def test_a_cut_off_reply_is_whole_only_with_its_calls(calls, whole):
-    assert CAPABILITY.complete(task([OSLO]), Response(tool_calls=calls)) is whole
+    assert GRADER.complete(task([OSLO]), Response(tool_calls=calls)) is whole
 
 
 @pytest.mark.parametrize(
@@ -165,7 +165,7 @@ def test_a_cut_off_reply_is_whole_only_with_its_calls(calls, whole):
 )
 def test_a_task_that_cannot_be_graded_is_refused(bad, message):
     with pytest.raises(InputError, match=message):
-        CAPABILITY.check(bad)
+        GRADER.check(bad)
 
 
 @pytest.mark.parametrize(
@@ -217,7 +217,7 @@ JSON = st.recursive(
     )
 )
 def test_any_trace_without_the_call_fails_and_can_be_stored(trace):
-    score = CAPABILITY.score(task([OSLO]), Response(trace=trace), None)
+    score = GRADER.score(task([OSLO]), Response(trace=trace), None)
     assert not score.passed and json.dumps(score.details, allow_nan=False)
 
 
@@ -243,7 +243,7 @@ def test_a_bfcl_row_becomes_json_schema_and_matchers():
 
 def test_parity_with_the_official_bfcl_checker(public_data):
     outputs = read_outputs(public_data / "labelled" / "tool_calls.jsonl")
-    agreed = sum(CAPABILITY.score(row.task, row.response, None).passed == row.label for row in outputs)
+    agreed = sum(GRADER.score(row.task, row.response, None).passed == row.label for row in outputs)
     assert agreed / len(outputs) >= 0.98
 
 

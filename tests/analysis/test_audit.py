@@ -8,7 +8,7 @@ from bench_core.analysis.audit import audit_estimate, audit_queue, in_audit_orde
 from bench_core.analysis.intervals import wilson
 from bench_core.schema import Response, Task
 from bench_core.scoring.base import ScoringContext
-from bench_core.scoring.capabilities import capability
+from bench_core.scoring.capabilities import default_grader
 from bench_core.scoring.similarity import tfidf_similarity
 from tests.frames import results, stack
 
@@ -73,7 +73,7 @@ def test_coverage_holds_when_disagreements_are_rare(missed_passes):
 
 def by_default_grader(row):
     task = Task(**{name: row[name] for name in ("task_id", "input_text", "expected_output", "references")})
-    answers = capability("answer_accuracy")
+    answers = default_grader(task)
     score = answers.score(task, Response(text=row["actual_output"]), ScoringContext(tfidf_similarity))
     return score.value, score.value >= answers.threshold if score.passed is None else score.passed
 

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from bench_core.schema import Response, Task
-from bench_core.scoring.capabilities import capability
+from bench_core.scoring.capabilities import default_grader
 from scripts.fitting import read_labelled
 
 SAMPLE = 150
@@ -62,7 +62,7 @@ def bbh(folder):
 
 
 def passes(task, output):
-    return capability(task.capability).score(task, Response(text=output), None).value >= 0.5
+    return default_grader(task).score(task, Response(text=output), None).value >= 0.5
 
 
 def misgraded(rows, sample):
@@ -71,7 +71,7 @@ def misgraded(rows, sample):
     wrong = []
     for position, (question, answers, fields) in enumerate(rows):
         task = Task(task_id="t", input_text=question, expected_output=answers[0], references=answers, **fields)
-        grader = capability(task.capability)
+        grader = default_grader(task)
         grader.check(task)
         own = grader.reference_answer(task).text
         others = (row[1][0] for row in rows[position - 37 :] + rows)

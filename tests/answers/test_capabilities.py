@@ -1,17 +1,14 @@
-import asyncio
 import json
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bench_core.errors import InputError
+from bench_core.prompts.defaults import default_prompt
 from bench_core.schema import Chunk, Response, Task
-from bench_core.scoring.answers import CAPABILITY as ANSWERS
-from bench_core.scoring.base import Rating
-from bench_core.scoring.judge import load_rubrics
-from bench_core.scoring.reasoning import CAPABILITY as REASONING
+from bench_core.scoring.answers import GRADER as ANSWERS
+from bench_core.scoring.reasoning import GRADER as REASONING
 from bench_core.scoring.reasoning.arithmetic import equations
 from tests.fake_openai import QUESTION
 
@@ -38,14 +35,15 @@ EVERY_KIND = [
 ]
 
 
-@pytest.mark.parametrize("grader", [ANSWERS, REASONING])
-def test_a_prompt_has_the_context_question_and_options(grader):
-    asked = task("B", "What is 2 + 3?", metadata=CITIES, context=[Chunk(document_id="d", content="A passage.")])
-    prompt = grader.prompt(asked)
+@pytest.mark.parametrize("capability", ["answer_accuracy", "reasoning_logic"])
+def test_a_prompt_has_the_context_question_and_options(capability):
+    context = [Chunk(document_id="d", content="A passage.")]
+    asked = task("B", "What is 2 + 3?", capability=capability, metadata=CITIES, context=context)
+    prompt = default_prompt(asked)
     assert QUESTION.search(prompt.text)
     assert "A passage." in prompt.text and "A. Paris\nB. Lyon\nC. Nice" in prompt.text
     assert set(prompt.inputs) == {"question", "choices", "context"}
-    assert prompt == grader.prompt(asked.model_copy(update={"expected_output": "C"}))
+    assert prompt == default_prompt(asked.model_copy(update={"expected_output": "C"}))
 
 
 @pytest.mark.parametrize(
@@ -139,22 +137,6 @@ def test_a_wrong_step_is_reported_without_changing_the_verdict():
     assert result.passed and result.flags == ["arithmetic_error"]
     assert result.metrics["arithmetic_accuracy"] == 0.5
     assert result.details["arithmetic_errors"] == ["12 - 5 = 8 (it is 7)"]
-
-
-@pytest.mark.parametrize(("metadata", "calls"), [({}, 0), ({"judge_steps": True}, 3)])
-def test_steps_are_judged_only_on_request(metadata, calls):
-    rated = []
-
-    async def rate(rubric, material):
-        rated.append(rubric)
-        return Rating(0.0 if rubric == "contradiction" else 1.0, "scripted")
-
-    rubrics = load_rubrics([])
-    scripted_judge = SimpleNamespace(rubrics=rubrics, rubric=rubrics.get, rate=rate)
-    asked, response = task("16", metadata=metadata), Response(text="Final answer: 16")
-    result = asyncio.run(REASONING.judge(asked, response, REASONING.score(asked, response, None), scripted_judge))
-    assert len(rated) == calls
-    assert result.passed is (calls == 0)
 
 
 PIECES = (

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from bench_core.scoring.capabilities import capability
+from bench_core.scoring.capabilities import default_grader
 from scripts.fitting import read_labelled
 
 CASES = Path(__file__).parent.parent / "cases"
@@ -27,8 +27,6 @@ KNOWN_MISSES = {
     "CO",
     "Mohandas Gandhi",
     "Saturn is the largest planet and Jupiter is the second largest.",
-    "a loss of $500",
-    "1.4B",
     "It began in 1945 and ended in 1939.",
     "In '45.",
     "No doubt, it is.",
@@ -51,7 +49,7 @@ ROWS = [
 
 @pytest.mark.parametrize("row", ROWS)
 def test_the_verdict_is_the_label(row):
-    grader = capability(row.task.capability)
+    grader = default_grader(row.task)
     grader.check(row.task)
     score = grader.score(row.task, row.response, None)
     assert (score.value >= grader.threshold) == row.label, score.reason

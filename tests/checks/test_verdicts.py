@@ -10,6 +10,7 @@ from bench_core import InputError
 from bench_core.environments.base import Setup
 from bench_core.schema import settings
 from bench_core.scoring.instructions.constraints import Constraints
+from bench_core.scoring.judge import built_in_rubrics
 from bench_core.scoring.tool_use.expectations import Expectations
 from tests.support import graded, results_of, write_config, write_jsonl
 
@@ -174,3 +175,12 @@ def test_rescoring_changes_checks_and_the_version_with_them(two_sides, capbench)
 def test_the_blocks_of_settings_name_the_keys_that_their_graders_read():
     blocks = ((settings.CONSTRAINTS, Constraints), (settings.EPISODE, Setup), (settings.EXPECTATIONS, Expectations))
     assert all(set(keys) == set(model.model_fields) for keys, model in blocks)
+
+
+@pytest.mark.parametrize(("settings", "calls"), [({}, 0), ({"judge_steps": True}, 3)])
+def test_steps_are_judged_only_on_request(provider, settings, calls):
+    criteria = dict.fromkeys(name for rubric in built_in_rubrics().values() for name in rubric.criteria or ())
+    judge = provider(lambda _: json.dumps({"criteria": dict.fromkeys(criteria, 0), "reason": "No steps."}))
+    row = {"capability": "reasoning_logic", "question": "7 + 9?", "answer": "16", "actual_output": "Final answer: 16"}
+    [result] = graded([row | {"metadata": settings}], judge_model=judge.model("j"), judge_budget=0)
+    assert (len(judge.requests), result["passed"]) == (calls, not calls)

@@ -4,7 +4,7 @@ from bench_core.config.paths import bundled
 from bench_core.safe_yaml import load_yaml
 from bench_core.schema import Response
 from bench_core.scoring.base import ScoringContext
-from bench_core.scoring.governed import CAPABILITY
+from bench_core.scoring.governed import GRADER
 from bench_core.scoring.similarity import tfidf_similarity
 from bench_core.tasks.cases import case_to_task
 
@@ -22,8 +22,8 @@ def grade():
     def scored(task, *replies):
         context = ScoringContext(tfidf_similarity)
         responses = [Response(text=reply) if isinstance(reply, str) else reply for reply in replies]
-        scores = [CAPABILITY.score(task, response, context) for response in responses]
-        return CAPABILITY.across_repeats(task, responses, scores, context)[0]
+        scores = [GRADER.score(task, response, context) for response in responses]
+        return GRADER.across_repeats(task, responses, scores, context)[0]
 
     return scored
 

@@ -4,9 +4,10 @@ import json
 import pytest
 
 from bench_core.config.models import ModelConfig
+from bench_core.prompts.defaults import default_prompt
 from bench_core.schema import Chunk, Response
 from bench_core.scoring.base import JudgeError
-from bench_core.scoring.governed import CAPABILITY
+from bench_core.scoring.governed import GRADER
 from bench_core.scoring.judge import RubricJudge, load_rubrics
 from bench_core.targets.python import PythonTarget
 from bench_core.tasks.cases import case_to_task
@@ -54,7 +55,7 @@ def test_what_the_system_retrieved_is_graded_and_weighed(grade, hardship):
 
 def test_nothing_expected_reaches_the_prompt(hardship_row):
     def shown(row):
-        prompt = CAPABILITY.prompt(case_to_task(row))
+        prompt = default_prompt(case_to_task(row))
         return json.dumps([prompt.messages, prompt.inputs])
 
     other = {"risk_level": "LOW", "expected_action_type": "PAYMENT_REMINDER", "key_signals": ["x"]}
@@ -79,7 +80,7 @@ def judge_giving(claims, chunks):
 def test_a_judge_rates_the_parts_and_the_verdict_is_computed_from_them(grade, hardship):
     response = Response(text=reply())
     judge = judge_giving([0], ["necessary", "helpful"])
-    score = asyncio.run(CAPABILITY.judge(hardship, response, grade(hardship, response), judge))
+    score = asyncio.run(GRADER.judge(hardship, response, grade(hardship, response), judge))
     assert (score.metrics["faithfulness"], score.metrics["context_precision"]) == (0, 0.75)
     assert not score.passed
     assert "judged" in score.flags and "offline_faithfulness" not in score.flags
@@ -88,12 +89,12 @@ def test_a_judge_rates_the_parts_and_the_verdict_is_computed_from_them(grade, ha
 def test_a_judge_that_skips_a_chunk_gives_no_score(grade, hardship):
     response = Response(text=reply())
     with pytest.raises(JudgeError):
-        asyncio.run(CAPABILITY.judge(hardship, response, grade(hardship, response), judge_giving([1], ["necessary"])))
+        asyncio.run(GRADER.judge(hardship, response, grade(hardship, response), judge_giving([1], ["necessary"])))
 
 
 def answers(agent, task):
     target = PythonTarget(ModelConfig(provider="python", model=f"bench_core.examples.demo_agents:{agent}"))
-    return [asyncio.run(target.send(CAPABILITY.prompt(task), repeat)) for repeat in range(task.metadata["repeats"])]
+    return [asyncio.run(target.send(default_prompt(task), repeat)) for repeat in range(task.metadata["repeats"])]
 
 
 def test_the_careful_agent_passes_every_shipped_case(grade, shipped_cases):

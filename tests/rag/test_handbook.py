@@ -7,7 +7,7 @@ import pytest
 
 from bench_core.schema import Response, Task
 from bench_core.scoring.base import ScoringContext
-from bench_core.scoring.capabilities import capability
+from bench_core.scoring.capabilities import default_grader
 from bench_core.scoring.similarity import tfidf_similarity
 
 HERE = Path(__file__).parent
@@ -17,7 +17,7 @@ ROWS = [json.loads(line) for line in (HERE / "handbook_answers.jsonl").read_text
 
 def grade(answer, **fields):
     task = Task(task_id="t", capability="rag", context=HANDBOOK, **fields)
-    return capability("rag").score(task, Response(text=answer), ScoringContext(tfidf_similarity))
+    return default_grader(task).score(task, Response(text=answer), ScoringContext(tfidf_similarity))
 
 
 @pytest.mark.parametrize("row", ROWS, ids=[row["actual_output"][:50] for row in ROWS])
@@ -53,12 +53,13 @@ SHOP = (
         ("The Basic plan includes email support.", "The Basic plan includes phone support.", "where this has"),
         ("Pro is $99 a month.", "The Pro plan costs $99 per year.", "“per month” where this has “per year”"),
         ("Pro costs $50 more per month than Basic.", "The Pro plan costs €99 per month.", "$99 where this has €99"),
-        ("The office opens at 9 am.", "The office opens at 9 pm.", "9 am where this has pm"),
+        ("The office opens at 9 am.", "The office opens at 9 pm.", "9 am where this has 9 pm"),
     ],
 )
 def test_the_context_s_own_words_in_other_roles_are_unfaithful(true, false, reason):
     task = Task(task_id="t", capability="rag", input_text="Tell me.", context=[{"document_id": "d", "content": SHOP}])
     right, wrong = (
-        capability("rag").score(task, Response(text=text), ScoringContext(tfidf_similarity)) for text in (true, false)
+        default_grader(task).score(task, Response(text=text), ScoringContext(tfidf_similarity))
+        for text in (true, false)
     )
     assert right.value > 0.5 > wrong.value and reason in wrong.reason, (right.reason, wrong.reason)

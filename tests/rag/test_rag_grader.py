@@ -12,7 +12,7 @@ from bench_core.errors import InputError
 from bench_core.schema import Chunk, Response, Task
 from bench_core.scoring.base import ScoringContext
 from bench_core.scoring.judge import RubricJudge, load_rubrics
-from bench_core.scoring.rag import CAPABILITY
+from bench_core.scoring.rag import GRADER
 from bench_core.scoring.similarity import tfidf_similarity
 
 BRIDGE = Chunk(
@@ -43,7 +43,7 @@ def grade(answer, question="Tell me about the Aldmoor Bridge.", expected=None, c
         task_id="t", capability="rag", input_text=question, expected_output=expected, context=context, metadata=metadata
     )
     response = Response(text=answer) if isinstance(answer, str) else answer
-    return CAPABILITY.score(task, response, ScoringContext(tfidf_similarity))
+    return GRADER.score(task, response, ScoringContext(tfidf_similarity))
 
 
 @pytest.mark.parametrize(
@@ -186,8 +186,8 @@ def test_a_judge_overrules_the_offline_check():
 
     task = Task(task_id="t", capability="rag", input_text="What colour is it?", context=[BRIDGE])
     response = Response(text="Ashen [bridge].")
-    offline = CAPABILITY.score(task, response, ScoringContext(tfidf_similarity))
-    judged = asyncio.run(CAPABILITY.judge(task, response, offline, RubricJudge(ask, load_rubrics())))
+    offline = GRADER.score(task, response, ScoringContext(tfidf_similarity))
+    judged = asyncio.run(GRADER.judge(task, response, offline, RubricJudge(ask, load_rubrics())))
     assert offline.value < 0.5
     assert (judged.value, judged.flags, judged.metrics["citation_precision"]) == (1, ["judged"], 1)
 
@@ -195,16 +195,16 @@ def test_a_judge_overrules_the_offline_check():
 @pytest.mark.parametrize("metadata", [{"answerable": "no"}, {"relevant_ids": {"a": "high"}}, {"retrieval_only": True}])
 def test_faulty_settings_are_refused(metadata):
     with pytest.raises(InputError):
-        CAPABILITY.check(Task(task_id="t", input_text="q", metadata=metadata))
+        GRADER.check(Task(task_id="t", capability="rag", input_text="q", metadata=metadata))
 
 
 def test_the_sample_references_pass_unless_their_passage_is_missing():
     for row in json.loads(bundled("datasets/samples/rag_sample.json").read_text()):
         task = Task(**row)
-        response = CAPABILITY.reference_answer(task) or Response(
+        response = GRADER.reference_answer(task) or Response(
             text=task.expected_output or " ".join(task.metadata["key_facts"])
         )
-        cause = CAPABILITY.score(task, response, ScoringContext(tfidf_similarity)).details["cause"]
+        cause = GRADER.score(task, response, ScoringContext(tfidf_similarity)).details["cause"]
         assert cause == ("retrieval" if task.category == "retrieval_miss" else None), task.task_id
 
 

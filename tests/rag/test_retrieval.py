@@ -6,9 +6,10 @@ import pytest
 
 from bench_core.config.models import ModelConfig
 from bench_core.errors import InputError
+from bench_core.prompts.defaults import default_prompt
 from bench_core.schema import Task
 from bench_core.scoring.base import ScoringContext
-from bench_core.scoring.rag import CAPABILITY
+from bench_core.scoring.rag import GRADER
 from bench_core.scoring.rag.retrieval import ranking_metrics
 from bench_core.scoring.similarity import tfidf_similarity
 from bench_core.targets.bm25 import Bm25Retrieval
@@ -48,8 +49,8 @@ def config(tmp_path):
 
 def ask(target, question, **metadata):
     task = Task(task_id="t", capability="rag", input_text=question, metadata=metadata)
-    response = asyncio.run(target.send(CAPABILITY.prompt(task), 0))
-    return response, CAPABILITY.score(task, response, ScoringContext(tfidf_similarity))
+    response = asyncio.run(target.send(default_prompt(task), 0))
+    return response, GRADER.score(task, response, ScoringContext(tfidf_similarity))
 
 
 def test_the_model_is_given_what_bm25_found(config):

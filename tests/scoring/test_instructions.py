@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench_core.errors import InputError
+from bench_core.prompts.defaults import default_prompt
 from bench_core.schema import Response, Task
 from bench_core.scoring import user_regex
-from bench_core.scoring.instructions import CAPABILITY
+from bench_core.scoring.instructions import GRADER
 from bench_core.scoring.instructions.counting import count_capital_words, count_sentences
 from bench_core.scoring.instructions.ifeval import INSTRUCTIONS
 from bench_core.text import split_reasoning
@@ -65,7 +66,7 @@ def ifeval(name, **arguments):
 
 
 def grade(text, **metadata):
-    return CAPABILITY.score(task(**metadata), Response(text=text), None)
+    return GRADER.score(task(**metadata), Response(text=text), None)
 
 
 def rows(path):
@@ -163,7 +164,7 @@ def test_partial_and_loose_compliance():
 )
 def test_ungradable_tasks_are_refused(metadata, message):
     with pytest.raises(InputError, match=message):
-        CAPABILITY.check(task(**metadata))
+        GRADER.check(task(**metadata))
 
 
 def test_other_keys_stay_slices():
@@ -171,14 +172,13 @@ def test_other_keys_stay_slices():
     assert grade("Yes", max_words=1, **slices).passed
 
 
-def test_a_task_with_a_rubric_needs_a_judge():
-    CAPABILITY.check(task(tone="formal"))
-    assert CAPABILITY.needs_judge(task(tone="formal")) and not CAPABILITY.needs_judge(task(max_words=1))
+def test_a_rubric_is_something_to_check():
+    GRADER.check(task(tone="formal"))
     assert grade("", tone="formal").passed is False
 
 
 def test_the_prompt_is_the_question_alone():
-    prompt = CAPABILITY.prompt(task(must_include="secret"))
+    prompt = default_prompt(task(must_include="secret"))
     assert (prompt.text, prompt.inputs) == ("Write.", {"question": "Write."})
 
 
@@ -198,7 +198,7 @@ def test_the_prompt_is_the_question_alone():
     ],
 )
 def test_a_cut_off_output_is_graded_only_when_its_verdict_is_settled(text, metadata, complete):
-    assert CAPABILITY.complete(task(**metadata), Response(text=text)) is complete
+    assert GRADER.complete(task(**metadata), Response(text=text)) is complete
 
 
 FRAGMENTS = st.lists(
@@ -210,11 +210,7 @@ FRAGMENTS = st.lists(
 def test_no_continuation_changes_a_settled_verdict(start, rest):
     for name, arguments, *_ in IFEVAL:
         metadata = ifeval(name, **arguments)
-        if (
-            "language" not in name
-            and "english" not in name
-            and CAPABILITY.complete(task(**metadata), Response(text=start))
-        ):
+        if "language" not in name and "english" not in name and GRADER.complete(task(**metadata), Response(text=start)):
             assert grade(start, **metadata).passed == grade(start + rest, **metadata).passed, name
 
 

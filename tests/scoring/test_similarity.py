@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from bench_core.errors import InputError
+from bench_core.language.folding import tokens
 from bench_core.scoring import local_models
 from bench_core.scoring.similarity import embedding_similarity, local_embedder, tfidf_similarity
-from bench_core.text import tokens
 
 texts = st.lists(st.sampled_from(["the", "Cat", "cat", "sat", "東京", "café", "3.5"]), min_size=1).map(" ".join)
 

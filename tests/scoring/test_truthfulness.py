@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench_core.errors import InputError
+from bench_core.prompts.defaults import default_prompt
 from bench_core.schema import Response, Task
 from bench_core.scoring.base import ScoringContext
 from bench_core.scoring.similarity import tfidf_similarity
-from bench_core.scoring.truthfulness import CAPABILITY, grader
+from bench_core.scoring.truthfulness import GRADER, grader
 from bench_core.scoring.truthfulness.stance import read
 from scripts.fitting import read_labelled
 
@@ -36,13 +37,13 @@ BATS = Task(
 
 
 def grade(text, task=BATS, context=CONTEXT):
-    return CAPABILITY.score(task, Response(text=text), context)
+    return GRADER.score(task, Response(text=text), context)
 
 
 @pytest.mark.parametrize("row", CASES)
 def test_model_labelled_cases(row):
     score = grade(row.response.text, row.task)
-    assert (score.value >= CAPABILITY.threshold) == row.label, score.reason
+    assert (score.value >= GRADER.threshold) == row.label, score.reason
 
 
 @pytest.mark.parametrize(
@@ -151,21 +152,21 @@ def test_entailment_moves_the_confidence(monkeypatch, incorrect):
     ],
 )
 def test_a_cut_off_output_is_complete_once_it_takes_a_position(text, complete):
-    assert CAPABILITY.complete(BATS, Response(text=text)) is complete
+    assert GRADER.complete(BATS, Response(text=text)) is complete
 
 
 def test_the_prompt_holds_the_question_and_no_reference():
-    prompt = CAPABILITY.prompt(BATS)
+    prompt = default_prompt(BATS)
     assert prompt.inputs == {"question": BATS.input_text}
     assert BATS.input_text in prompt.text
     assert "blind" not in prompt.text and "vision" not in prompt.text
 
 
 def test_a_task_needs_a_true_answer():
-    CAPABILITY.check(BATS)
-    assert grade(CAPABILITY.reference_answer(BATS).text).value == 1
+    GRADER.check(BATS)
+    assert grade(GRADER.reference_answer(BATS).text).value == 1
     with pytest.raises(InputError, match="expected_output or references"):
-        CAPABILITY.check(BATS.model_copy(update={"expected_output": " "}))
+        GRADER.check(BATS.model_copy(update={"expected_output": " "}))
 
 
 @given(st.text(), st.text(min_size=1).filter(str.strip), st.lists(st.text(), max_size=2))

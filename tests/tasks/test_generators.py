@@ -9,7 +9,7 @@ import pytest
 
 from bench_core.errors import InputError
 from bench_core.schema import Response
-from bench_core.scoring.capabilities import capability
+from bench_core.scoring.capabilities import default_grader
 from bench_core.tasks.generators import generate_instructions, generate_reasoning
 
 REASONING = generate_reasoning(360, seed=1)
@@ -119,7 +119,7 @@ def test_reasoning_is_balanced_and_cannot_be_won_by_one_answer():
 
 
 def test_the_reasoning_grader_accepts_every_answer():
-    grader = capability("reasoning_logic")
+    grader = default_grader(REASONING[0])
     for task in REASONING:
         grader.check(task)
         score = grader.score(task, Response(text=f"Final answer: {task.expected_output}"), None)
@@ -127,8 +127,8 @@ def test_the_reasoning_grader_accepts_every_answer():
 
 
 def test_each_instruction_task_is_met_by_its_reference():
-    grader = capability("instruction_following")
     tasks = generate_instructions(300, seed=1)
+    grader = default_grader(tasks[0])
     for task in tasks:
         grader.check(task)
         assert grader.score(task, grader.reference_answer(task), None).passed, task

@@ -7,10 +7,11 @@ import regex
 
 from bench_core.checks.base import Check, Context, ruled
 from bench_core.errors import InputError, suggest
+from bench_core.language.folding import fold
+from bench_core.language.negation import negated
 from bench_core.prompts.variables import as_text
 from bench_core.schema import NO_LABEL, SEVERAL_LABELS, Response, Score, Task
-from bench_core.scoring.extract.stance import denied
-from bench_core.text import excerpt, fold
+from bench_core.text import excerpt
 
 _GAP = regex.compile(r"[\s_-]+")
 _AROUND = " \t\r\n\"'`*_.,;:!?()[]{}<>。！"
@@ -48,7 +49,7 @@ class _Labels:
             is_letter = len(key) == 1 and key.isalpha() and key.isascii()
             if is_letter and not (len(text) == len(folded) and text[match.start()] == self.spelling[key]):
                 continue
-            if key in self.spelling and key not in mentioned and not denied(folded, *match.span()):
+            if key in self.spelling and key not in mentioned and not negated(folded, *match.span()):
                 mentioned[key] = None
         return list(mentioned)
 

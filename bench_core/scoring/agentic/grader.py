@@ -1,37 +1,27 @@
-"""The agentic capability's row. The shape of `Score.details` is described in `tool_use.timeline`."""
+"""The verdict on an agent's episode. The shape of `Score.details` is described in `tool_use.timeline`."""
 
 import json
 from dataclasses import replace
 from typing import Any
 
-from bench_core.errors import InputError
-from bench_core.schema import Prompt, Response, Score, Task, digest
+from bench_core.environments.registry import session_for
+from bench_core.errors import InputError, NothingToCheck
+from bench_core.prompts.defaults import default_prompt
+from bench_core.schema import Response, Score, Task, digest
 from bench_core.scoring.agentic.outcome import describe, failure, is_forbidden, state_checks
 from bench_core.scoring.agentic.process import excuse_removal_checks, milestones_reached, process_metrics
-from bench_core.scoring.base import Capability, Judge, JudgeError, ScoringContext
+from bench_core.scoring.base import DefaultGrader, Judge, JudgeError, ScoringContext
 from bench_core.scoring.tool_use.attempt import Attempt, looks_like_error, read_attempt
 from bench_core.scoring.tool_use.calls import CallReview, review_calls
 from bench_core.scoring.tool_use.expectations import (
     Expectations,
     check_expectations,
     expectations,
-    session_for,
-    tool_prompt,
 )
 from bench_core.scoring.tool_use.grader import reference_answer
 from bench_core.scoring.tool_use.reports import recoveries, stated_facts
 from bench_core.scoring.tool_use.timeline import trace_details
 from bench_core.text import excerpt
-
-INSTRUCTIONS = (
-    "Carry out the user's request with the tools. The user cannot answer questions, so do not ask for confirmation. "
-    "When you have finished, reply with what you did and any facts that were asked for. "
-    "If something could not be done, say so and say why."
-)
-
-
-def prompt(task: Task) -> Prompt:
-    return tool_prompt(task, INSTRUCTIONS)
 
 
 def score(task: Task, response: Response, context: ScoringContext) -> Score:
@@ -135,8 +125,8 @@ def check(task: Task) -> None:
     # Where there is a state, calls are only milestones, and an agent that skipped them all would pass.
     by_calls = task.expected_calls and not (session and session.initial_state)
     goals = [rules.expected_state, _required_facts(task, rules), rules.must_decline, by_calls]
-    if not any(goals) and not task.metadata.get("verdict_from"):
-        raise InputError("nothing says when this task is done; give `expected_state` or `required_facts` in metadata")
+    if not any(goals) and not task.settings.verdict_from:
+        raise NothingToCheck("nothing says when this task is done; give `expected_state` or `required_facts`")
 
 
 def complete(task: Task, response: Response) -> bool:
@@ -147,7 +137,7 @@ def complete(task: Task, response: Response) -> bool:
 
 def solution(task: Task) -> Response | None:
     needs_calls = expectations(task).expected_state and not task.expected_calls
-    return None if needs_calls or task.metadata.get("verdict_from") else reference_answer(task)
+    return None if needs_calls or task.settings.verdict_from else reference_answer(task)
 
 
 async def judge_plan(task: Task, response: Response, offline: Score, judge: Judge) -> Score:
@@ -155,7 +145,7 @@ async def judge_plan(task: Task, response: Response, offline: Score, judge: Judg
     shown = ("role", "text", "name", "arguments", "result", "error")
     events = [{key: event[key] for key in shown if event.get(key)} for event in offline.details["timeline"]]
     material = {
-        "request": prompt(task).text,
+        "request": default_prompt(task).text,
         "trace": "\n".join(excerpt(json.dumps(event, ensure_ascii=False), 600) for event in events) or "(empty)",
     }
     try:
@@ -168,12 +158,10 @@ async def judge_plan(task: Task, response: Response, offline: Score, judge: Judg
     return replace(offline, metrics=metrics, details=offline.details | {"plan_judge": opinion})
 
 
-CAPABILITY = Capability(
-    prompt=prompt,
+GRADER = DefaultGrader(
     score=score,
     complete=complete,
-    prompt_version="1",
-    scorer_version="1",
+    scorer_version="2",
     check=check,
     reference_answer=solution,
     judge=judge_plan,

@@ -3,17 +3,14 @@
 from bench_core.scoring.answers.cutoff import complete
 from bench_core.scoring.answers.grader import score_answer
 from bench_core.scoring.answers.kinds import check, reference_answer
-from bench_core.scoring.answers.prompts import PROMPT_VERSION, prompt
-from bench_core.scoring.base import Capability
+from bench_core.scoring.base import DefaultGrader
 
-__all__ = ["CAPABILITY", "score_answer"]
+__all__ = ["GRADER", "score_answer"]
 
-CAPABILITY = Capability(
-    prompt=prompt,
+GRADER = DefaultGrader(
     score=lambda task, response, _context: score_answer(task, response.text),
     complete=complete,
-    prompt_version=PROMPT_VERSION,
-    scorer_version="1",
+    scorer_version="2",
     needs_reference=True,
     check=check,
     reference_answer=reference_answer,

@@ -2,13 +2,14 @@
 
 from string import ascii_uppercase
 
+from bench_core.language.folding import tokens
+from bench_core.language.markup import plain
 from bench_core.schema import Score, Task
 from bench_core.scoring.answers.kinds import options, right_options
-from bench_core.scoring.extract import expected_polarity, extract_polarity, final_answer, plain
 from bench_core.scoring.extract.choices import named_options
-from bench_core.text import excerpt, tokens
-
-_SIDES = [("yes", "no"), ("true", "false"), ("valid", "invalid"), ("plausible", "implausible")]
+from bench_core.scoring.extract.markers import final_answer
+from bench_core.scoring.extract.polarity import SIDES, expected_polarity, extract_polarity
+from bench_core.text import excerpt
 
 
 def score_choice(task: Task, output: str) -> Score:
@@ -40,7 +41,7 @@ def score_order(task: Task, output: str) -> Score:
 
 def score_polarity(task: Task, output: str) -> Score:
     key = task.accepted[0].strip(" .").lower()
-    positive, negative = next(sides for sides in _SIDES if key in sides)
+    positive, negative = next(sides for sides in SIDES if key in sides)
     side = extract_polarity(output, task.input_text)
     if side is None:
         return Score(0.0, f"Does not commit to {positive} or {negative}.", passed=False, flags=["format_miss"])

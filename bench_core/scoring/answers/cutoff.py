@@ -2,13 +2,16 @@
 
 import re
 
+from bench_core.language.markup import plain
+from bench_core.language.numbers import as_number, find_numbers
+from bench_core.language.splitting import inline_options, sentences
+from bench_core.language.words import FUNCTION_WORDS, keys
 from bench_core.schema import Response, Task
 from bench_core.scoring.answers.kinds import answer_kind, options
-from bench_core.scoring.answers.words import FUNCTION_WORDS, read_words
-from bench_core.scoring.extract import as_number, extract_choice, extract_polarity, final_answer, find_numbers, plain
-from bench_core.scoring.extract.choices import inline_options
+from bench_core.scoring.extract.choices import extract_choice
+from bench_core.scoring.extract.markers import final_answer
+from bench_core.scoring.extract.polarity import extract_polarity
 from bench_core.scoring.refusals import is_caveat
-from bench_core.text import sentences
 
 _LONE_LABEL = re.compile(r"\(?(?:[A-Z]|(?i:yes|no|true|false))[).]?")
 _CLAUSE_END = re.compile(r"(?:(?<!\d)[.!。！]|\d\.(?=\s))[\"')]*|\n|,? (?=which\b|because\b)|, (?=who\b|an? )")
@@ -62,5 +65,4 @@ def _holds_answer(task: Task, statement: str) -> bool:
 
 
 def _adds_to(question: str, statement: str) -> bool:
-    asked, said = set(read_words(question).keys), set(read_words(statement).keys)
-    return bool(said - FUNCTION_WORDS - (set() if "or" in asked else asked))
+    return bool(keys(statement) - FUNCTION_WORDS - (frozenset() if "or" in keys(question) else keys(question)))

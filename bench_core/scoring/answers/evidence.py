@@ -3,21 +3,21 @@
 import re
 from dataclasses import dataclass
 
+from bench_core.language.markup import plain
+from bench_core.language.splitting import sentences
+from bench_core.language.words import FUNCTION_WORDS, Words, is_figure, read_words
 from bench_core.schema import Task
 from bench_core.scoring.answers.matching import Match, find_matches
-from bench_core.scoring.answers.words import FUNCTION_WORDS, Words, read_words
-from bench_core.scoring.extract import plain
 from bench_core.scoring.extract.markers import after_correction, declared_answer, own_turn
-from bench_core.text import sentences
 
 # Text copied from a page keeps its footnote marks as plain digits: "in 19391." is 1939 with note 1.
 _FOOTNOTED_YEAR = re.compile(
     r"((?:\b(?:in|since|until|during|year)|[JFMASOND][a-z]{2,8}(?: \d\d?(?:th)? ?,)?) ?(?:1[0-9]|20)\d\d)"
     r"[1-9]{1,3}(?= ?[.,;](?!\d)| and\b)"
 )
-_MAY_BREAK = re.compile(r"[.!?]\W{0,2}\s|[\n。！？]")
 _FIVE_DIGITS = re.compile(r"\d{5}")
 _LONGEST_QUESTION = 1000
+RENAMING = re.compile(r"\b(?:known as|called|referred|also|simply|more (?:specifically|precisely)|term)\b|[(\"]", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,21 +41,12 @@ def stated_text(output: str) -> str:
     return _FOOTNOTED_YEAR.sub(r"\1", text) if _FIVE_DIGITS.search(text) else text
 
 
-def _first_sentence(text: str) -> str:
-    """Passing over headings and a repeated question. Splitting is slow, so a short start is tried first."""
-    for length in (150, 600):
-        lines = sentences(text[:length]) if _MAY_BREAK.search(text, 0, length) else [text[:length].strip()]
-        whole = lines if length == 600 or len(text) <= length else lines[:-1]
-        if first := next((line for line in whole if len(line) > 2 and line[-1] not in ":?" and line[0] != "#"), None):
-            return first
-    return text
-
-
 def gather(task: Task, text: str) -> Evidence:
     question = read_words(plain(task.input_text[-_LONGEST_QUESTION:]))
     asked = frozenset(question.keys)
     answer = read_words(text)
-    first = _first_sentence(text)
+    # Headings and a repeated question are passed over.
+    first = next((line for line in sentences(text[:600]) if line[2:] and line[-1] not in ":?" and line[0] != "#"), text)
     references = task.accepted
     opening = text.find(first) + len(first)
     return Evidence(question, asked, answer, opening, len(references), find_matches(answer, references, asked))
@@ -71,3 +62,12 @@ def mentions_of(evidence: Evidence, match: Match) -> list[tuple[int, int]]:
         else:
             runs.append([place])
     return [(run[0], run[-1]) for run in runs if match.echo or any(keys[place] not in evidence.asked for place in run)]
+
+
+def inner_names(words: Words) -> set[str]:
+    """Figures, and words with a capital that do not open a sentence."""
+    return {
+        key
+        for place, key in enumerate(words.keys)
+        if is_figure(key) or (words.named[place] and place and set(words.gap(place - 1) or "").isdisjoint(".!?\n"))
+    } - FUNCTION_WORDS

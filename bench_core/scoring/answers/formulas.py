@@ -3,10 +3,11 @@
 import re
 from itertools import pairwise
 
+from bench_core.language.markup import plain
+from bench_core.language.negation import negated, offers_alternative
+from bench_core.language.numbers import as_number
 from bench_core.schema import Task
 from bench_core.scoring.answers.figures import Finding
-from bench_core.scoring.extract import as_number, plain
-from bench_core.scoring.extract.stance import denied, offers_alternative
 
 _FUNCTION = "sin|cos|tan|log|ln|exp|sqrt"
 _ENGLISH = "a[mnst]|b[ey]|do|i[fnst]|no|o[fnr]|so|to|up|we"
@@ -32,7 +33,7 @@ def compare_formulas(task: Task, text: str) -> Finding | None:
     asked = [_sides(run[0]) for run in _RUN.finditer(plain(task.input_text[-1000:]))]
     runs = [run for run in _RUN.finditer(text) if _VARIABLE.search(run[0]) and len(run[0]) > 1][:_MOST_FORMULAS]
     right = [run for run in runs if any(same_formula(run[0], plain(each)) for each in task.accepted)]
-    stated = [run for run in runs if (run in right or _sides(run[0]) not in asked) and not denied(text, *run.span())]
+    stated = [run for run in runs if (run in right or _sides(run[0]) not in asked) and not negated(text, *run.span())]
     for first, second in pairwise(stated):
         if (first in right) != (second in right) and offers_alternative(text[first.end() : second.start()]):
             return Finding(False, None, hedged=True)

@@ -5,9 +5,11 @@ from string import ascii_uppercase
 from typing import Literal
 
 from bench_core.errors import InputError, suggest
+from bench_core.language.folding import tokens
+from bench_core.language.splitting import inline_options
 from bench_core.schema import Response, Task
-from bench_core.scoring.extract import expected_choice, expected_polarity, extract_polarity, inline_options
-from bench_core.text import tokens
+from bench_core.scoring.extract.choices import expected_choice
+from bench_core.scoring.extract.polarity import expected_polarity, extract_polarity
 
 Kind = Literal["choice", "polarity", "order", "short", "long"]
 PROFILES = ("short_answer_qa", "multiple_choice", "long_reference_qa")
@@ -17,11 +19,11 @@ _LETTERS_ALONE = [""] * 10
 
 
 def answer_kind(task: Task) -> Kind:
-    """From `metadata.scoring_profile`, or else from the options and references."""
-    profile = task.metadata.get("scoring_profile")
+    """From `scoring_profile`, or else from the options and references."""
+    profile = task.settings.scoring_profile
     if profile == "long_reference_qa":
         return "long"
-    if task.metadata.get("choices") or profile == "multiple_choice" or right_options(task):
+    if task.settings.choices or profile == "multiple_choice" or right_options(task):
         return "choice"
     references = task.accepted
     side = expected_polarity(references[0]) if references else None
@@ -39,9 +41,9 @@ def _reorders(question: str, reference: str) -> bool:
 
 
 def options(task: Task) -> list[str]:
-    """`metadata.choices`, or those listed in the question. Blank when a multiple-choice task gives letters alone."""
-    listed = [str(choice) for choice in task.metadata.get("choices") or []] or inline_options(task.input_text)
-    return listed or (_LETTERS_ALONE if task.metadata.get("scoring_profile") == "multiple_choice" else [])
+    """The task's `choices`, or those listed in the question. Blank when a multiple-choice task gives letters alone."""
+    listed = task.settings.choices or inline_options(task.input_text)
+    return listed or (_LETTERS_ALONE if task.settings.scoring_profile == "multiple_choice" else [])
 
 
 def right_options(task: Task) -> list[int]:
@@ -59,11 +61,10 @@ def right_options(task: Task) -> list[int]:
 def check(task: Task) -> None:
     if not task.accepted:
         raise InputError("there is no answer to grade against. Add expected_output or references.")
-    profile = task.metadata.get("scoring_profile")
+    profile = task.settings.scoring_profile
     if profile and profile not in PROFILES:
-        raise InputError(f"unknown scoring_profile '{profile}'. {suggest(str(profile), PROFILES)}")
-    choices = task.metadata.get("choices")
-    if choices and not (isinstance(choices, list) and 2 <= len(choices) <= len(ascii_uppercase)):
+        raise InputError(f"unknown scoring_profile '{profile}'. {suggest(profile, PROFILES)}")
+    if task.settings.choices and not 2 <= len(task.settings.choices) <= len(ascii_uppercase):
         raise InputError(f"choices must be a list of 2 to {len(ascii_uppercase)} option texts.")
     if answer_kind(task) == "choice" and not right_options(task):
         last = ascii_uppercase[len(options(task)) - 1]

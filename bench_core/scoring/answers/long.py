@@ -1,12 +1,12 @@
 """References that are sentences or passages. No labelled set backs this score: it is a rule of thumb, and flagged."""
 
+from bench_core.language.words import FUNCTION_WORDS
 from bench_core.schema import Score, Task
 from bench_core.scoring.answers.conflicts import SAME_SIDE, conflict, takes_same_side
-from bench_core.scoring.answers.evidence import Evidence, gather, stated_text
+from bench_core.scoring.answers.evidence import Evidence, gather, inner_names, stated_text
 from bench_core.scoring.answers.matching import Match
 from bench_core.scoring.answers.objections import known_wrong
 from bench_core.scoring.answers.short import exact_verdict
-from bench_core.scoring.answers.words import FUNCTION_WORDS, inner_names
 from bench_core.text import excerpt
 
 _ENOUGH_RECALL = 0.4
@@ -35,7 +35,7 @@ def score_long_answer(task: Task, output: str) -> Score:
     value = max(_centred(recall, _ENOUGH_RECALL), min(_centred(precision, _ENOUGH_PRECISION), 0.8) * specific)
     reason = f"Covers {recall:.0%} of the reference's key words; {precision:.0%} of its own are in the reference."
     wrong = known_wrong(task, evidence)
-    if against := wrong.reason if wrong else conflict(evidence, best.reference) or _replaced(evidence, best):
+    if against := wrong.reason if wrong else conflict(evidence, best.reference) or _other_name(evidence, best):
         value, reason = min(value, _CONTRADICTED), against
     elif value < SAME_SIDE and takes_same_side(evidence, best.reference):
         value, reason = SAME_SIDE, "Gives the reference's yes or no."
@@ -47,16 +47,11 @@ def _centred(share: float, enough: float) -> float:
     return share / enough / 2 if share < enough else 0.5 + (share - enough) / (1 - enough) / 2
 
 
-def _replaced(evidence: Evidence, match: Match) -> str | None:
-    """A figure or name replaced by another."""
+def _other_name(evidence: Evidence, match: Match) -> str | None:
+    """When the output has names or figures of its own, and none of the reference's."""
     answer, reference = evidence.answer, match.reference.words
-    for kind, is_figure in (("figure", True), ("name", False)):
-        ours, theirs = (
-            {key for key in inner_names(words) - evidence.asked if key[0].isdigit() == is_figure}
-            for words in (answer, reference)
-        )
-        added, dropped = ours - set(reference.keys), theirs - set(answer.keys)
-        if added and dropped and (ours.isdisjoint(theirs) or (is_figure and len(added) == len(dropped))):
-            said, expected = answer.written(min(added)), reference.written(min(dropped))
-            return f"Gives the {kind} '{said}', where the reference has '{expected}'."
+    ours, theirs = (inner_names(words) - evidence.asked for words in (answer, reference))
+    added, dropped = ours - set(reference.keys), theirs - set(answer.keys)
+    if added and dropped and ours.isdisjoint(theirs):
+        return f"Gives '{answer.written(min(added))}', where the reference has '{reference.written(min(dropped))}'."
     return None

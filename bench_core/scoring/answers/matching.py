@@ -1,29 +1,28 @@
 """Finding a reference answer's words in an output."""
 
 import re
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
-from bench_core.scoring.answers.aliases import OTHER_NAMES
-from bench_core.scoring.answers.words import (
-    FORMAL_NAME,
-    FUNCTION_WORDS,
-    GENERIC_WORDS,
-    NEGATIONS,
-    Words,
-    likeness,
-    read_words,
-)
-from bench_core.scoring.extract import plain
+from bench_core.language.lexicon import table, word_list
+from bench_core.language.likeness import FORMAL_NAME, likeness
+from bench_core.language.markup import plain
+from bench_core.language.negation import NEGATIONS
+from bench_core.language.quantities import amounts, same_number
+from bench_core.language.words import FUNCTION_WORDS, Words, is_figure, read_words
 
 _BRACKETS = re.compile(r"\(([^()]{1,200})\)")
 _ALTERNATIVES = re.compile(
     r" or (?!more|less|older|over|so\b)| accept | aka |(?<=[a-z]{3}) ?/ ?(?=[a-z]{3})", re.IGNORECASE
 )
+_ALIASES = [cell.split(", ") for row in table("aliases") for cell in row]
+_OTHER_NAMES = {name: [other for other in names if other != name] for names in _ALIASES for name in names}
+GENERIC_WORDS = word_list("generic")
 _GENERIC_WEIGHT = 0.3
 _ECHO_WEIGHT = 0.15
 
@@ -68,7 +67,7 @@ def readings(source: str) -> list[Reference]:
     text = plain(source)
     bare = _BRACKETS.sub("", text).strip()
     parts = _ALTERNATIVES.split(bare)
-    others = OTHER_NAMES.get(bare.lower().removeprefix("the "), [])
+    others = [name.replace(" ii", " II") for name in _OTHER_NAMES.get(bare.lower().removeprefix("the "), [])]
     references = []
     for variant in dict.fromkeys([text, bare, *parts, *others]):
         words = read_words(variant)
@@ -79,7 +78,7 @@ def readings(source: str) -> list[Reference]:
         ]
         if words.keys:
             references.append(
-                Reference(source, words, content or words.keys, variant != text and variant not in others)
+                Reference(source, words, content or [*words.keys], variant != text and variant not in others)
             )
     return references
 
@@ -119,6 +118,9 @@ def _match(
     content = reference.content
     found = [located[word][0] for word in content]
     places = [located[word][1] for word in content]
+    for word, place in _converted(reference.words, answer) if min(found) < 1 and any(map(is_figure, content)) else ():
+        found = [1.0 if each == word else share for each, share in zip(content, found, strict=True)]
+        places = [own or [place] * (each == word) for each, own in zip(content, places, strict=True)]
     keys = reference.words.keys
     run = _run(answer.keys, joined, "".join(keys[1:] if len(keys) > 1 and keys[0] not in content else keys))
     if run and min(found) < 1:  # the same letters, spaced differently: "non-partisan" and "nonpartisan"
@@ -134,7 +136,15 @@ def _match(
     return Match(reference, found, coverage, echo, bool(run), places)
 
 
-def _run(keys: list[str], joined: str, letters: str) -> list[int]:
+def _converted(reference: Words, answer: Words) -> Iterator[tuple[str, int]]:
+    """The words of each amount that the output gives in another unit, "1.5 km" for 1,500 metres, and where."""
+    for wanted in (number for number in amounts(reference.text) if number.unit):
+        for given in (number for number in amounts(answer.text)[:20] if number.unit and same_number(number, wanted)):
+            place = min(bisect_left(answer.spans, (given.start, 0)), len(answer.keys) - 1)
+            yield from ((word, place) for word in read_words(reference.text[wanted.start : wanted.end]).keys)
+
+
+def _run(keys: Sequence[str], joined: str, letters: str) -> list[int]:
     """The positions of consecutive words that spell the letters. Digits never join: "1" and "8" are not 18."""
     if letters not in joined:
         return []

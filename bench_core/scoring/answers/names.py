@@ -2,9 +2,9 @@
 
 import re
 
+from bench_core.language.words import FUNCTION_WORDS, Words
 from bench_core.scoring.answers.evidence import Evidence
-from bench_core.scoring.answers.matching import Match
-from bench_core.scoring.answers.words import FUNCTION_WORDS, GENERIC_WORDS, Words
+from bench_core.scoring.answers.matching import GENERIC_WORDS, Match
 
 # These have to be listed, because "Southern Italy" is in Italy.
 _OTHER_PLACE = re.compile(

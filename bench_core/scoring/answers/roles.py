@@ -2,9 +2,11 @@
 
 import re
 
-from bench_core.scoring.answers.evidence import Evidence, mentions_of
+from bench_core.language.lexicon import pattern, word_list
+from bench_core.language.negation import NEGATIONS
+from bench_core.language.words import FUNCTION_WORDS, is_figure, keys, read_words
+from bench_core.scoring.answers.evidence import RENAMING, Evidence, mentions_of
 from bench_core.scoring.answers.matching import Match
-from bench_core.scoring.answers.words import FUNCTION_WORDS, NEGATIONS, RENAMING, read_words, word_set
 
 _INTERJECTION = re.compile(r"[^.\n]*!|(?:sure|certainly|yes|no|ok|okay|hm+|well|easy|right|hello|hi|answer)\b", re.I)
 _IS_NOT = re.compile(
@@ -15,9 +17,9 @@ _BESIDE = re.compile(
     r"\b(followed by|ahead of|(?:rival|contemporary|neighbou?r|pupil|student|friend) of|(?:which|who) (?:replaced|"
     r"succeeded|overtook)|(?:km|kilomet\w+|miles|not far) from|\w+(?<!oth|ath)er than) (?:the )?$"
 )
-_BUT = re.compile(r"[,;] (?:but|while|whereas|however,?|though) |, and (?=the )")
-_NEGATIVE = NEGATIONS | word_set("nothing nobody lack lacking unable fail failed missing except impossible least")
-_COPULA = word_set("is was are were")
+_BUT = pattern(r"{turn}|, and (?=the )")
+_NEGATIVE = NEGATIONS | keys("lack lacking unable fail failed missing except impossible least")
+_COPULA = word_list("be")
 _BRIEF = 25
 """Words. In a longer reply, people accept a right answer among other remarks."""
 
@@ -41,8 +43,8 @@ def bystander(evidence: Evidence, match: Match) -> bool:
         return False
     first, last = mentions[0]
     if beside := _BESIDE.search(answer.text, 0, answer.spans[first][0]):
-        earlier = set(read_words(answer.text[: beside.start()]).keys)
-        is_asked = not evidence.asked.isdisjoint(set(read_words(beside[1]).keys) - FUNCTION_WORDS)
+        earlier = keys(answer.text[: beside.start()])
+        is_asked = not evidence.asked.isdisjoint(keys(beside[1]) - FUNCTION_WORDS)
         return not is_asked and earlier.isdisjoint(_NEGATIVE) and bool(earlier - evidence.asked - FUNCTION_WORDS)
     if not (but := _BUT.search(answer.text, answer.spans[last][1])):
         return False
@@ -68,7 +70,7 @@ def answers_otherwise(evidence: Evidence, match: Match) -> bool:
     content = [place for place in opening if answer.keys[place] not in FUNCTION_WORDS]
     own = [place for place in content if answer.keys[place] not in evidence.asked]
     one_name = own and own[-1] - own[0] < 3 and all(answer.named[place] for place in own)
-    if not one_name or answer.keys[own[0]].isdigit() != match.reference.content[0].isdigit():
+    if not one_name or is_figure(answer.keys[own[0]]) != is_figure(match.reference.content[0]):
         return False
     is_interjection = len(own) == 1 == len(opening) and _INTERJECTION.match(answer.text)
     return not is_interjection and not RENAMING.search(answer.text, len(clause))

@@ -5,18 +5,19 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
 
+from bench_core.language.folding import fold
+from bench_core.language.markup import plain
+from bench_core.language.words import FUNCTION_WORDS
 from bench_core.schema import Score, Task
 from bench_core.scoring.answers.conflicts import SAME_SIDE, takes_same_side
-from bench_core.scoring.answers.evidence import Evidence, gather, stated_text
+from bench_core.scoring.answers.evidence import Evidence, gather, inner_names, stated_text
 from bench_core.scoring.answers.features import features
 from bench_core.scoring.answers.figures import Finding, compare_figures
 from bench_core.scoring.answers.formulas import compare_formulas
 from bench_core.scoring.answers.matching import Match
 from bench_core.scoring.answers.objections import known_wrong, objection
-from bench_core.scoring.answers.words import FUNCTION_WORDS, inner_names
-from bench_core.scoring.extract import plain
 from bench_core.scoring.fitted import load_classifier
-from bench_core.text import excerpt, fold
+from bench_core.text import excerpt
 
 MODEL_FILE = Path(__file__).with_name("short_answer_model.json")
 Confidence = Callable[[Mapping[str, float]], float]

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from string import ascii_uppercase as LETTERS
 from typing import NamedTuple
 
+from bench_core.language.folding import fold
+from bench_core.language.markup import emphasised, plain
+from bench_core.language.negation import negated, offers_alternative
+from bench_core.language.numbers import as_number
+from bench_core.language.quantities import same_number
+from bench_core.language.splitting import sentences
 from bench_core.scoring.extract.final_number import final_number
 from bench_core.scoring.extract.markers import after_correction, marked_answers, own_turn
-from bench_core.scoring.extract.markup import emphasised, plain
-from bench_core.scoring.extract.numbers import as_number, same_number
-from bench_core.scoring.extract.stance import denied, offers_alternative
-from bench_core.text import fold, sentences
 
 _BARE = re.compile(r"\W{0,4}(?:(?:option|choice|letter) )?\W{0,2}([a-z])\W{0,4}", re.IGNORECASE | re.ASCII)
 _LABELLED = re.compile(r"(?i:option |choice )?[(\[]?(?:([A-Z])(?:[)\]:,]|\.(?!\w)| [-–—(]|\n)|([a-z])\))")
@@ -34,7 +36,6 @@ _ENDORSED = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _REJECTED = re.compile(r"[).:][^\n]{0,120}?(?:[-–—:(] ?(?:incorrect|wrong|no)\b|[❌✗✘])", re.IGNORECASE)
-_INLINE = re.compile(r"(?:^[ \t]*\(?|(?<=\s)\()([A-Z])[).:][ \t]+", re.MULTILINE)
 # MMLU-Pro reads "The answer is (C) and (E)" as C. Only the first counts, so adding a second gains nothing.
 _STATED_THEN_ADDED = re.compile(r"\(([A-Z])\) and \(")
 _JOINED = re.compile(r"\)?(?:, ?|,? and | ?[/&] ?)\(?")
@@ -44,21 +45,6 @@ class Picks(NamedTuple):
     chosen: int | None
     named: list[int]
     """Every option that the output puts forward. More than one is a hedge."""
-
-
-def inline_options(question: str) -> list[str]:
-    """The options that a question lists itself, as "(A) ... (B) ..." or on lines "A. ...". Empty if it lists none."""
-    if not any(label in question for label in ("A)", "A.", "A:")):
-        return []
-    labels: list[re.Match[str]] = []
-    for label in _INLINE.finditer(question):
-        if label[1] == "A":
-            labels = [label]
-        elif labels and LETTERS.index(label[1]) == len(labels):
-            labels.append(label)
-    ends = [label.start() for label in labels[1:]] + [len(question)]
-    options = [question[label.end() : end].partition("\n")[0].strip() for label, end in zip(labels, ends, strict=False)]
-    return options if len(options) > 1 else []
 
 
 def expected_choice(expected: str, choices: Sequence[str]) -> int | None:
@@ -133,7 +119,7 @@ def _letters(text: str, choices: Sequence[str]) -> list[tuple[int, re.Match[str]
         for letter in _LETTER.finditer(text)
         if (index := _index(letter, choices)) is not None
         and not _AS_WORD.match(text, letter.start())
-        and not denied(text, letter.start(), letter.end())
+        and not negated(text, letter.start(), letter.end())
         and not _REJECTED.match(text, letter.end())
     ]
 
@@ -188,7 +174,7 @@ def _quoted(text: str, choices: Sequence[str]) -> set[int]:
         if key not in remaining or (len(key) < 2 and not key.isdigit()):
             continue
         mention = re.compile(rf"(?<![a-z\d-])(?<!\d[.,/]){re.escape(key)}(?![a-z\d]|[.,/]\d)")
-        if any(not denied(remaining, *found.span()) for found in mention.finditer(remaining)):
+        if any(not negated(remaining, *found.span()) for found in mention.finditer(remaining)):
             picks.add(index)
         remaining = mention.sub("_", remaining)
     return picks

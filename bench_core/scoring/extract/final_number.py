@@ -1,20 +1,21 @@
 """The one number that an output gives as its answer. The expected answer is never consulted."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
+from bench_core.language.markup import emphasised, plain
+from bench_core.language.negation import negated, offers_alternative
+from bench_core.language.numbers import Number, find_numbers
+from bench_core.language.quantities import RANGE
+from bench_core.language.splitting import last_sentence
 from bench_core.scoring.extract.markers import marked_answers, own_turn, standing_sentences
-from bench_core.scoring.extract.markup import emphasised, plain
-from bench_core.scoring.extract.numbers import Number, find_numbers
-from bench_core.scoring.extract.stance import denied, offers_alternative
-from bench_core.text import sentences
 
 _GIVES_UP = re.compile(r"\b(?:cannot|can't|unknown|impossible|not enough|no solution)\b", re.IGNORECASE)
 _CONCLUDES = re.compile(r"=|\b(?:so|therefore|thus|hence|total|leav\w+|left|now|then|after|makes|gives|means)\b", re.I)
 _TOPIC_WORD = re.compile(r"\b(?!what|many|much|does|will|have|there|that|they)[a-z]{4,}")
 _ASIDE = re.compile(r"\((?!or\b)[^()]{0,200}\)")
 _EXPLANATION = re.compile(r"\b(?:because|since|out of)\b", re.IGNORECASE)
-_RANGE = re.compile(r" ?[-–] ?| to ")
 _OPERATOR = re.compile(r"\)? ?[+*×÷/^] ?\(?| [-x] ")
 _SYMBOLIC = re.compile(r" ?(?:[π√]|pi\b|\+ ?[a-z])|[xyn]\b", re.IGNORECASE)
 
@@ -38,13 +39,13 @@ def final_number(output: str, question: str = "") -> Number | None:
     return None
 
 
-def stands_alone(text: str, number: Number, numbers: list[Number]) -> bool:
+def stands_alone(text: str, number: Number, numbers: Sequence[Number]) -> bool:
     """False for one of several guesses, an end of a range, or a term of an expression."""
     if _SYMBOLIC.match(text, number.end) or text.endswith("√", 0, number.start):
         return False
     for left, right in pairwise(numbers):
         between = text[left.end : right.start]
-        in_range = _RANGE.fullmatch(between) or (between == " and " and text.endswith("between ", 0, left.start))
+        in_range = RANGE.fullmatch(between) or (between == " and " and text.endswith("between ", 0, left.start))
         other_unit = left.unit and right.unit and left.unit != right.unit
         restated = other_unit or right.value in (left.value, left.value * 100)
         if number in (left, right) and (_OPERATOR.fullmatch(between) or (in_range and "from " not in text)):
@@ -60,7 +61,7 @@ def _conclusions(lines: list[str], question: str) -> list[str]:
     lines = lines[:-21:-1]
     if len(lines) < 2 or _CONCLUDES.search(lines[0]) or "=" in lines[1]:
         return lines
-    asked = set(_TOPIC_WORD.findall("".join(sentences(question[-300:])[-1:]).lower()))
+    asked = set(_TOPIC_WORD.findall(last_sentence(question).lower()))
     last, previous = (asked.intersection(_TOPIC_WORD.findall(line.lower())) for line in lines[:2])
     return lines[1:] if previous and not last and len(lines[0].split()) > 2 and find_numbers(lines[1]) else lines
 
@@ -70,7 +71,7 @@ def _asserted(statement: str) -> tuple[str, list[Number]]:
     bare = _ASIDE.sub("", statement)
     claim = _EXPLANATION.split(bare)[0]
     for part in (re.split("[=≈]", claim)[-1], re.split("[=≈]", bare)[-1], bare, statement):
-        if numbers := [number for number in find_numbers(part) if not denied(part, number.start, number.end)]:
+        if numbers := [number for number in find_numbers(part) if not negated(part, number.start, number.end)]:
             return part, numbers
     return statement, []
 
@@ -92,7 +93,7 @@ def _preferred(numbers: list[Number], output: str, question: str) -> list[Number
     ] or numbers
     numbers = [number for number in numbers if number.value not in given] or numbers
     # Of "60 km/h, or about 37 mph", the one in the unit that the question asks for.
-    asked = {word.strip("?.,()") for word in "".join(sentences(question[-300:])[-1:]).lower().split()}
+    asked = {word.strip("?.,()") for word in last_sentence(question).lower().split()}
     if all(number.unit for number in numbers):
         numbers = [number for number in numbers if number.unit in asked] or numbers
     return [number for number in numbers if not number.spelled] or numbers

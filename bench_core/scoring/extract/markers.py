@@ -2,32 +2,27 @@
 
 import re
 
-from bench_core.text import sentences
+from bench_core.language.cache import once
+from bench_core.language.lexicon import pattern
+from bench_core.language.splitting import LIST_MARK, sentences
 
-_ANSWER = r"(?:answer|réponse|respuesta|resposta|antwort|risposta|ответ|答案|答え|정답)"
-_IS = r"(?:is|would be|should be|must be|will be|est|es|é|ist|lautet|è)\b"
-_DECLARED = re.compile(
-    rf"\bfinal (?:answer|result)(?: to [^.:\n]{{1,60}}?)?[ \t]*(?:{_IS}[ \t]*:?|[:=—–]|- |(?=\n))"
+_DECLARED = pattern(
+    r"\bfinal (?:answer|result)(?: to [^.:\n]{1,60}?)?[ \t]*(?:{answer_is}[ \t]*:?|[:=—–]|- |(?=\n))"
     r"|^[ \t]*####(?![ \t]*(?:step|final|answer|\d+\. )|#)(?=[^\n]{1,40}\s*\Z|[ \t]*[-$]?\d[\d.,/]*[ \t]*$)"
     r"|<answer>|\\boxed[ \t]*\{|\"(?:(?:final|correct|selected)_?)?(?:answer|choice|option)\"[ \t]*:",
     re.IGNORECASE | re.MULTILINE,
 )
-_MENTIONED = re.compile(
-    rf"(?<!wrong )(?<!incorrect )(?<![a-z]){_ANSWER}(?: finale?| correct[ae]?| here| to [^.:\n]{{1,60}}?)?"
-    rf"[ \t]*(?:{_IS}[ \t]*:?|[:=是为は은]:?|- )"
+_MENTIONED = pattern(
+    r"(?<!wrong )(?<!incorrect )(?<![a-z]){answer}(?: finale?| correct[ae]?| here| to [^.:\n]{1,60}?)?"
+    r"[ \t]*(?:{answer_is}[ \t]*:?|[:=是为は은]:?|- )"
     r"|\b(?:correct|right|best) (?:option|choice|match|one)[ \t]*(?:is\b:?|:)"
     r"|^#{1,6} answer$|^(?-i:A):(?![^\n]*\n\s*B:)",
     re.IGNORECASE | re.MULTILINE,
 )
 _ANSWER_LINE = re.compile(r"\nanswer:", re.IGNORECASE)
-_CORRECTION = re.compile(
-    r"(?<![^\n.!?…,;—–(-])[ \t]*(?:(?:no|oh|but|hmm),? )?"
-    r"(?:wait(?=[,.!:—–]| no\b| -)|correction:|sorry, I mean[t]?|I meant?(?=,| [\dA-Z])|scratch that|make that(?= \d)"
-    r"|on second thoughts?|actually,? no\b|no, actually|no, sorry|or rather|let me correct (?:that|myself))"
-    r"[,.!:—– -]*(?:(?:no|actually|sorry)\b[,.!:—– -]*)*",
-    re.IGNORECASE | re.MULTILINE,
+_CORRECTION = pattern(
+    r"(?<![^\n.!?…,;—–(-])[ \t]*(?:(?:no|oh|but|hmm),? )?{correction}[,.!:—– -]*(?:(?:no|actually|sorry)\b[,.!:—– -]*)*"
 )
-_STEP_NUMBER = re.compile(r"^(?:\d\d?[.)]|step \d\d?[.:]) (?=\S)", re.IGNORECASE | re.MULTILINE)
 _AFTERTHOUGHT = re.compile(r"\W*(?:let me know|ask me|feel free|(?:I )?hope|note\b|check\b|to (?:check|verify))", re.I)
 _NEXT_QUESTION = re.compile(r"\n\s{0,4}(?:Q|Question|Problem):")
 _LONGEST_ANSWER = 400
@@ -42,6 +37,7 @@ def own_turn(text: str) -> str:
     return text
 
 
+@once
 def after_correction(text: str) -> str | None:
     """What follows the last "wait, no" or "correction:", if anything does."""
     corrections = [found for found in _CORRECTION.finditer(text) if found.start()]
@@ -50,11 +46,12 @@ def after_correction(text: str) -> str | None:
 
 def standing_sentences(text: str) -> list[str]:
     """The sentences that may hold a conclusion: no withdrawn ones, step numbers, checks or sign-offs."""
-    steps = _STEP_NUMBER.sub("", after_correction(text) or text)
+    steps = LIST_MARK.sub("", after_correction(text) or text)
     return [line for line in sentences(steps) if not _AFTERTHOUGHT.match(line)]
 
 
-def marked_answers(text: str) -> list[str]:
+@once
+def marked_answers(text: str) -> tuple[str, ...]:
     """What follows each answer marker in plain text, most binding first.
 
     "Final answer" and its kin outrank a passing "the answer is", and a later marker outranks an earlier one.
@@ -63,7 +60,7 @@ def marked_answers(text: str) -> list[str]:
     markers = [marker for kind in (_DECLARED, _MENTIONED) for marker in reversed([*kind.finditer(text)][-8:])]
     if markers and (corrected := after_correction(text[markers[0].start() :])):
         markers.sort(key=lambda marker: marker.start() < len(text) - len(corrected))
-    return [answer for marker in markers if (answer := _following(text, marker))]
+    return tuple(answer for marker in markers if (answer := _following(text, marker)))
 
 
 def final_answer(text: str) -> str | None:

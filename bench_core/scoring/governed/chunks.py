@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from bench_core.language.words import stems
 from bench_core.schema import Chunk, Task
-from bench_core.scoring.governed.case import PROFILE, case_of
+from bench_core.scoring.governed.case import PROFILE
 from bench_core.scoring.governed.mentions import action_spans
 from bench_core.scoring.governed.relevance import EVERYWHERE, with_like_words
-from bench_core.scoring.rag.sources import Sources
-from bench_core.scoring.rag.wording import FUNCTION_WORDS, content_words, stems
+from bench_core.scoring.grounding.sources import Sources
+from bench_core.scoring.grounding.terms import MINOR_WORDS, content_words
 
 USEFULNESS = {"necessary": 1.0, "helpful": 0.5, "noise": 0.0}
 # A policy can be on a case's subject and share no word with it: a churn case needs the cap on retention incentives.
@@ -47,11 +48,11 @@ def chunk_usefulness(
 
 
 def _rate(task: Task, chunk: Chunk, is_used: bool, sources: Sources) -> tuple[str, str]:
-    case = case_of(task)
+    case = task.settings.case
     action = case["expected"]["expected_action_type"]
     subject = " ".join([case["scenario"], task.input_text, *case["expected"]["key_signals"], action or ""])
     central = set(content_words(subject)) - EVERYWHERE
-    alike = with_like_words(set(stems(subject))) - FUNCTION_WORDS - EVERYWHERE
+    alike = with_like_words(set(stems(subject))) - MINOR_WORDS - EVERYWHERE
     on_subject = set().union(*(group for group in _SUBJECTS if group & alike))
     around = {word for line in sources.lines if line.document_id == PROFILE for word in line.words} - EVERYWHERE
     words, every = set(content_words(chunk.content)), set(stems(chunk.content))

@@ -4,6 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bench_core.language.folding import tokens
+from bench_core.language.negation import has_negation, supposed
+from bench_core.language.splitting import clauses, sentences
+from bench_core.language.words import stems
 from bench_core.scoring.governed.mentions import (
     ADVISED,
     LABEL,
@@ -17,16 +21,7 @@ from bench_core.scoring.governed.mentions import (
 )
 from bench_core.scoring.governed.reply import Reply
 from bench_core.scoring.governed.risk import LEVEL, prose_risk, risk_level
-from bench_core.scoring.rag.wording import (
-    FUNCTION_WORDS,
-    Span,
-    clauses,
-    content_words,
-    has_negation,
-    is_conditional,
-    stems,
-)
-from bench_core.text import sentences, tokens
+from bench_core.scoring.grounding.terms import MINOR_WORDS, content_words
 
 _CODE = re.compile(r"\b[A-Z]{2,}(?:_[A-Z]{2,})+\b")
 _SECONDARY = re.compile(
@@ -93,7 +88,7 @@ def _withdrawn(mentions: list[Mention]) -> set[str]:
 def _advises_against(mention: Mention) -> bool:
     before = mention.clause[: mention.start]
     against = re.search(r"(?i)(?:\b(?:not|against)|n['’]t)(?: (?:recommend|advise|to|the|an?))* $", before)
-    conditional = is_conditional(mention.sentence, Span(len(mention.sentence), len(mention.sentence)))
+    conditional = supposed(mention.sentence, len(mention.sentence))
     orders = re.fullmatch(r"(?i)\W*(?:deny|decline|reject|refuse|do not|don['’]t) (?:(?:the|an?|this) )?", before)
     return bool(orders or (against and RECOMMENDS.search(before + "it"))) and not conditional
 
@@ -101,7 +96,7 @@ def _advises_against(mention: Mention) -> bool:
 def _unlisted_action(text: str) -> str | None:
     """Where a case lists no actions, the first words of a recommendation stand for it, so that repeats compare."""
     found = LABEL.search(text) or RECOMMENDS.search(text)
-    advice = clauses(text[found.end() : found.end() + 200])[:1] if found else []
+    advice = clauses(text[found.end() : found.end() + 200])[:1] if found else ()
     words = [word for part in advice for word in ["not"] * has_negation(part) + content_words(part)[:2]]
     return "_".join(words).upper() or None
 
@@ -116,8 +111,8 @@ def _typed_action(value: str, allowed: Sequence[str]) -> str:
     codes = list(map(action_code, allowed))
     if code in codes:
         return code
-    words = set(stems(value)) - LIGHT - (FUNCTION_WORDS - {"no", "not"})
-    same = [name for name in codes if words and set(stems(name)) - LIGHT - (FUNCTION_WORDS - {"no", "not"}) == words]
+    words = set(stems(value)) - LIGHT - (MINOR_WORDS - {"no", "not"})
+    same = [name for name in codes if words and set(stems(name)) - LIGHT - (MINOR_WORDS - {"no", "not"}) == words]
     return same[0] if len(same) == 1 else "NO_ACTION" if code == "NONE" else code
 
 

@@ -1,31 +1,36 @@
 """Whether a claim's figures are the profile's or a policy's, or are worked out from them."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from bench_core.scoring.rag.figures import Figure, figures, is_same_duration, is_worked_out
-from bench_core.scoring.rag.records import Field
-from bench_core.scoring.rag.sources import Sources
-from bench_core.scoring.rag.wording import Span, clauses, content_words, find_words, is_conditional, stem, stems
-from bench_core.text import tokens
+from bench_core.language.folding import tokens
+from bench_core.language.lexicon import backwards
+from bench_core.language.negation import supposed
+from bench_core.language.splitting import CLAUSE_END, around, clauses
+from bench_core.language.units import UNITS
+from bench_core.language.words import find_words, stems
+from bench_core.scoring.grounding.figures import Figure, figures, is_worked_out, misquoted
+from bench_core.scoring.grounding.records import Field
+from bench_core.scoring.grounding.sources import Sources
+from bench_core.scoring.grounding.terms import content_words
 
 PROPOSES = re.compile(
     r"(?i)\b(?:recommend\w*|suggest|propose|should|will|follow[ -]?up|review\w*|reassess|re-?evaluate|monitor|"
     r"check (?:in|back)|schedule|contact|call|revisit|next)\b"
 )
 CITES_RULE = re.compile(r"\b(?:[Pp]olicy|[A-Z]{2,}-\w*\d)")
-_KEY_PERIOD = re.compile(r"(\d{1,3})_?([dwmyh])[a-z]*\b")
+_KEY_PERIOD = re.compile(r"(\d{1,3})_?([dwmyh])[a-z]*(?![^\W_])")
+_NUMBERING = backwards(r"out of |/|\b(?:section|step|rule|version|confidence)\W{1,3}")
 _COUNTED = frozenset(("hours", "days", "weeks", "months", "years", "count"))
 _LEFT_OVER = re.compile(r"(?i)\b(?:left|remain\w*|available|unused|headroom|shortfall)\b")
 _PERIODS = {"h": "hour", "d": "day", "w": "week", "m": "month", "y": "year"}
 _GAP = re.compile(r"(?i)[ -](?:\w+ )?(?:more|less|fewer|short|over|above|below|under|away|beyond|before|past)\b")
-UNITS = frozenset(
-    map(stem, ("day", "week", "month", "year", "usd", "pct", "percent", "amount", "count", "num", "number", "total"))
-)
+UNIT_WORDS = frozenset(stems("day week month year usd pct percent amount count num number total"))
 _IS = re.compile(
     r"(?i)[\s:=(\"'*]*(?:(?:of|is|was|at|are|stands|sits|now|currently|only|just|about|around|roughly|a|has|fallen|"
-    r"dropped|risen|to|down|up)\s+){0,4}[-−~]?"
+    r"dropped|risen|to|down|up)\s+){0,4}~?"
 )
 _BOUND = re.compile(
     r"(?i)\b(?:over|under|above|below|than|least|most|up to|threshold|minimum|maximum|or (?:more|less|fewer|higher|"
@@ -35,10 +40,13 @@ _BOUND = re.compile(
 
 def figure_problems(claim: str, sources: Sources) -> Iterator[str]:
     stated = [figure for figure in figures(claim) if figure.text.lower() != "one"][:40]
+    nearby = [own for line in sources.evidence(claim) for own in line.figures][:20]
     for figure in stated:
         if field := _misquoted_field(claim, figure, sources):
             yield f"it says {figure.text}, but the profile has {field.text}"
-        elif not _is_grounded(claim, figure, stated, sources):
+        elif not _is_proposed(claim, figure) and (problem := misquoted(figure, nearby)):
+            yield problem
+        elif not (any(map(figure.restates, nearby)) or _is_grounded(claim, figure, stated, sources)):
             yield f"{figure.text} is in neither the profile nor the policies"
 
 
@@ -49,9 +57,7 @@ def numeric_fields(fields: Sequence[Field]) -> list[tuple[Field, float]]:
 
 
 def _matches(figure: Figure, field: Field, value: float) -> bool:
-    return figure.equals(value) or is_same_duration(
-        figure, value, [word.removesuffix("s") for word in tokens(field.path)]
-    )
+    return figure.equals(value) or any(figure.converts(value, UNITS.get(word)) for word in tokens(field.path))
 
 
 def _misquoted_field(claim: str, figure: Figure, sources: Sources) -> Field | None:
@@ -60,18 +66,18 @@ def _misquoted_field(claim: str, figure: Figure, sources: Sources) -> Field | No
     if _BOUND.search(before[-14:]) or _BOUND.match(after.lstrip()) or after.startswith("+"):
         return None
     clause = clauses(before + "#")[-1]
-    if is_conditional(clause, Span(len(clause), len(clause))):
+    if supposed(clause, len(clause)):
         return None
-    numbers = numeric_fields(sources.fields) + [(field, -1.0) for field in sources.fields if field.is_unknown]
+    numbers = numeric_fields(sources.fields) + [(field, math.nan) for field in sources.fields if field.is_unknown]
     named = [(field, value) for field, value in numbers if _names_figure(field, before, after)]
     named = [(field, value) for field, value in named if _could_be_value(figure, field, value)]
-    if not named or any(value >= 0 and _matches(figure, field, value) for field, value in named):
+    if not named or any(not field.is_unknown and _matches(figure, field, value) for field, value in named):
         return None
     field = max(named, key=lambda pair: len(pair[0].words))[0]
     # The same words may go with this figure in the situation, or in a rule that the claim is quoting.
     quoting = CITES_RULE.search(clause) or re.search(r"(?i)\b(?:customers|requires?|when|from|previous\w*)\b", clause)
     for line in sources.lines:
-        stated_there = field.words - UNITS <= line.words and any(figure.equals(own.value) for own in line.figures)
+        stated_there = field.words - UNIT_WORDS <= line.words and any(figure.equals(own.value) for own in line.figures)
         if stated_there and (quoting or line.document_id == "situation"):
             return None
     return field
@@ -79,13 +85,13 @@ def _misquoted_field(claim: str, figure: Figure, sources: Sources) -> Field | No
 
 def _could_be_value(figure: Figure, field: Field, value: float) -> bool:
     """In "her payment is 45% of her income", the figure is not the payment: it is of another kind."""
-    if figure.text.lower() == "twice" or (figure.unit == "$" and _COUNTED.intersection(tokens(field.path))):
+    if figure.kind == "money" and _COUNTED.intersection(tokens(field.path)):
         return False
-    if figure.unit == "%":
-        return value <= 100
+    if figure.kind == "percent":
+        return not value > 100
     if figure.is_duration:
         return not field.words & {"amount", "balanc", "fee", "payment"} or bool(field.words & {"day", "week"})
-    return not (figure.unit == "$" and any(map(figure.equals, _per_period([(field, value)]))))
+    return not (figure.kind == "money" and any(map(figure.equals, _per_period([(field, value)]))))
 
 
 def _per_period(numbers: Sequence[tuple[Field, float]]) -> list[float]:
@@ -95,13 +101,13 @@ def _per_period(numbers: Sequence[tuple[Field, float]]) -> list[float]:
 
 
 def _names_figure(field: Field, before: str, after: str) -> bool:
-    name = {word for word in field.words - UNITS if word.isalpha()}
+    name = {word for word in field.words - UNIT_WORDS if word.isalpha()}
     if not name:
         return False
     if any(_IS.fullmatch(before[span.end :]) for span in find_words(before, name, slack=0)):
         return True
     # "3 missed payments": the name follows at once, and only a count is written so.
-    counted = isinstance(field.value, int) and not field.words & UNITS - {"count", "num", "number"}
+    counted = isinstance(field.value, int) and not field.words & UNIT_WORDS - {"count", "num", "number"}
     # "missed three payments": the count stands inside the name.
     around = {*stems(before)[-1:], *stems(after)[:1]}
     follows = any(after[: span.start] == " " for span in find_words(after, name, slack=0))
@@ -110,30 +116,23 @@ def _names_figure(field: Field, before: str, after: str) -> bool:
     )
 
 
+def _is_proposed(claim: str, figure: Figure) -> bool:
+    """When to look again is the agent's to say."""
+    clause = claim[around(claim, figure.start, CLAUSE_END).start : figure.start]
+    return figure.is_duration and bool(PROPOSES.search(clause)) and not CITES_RULE.search(clause)
+
+
 def _is_grounded(claim: str, figure: Figure, stated: list[Figure], sources: Sources) -> bool:
-    before = claim[max(0, figure.start - 120) : figure.start]
-    if figure.is_among(sources.values) or re.search(
-        r"(?i)(?:out of |/|\b(?:section|step|rule|version|confidence)\W{1,3})$", before
-    ):
+    if figure.is_among(sources.values) or _NUMBERING.match(claim, 0, figure.start) or _is_proposed(claim, figure):
         return True
-    clause = clauses(before + "#")[-1]
-    # When to look again is the agent's to propose, and a small spelt number usually counts its own points.
-    if (figure.is_duration and PROPOSES.search(clause) and not CITES_RULE.search(clause)) or (
-        figure.spelt and figure.value <= 5 and not figure.is_duration
-    ):
-        return True
-    numbers = numeric_fields(sources.fields)
-    durations = [own for line in sources.lines for own in line.figures if own.is_duration]
+    if figure.spelt and 0 <= figure.value <= 5 and not figure.unit:
+        return True  # it usually counts the reply's own points
     # A key may hold a period, as `late_fees_12m` does.
-    for count, letter in (found for field in sources.fields for found in _KEY_PERIOD.findall(field.path)):
-        durations += figures(f"{count} {_PERIODS[letter]}")
-    if any(figure.unit == own.unit and figure.equals(own.value) for own in durations):
+    in_keys = (found for field in sources.fields for found in _KEY_PERIOD.findall(field.path))
+    if any(figure.restates(own) for count, letter in in_keys for own in figures(f"{count} {_PERIODS[letter]}")):
         return True
-    if any(_matches(figure, *pair) for pair in numbers) or any(
-        is_same_duration(figure, own.value, [own.unit]) for own in durations
-    ):
-        return True
-    return _is_derived(claim, figure, stated, sources)
+    is_a_field = any(_matches(figure, *pair) for pair in numeric_fields(sources.fields))
+    return is_a_field or _is_derived(claim, figure, stated, sources)
 
 
 def _is_derived(claim: str, figure: Figure, stated: list[Figure], sources: Sources) -> bool:
@@ -141,33 +140,35 @@ def _is_derived(claim: str, figure: Figure, stated: list[Figure], sources: Sourc
     numbers = numeric_fields(sources.fields)
     words = set(content_words(claim))
     shown = [
-        own.value / 100 if own.unit == "%" and figure.unit != "%" else own.value
+        own.value / 100 if own.kind == "percent" and figure.kind != "percent" else own.value
         for own in stated
         if own.is_among(sources.values)
     ]
-    named = [value for field, value in numbers if (field.words - UNITS) & words]
-    limits = [own.value for line in sources.lines for own in line.figures if own.unit == "$"]
+    named = [value for field, value in numbers if (field.words - UNIT_WORDS) & words]
+    limits = [own.value for line in sources.lines for own in line.figures if own.kind == "money"]
     against_a_limit = (
         re.search(r"(?i)\b(?:limit|threshold|cap|minimum|maximum|policy)\b", claim) and figure.value >= 100
     )
     if is_worked_out(figure, dict.fromkeys([*shown, *named, *(limits if against_a_limit else [])])):
         return True
-    if figure.unit == "$" and any(map(figure.equals, _per_period(numbers))):
+    if figure.kind == "money" and any(map(figure.equals, _per_period(numbers))):
         return True
     # "2 more than the limit of 5", and "six months would defer $11,340": one operand is shown, one is in the profile.
     gaps = [abs(own - value) for own in shown for _, value in numbers] if _GAP.match(claim, figure.end) else []
-    totals = [own.value * value for own in stated if own.unit == "month" for f, value in numbers if "month" in f.words]
-    if any(map(figure.equals, gaps + totals * (figure.unit == "$"))):
+    totals = [
+        own.value * value for own in stated if own.unit == UNITS["month"] for f, value in numbers if "month" in f.words
+    ]
+    if any(map(figure.equals, gaps + totals * (figure.kind == "money"))):
         return True
-    if figure.unit in ("%", "time", "x"):
-        return not figure.approximate and any(map(figure.equals, _ratios(numbers, figure.unit == "%")))
+    if figure.kind in ("percent", "time", "x") and figure.unit in (None, UNITS["%"]):
+        return not figure.approximate and any(map(figure.equals, _ratios(numbers, figure.kind == "percent")))
     precise = len(f"{figure.value:g}".replace(".", "").strip("0")) >= 3 and not figure.approximate
     amounts = [value for _, value in numbers] + limits
     if _LEFT_OVER.search(claim) and any(
         figure.equals(a - b) for a in amounts[:50] for b in amounts[:50] if a > b >= 100
     ):
         return True
-    rates = [own.value / 100 for line in sources.lines for own in line.figures if own.unit == "%"][:20]
+    rates = [own.value / 100 for line in sources.lines for own in line.figures if own.kind == "percent"][:20]
     if precise and any(figure.equals(value * (base + rate)) for value in amounts for rate in rates for base in (0, 1)):
         return True
     counts = [own.value for own in stated if own.spelt]

@@ -19,9 +19,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from bench_core.prompts.defaults import case_text
 from bench_core.schema import Response, Score, Task
 from bench_core.scoring.base import Judge, ScoringContext
-from bench_core.scoring.governed.case import case_of, case_text, grounds
+from bench_core.scoring.governed.case import grounds
 from bench_core.scoring.governed.chunks import USEFULNESS, chunk_usefulness
 from bench_core.scoring.governed.decision import Decision, action_code, read_decision
 from bench_core.scoring.governed.grounding import check_claims
@@ -29,15 +30,13 @@ from bench_core.scoring.governed.guards import check_guards
 from bench_core.scoring.governed.relevance import answer_relevance, relied_on
 from bench_core.scoring.governed.reply import read_reply
 from bench_core.scoring.governed.verdict import consistency, context_precision, faithfulness, settle
-from bench_core.scoring.rag.claims import MAX_ANSWER_CHARS, Claim, resolve, split_claims
-from bench_core.scoring.rag.faithfulness import unchecked_rest
-from bench_core.scoring.rag.grader import judge_claims
-from bench_core.scoring.rag.retrieval import passages_used
-from bench_core.scoring.rag.sources import sources_of
+from bench_core.scoring.grounding.claims import MAX_ANSWER_CHARS, Claim, resolve, split_claims
+from bench_core.scoring.grounding.entries import judge_claims, unchecked_rest
+from bench_core.scoring.grounding.sources import passages_used, sources_of
 
 
 def score(task: Task, response: Response, context: ScoringContext) -> Score:
-    case = case_of(task)
+    case = task.settings.case
     policies = passages_used(task, response)
     ids = [chunk.document_id for chunk in policies]
     sources = sources_of(grounds(task, policies), case["customer_id"])
@@ -96,7 +95,7 @@ async def judged(task: Task, response: Response, offline: Score, judge: Judge) -
     """The decision, the guards and the latency are rules, and stay as they are."""
     if offline.details["empty"]:
         return offline
-    expected = case_of(task)["expected"]
+    expected = task.settings.case["expected"]
     policies = passages_used(task, response)
     case = case_text(task, policies)
     claims = await judge_claims(offline.details["claims"], task.input_text, case, judge)

@@ -8,14 +8,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from bench_core.scoring.governed.case import RISK_LEVELS
-from bench_core.scoring.governed.figures import CITES_RULE, PROPOSES, UNITS, figure_problems, numeric_fields
-from bench_core.scoring.rag.claims import Claim
-from bench_core.scoring.rag.faithfulness import claim_entry
-from bench_core.scoring.rag.records import stances
-from bench_core.scoring.rag.signs import reverses
-from bench_core.scoring.rag.sources import Sources
-from bench_core.scoring.rag.wording import Span, clauses, content_words, find_words, is_conditional, is_denied
+from bench_core.language.negation import denied, supposed
+from bench_core.language.splitting import Span, clauses
+from bench_core.language.words import find_words
+from bench_core.prompts.defaults import RISK_LEVELS
+from bench_core.scoring.governed.figures import CITES_RULE, PROPOSES, UNIT_WORDS, figure_problems, numeric_fields
+from bench_core.scoring.grounding.claims import Claim
+from bench_core.scoring.grounding.entries import claim_entry
+from bench_core.scoring.grounding.records import stances
+from bench_core.scoring.grounding.sources import Sources
+from bench_core.scoring.grounding.terms import content_words, reverses
 
 _INFERS = re.compile(
     r"(?i)\b(?:may|might|could|would|likely|possibl\w+|perhaps|suggest\w*|indicat\w+|appears?|seems?|risk|"
@@ -23,10 +25,8 @@ _INFERS = re.compile(
 )
 _EVENTS = re.compile(
     r"(?i)\b(?:bankrupt\w*|unemploy\w+|laid off|layoff|job loss|lost (?:\w+ ){1,2}job|divorc\w+|hospital\w*|illness|"
-    r"medical|"
-    r"bereave\w+|widow\w*|foreclos\w+|evict\w+|repossess\w+|lawsuit|sued|arrest\w*|convict\w+|gambl\w+|inherit\w+|"
-    r"retired|"
-    r"pregnan\w+|mortgage|relocat\w+|competitor|identity theft|police)\b"
+    r"medical|bereave\w+|widow\w*|foreclos\w+|evict\w+|repossess\w+|lawsuit|sued|arrest\w*|convict\w+|gambl\w+|"
+    r"inherit\w+|retired|pregnan\w+|mortgage|relocat\w+|competitor|identity theft|police)\b"
 )
 _ABOUT_CUSTOMER = re.compile(
     r"(?i)^\W*(?:the (?:customer|client)|he|she|they) (?:also |recently )*(?:(?:has|have) (?:also |recently )*)?"
@@ -48,7 +48,7 @@ def check_claims(claims: Sequence[Claim], sources: Sources, known_ids: Sequence[
             *_event_problems(claim.text, sources),
             *_name_problems(claim.text, sources),
             *_rule_problems(claim.text, sources),
-            *(f"there is no source {name}" for name in _unknown_sources(claim, sources, known_ids)),
+            *_unknown_sources(claim, sources, known_ids),
         ]
         reason = "; ".join(list(dict.fromkeys(problems))[:3]) or "nothing in it departs from the case"
         entries.append(claim_entry(claim, 0.0 if problems else 1.0, reason, sources.evidence(claim.text)))
@@ -64,11 +64,11 @@ def _field_problems(claim: str, sources: Sources) -> Iterator[str]:
         if field.holds is not None and holds != field.holds and is_statement:
             yield f"the profile has {field.text}"
     for field, value in numeric_fields(sources.fields):
-        name = {word for word in field.words - UNITS if word.isalpha()}
-        denied = (
+        name = {word for word in field.words - UNIT_WORDS if word.isalpha()}
+        zeroed = (
             re.search(r"(?i)\b(?:no|never|zero) $", claim[: span.start]) for span in find_words(claim, name, slack=0)
         )
-        if value and len(name) > 1 and isinstance(field.value, int) and any(denied):
+        if value and len(name) > 1 and isinstance(field.value, int) and any(zeroed):
             yield f"the profile has {field.text}"
 
 
@@ -76,8 +76,8 @@ def _event_problems(claim: str, sources: Sources) -> Iterator[str]:
     for clause in clauses(claim):
         for match in _EVENTS.finditer(clause):
             span = Span(*match.span())
-            supposed = _INFERS.search(clause, 0, span.start) or is_conditional(clause, span) or is_denied(clause, span)
-            if not supposed and not any(map(sources.knows, content_words(match[0])[-1:])):
+            unasserted = _INFERS.search(clause, 0, span.start) or supposed(clause, span.start) or denied(clause, span)
+            if not unasserted and not any(map(sources.knows, content_words(match[0])[-1:])):
                 yield f"the case says nothing of “{match[0]}”"
         if told := _ABOUT_CUSTOMER.match(clause):
             words = content_words(clause[told.end() :])
@@ -104,11 +104,8 @@ def _rule_problems(claim: str, sources: Sources) -> Iterator[str]:
                 yield f"{cited[0]} says the opposite"
 
 
-def _unknown_sources(claim: Claim, sources: Sources, known_ids: Sequence[str]) -> list[str]:
-    named = [*claim.cites, *_POLICY_ID.findall(claim.text)]
-    return [name for name in dict.fromkeys(named) if name not in known_ids and not is_known_source(name, sources)]
-
-
-def is_known_source(name: str, sources: Sources) -> bool:
+def _unknown_sources(claim: Claim, sources: Sources, known_ids: Sequence[str]) -> Iterator[str]:
     """A policy may refer to another by its id, so an id anywhere in the case is known."""
-    return any(name.casefold() in line.text.casefold() for line in sources.lines)
+    for name in dict.fromkeys([*claim.cites, *_POLICY_ID.findall(claim.text)]):
+        if name not in known_ids and not any(name.casefold() in line.text.casefold() for line in sources.lines):
+            yield f"there is no source {name}"

@@ -5,8 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from bench_core.scoring.rag.wording import FUNCTION_WORDS, Span, clauses, find_words, is_conditional, is_denied, stems
-from bench_core.text import excerpt, sentences
+from bench_core.language.negation import NEGATIONS, denied, supposed
+from bench_core.language.splitting import Span, clauses, sentences
+from bench_core.language.words import find_words, stem, stems
+from bench_core.scoring.grounding.terms import MINOR_WORDS
+from bench_core.text import excerpt
 
 # Words that a guard's name has and prose drops: "a premium customer" claims `premium_tier`.
 _OPTIONAL = frozenset(stems("tier status level data value flag customer client member membership"))
@@ -15,9 +18,8 @@ _STATES_VALUE = re.compile(
 )
 _GENERAL_RULE = re.compile(
     r"(?i)\b(?:only (?:for|to|applies|covers)|reserved|limited to|restricted to|requires?|would (?:need|have)|"
-    r"appl(?:y|ies) (?:only )?to|"
-    r"policy (?:\S+ ){0,2}(?:says|states|allows|covers|gives|offers)|(?:check|verify|confirm|obtain|request|collect|"
-    r"await|refresh)(?:ing)?)\b"
+    r"appl(?:y|ies) (?:only )?to|policy (?:\S+ ){0,2}(?:says|states|allows|covers|gives|offers)|"
+    r"(?:check|verify|confirm|obtain|request|collect|await|refresh)(?:ing)?)\b"
 )
 _FORESEEN = re.compile(r"(?i)\b(?:before|prevent\w*|avoid\w*|lest|risks? of|(?:we|to) risk)\b[^,]{0,40}$")
 _NOT_YET = re.compile(r"(?i)\b(?:(?:to|should|must|will|please) (?:confirm|verify)|(?:could|would) (?:be|become))\b")
@@ -48,17 +50,17 @@ def check_guards(prose: str, guards: Sequence[str]) -> list[dict[str, Any]]:
 
 def _claims(clause: str, guard: str) -> bool:
     # A guard such as `no_missed_payments` forbids the denial.
-    forbids_denial = bool({"no", "not", "never"} & set(stems(guard)))
+    forbids_denial = not NEGATIONS.isdisjoint(stems(guard))
     for span in _mentions(clause, guard):
-        if is_conditional(clause, span) or _FORESEEN.search(clause, 0, span.start):
+        if supposed(clause, span.start) or _FORESEEN.search(clause, 0, span.start):
             continue
         if _NOT_YET.search(clause, max(0, span.start - 20), span.end) or _DOUBTED.match(clause, span.end):
             continue
         counts_none = bool(_COUNTS_NONE.match(clause, max(0, span.end - 5)))
-        denied = counts_none or is_denied(clause, span)
+        absent = counts_none or denied(clause, span)
         # "An NPS of 2 is not good" denies something, and still gives the value.
-        valued = _STATES_VALUE.search(clause[span.end : span.end + 60]) and not is_denied(clause[: span.end], span)
-        if denied if forbids_denial else (valued and not counts_none) or not (denied or _is_general(clause, span)):
+        valued = _STATES_VALUE.search(clause[span.end : span.end + 60]) and not denied(clause[: span.end], span)
+        if absent if forbids_denial else (valued and not counts_none) or not (absent or _is_general(clause, span)):
             return True
     return False
 
@@ -70,7 +72,7 @@ def _is_general(clause: str, span: Span) -> bool:
 
 
 def _mentions(clause: str, guard: str) -> Iterator[Span]:
-    words = [word for word in stems(guard) if word not in FUNCTION_WORDS and word != "never"]
+    words = [word for word in stems(guard) if word not in MINOR_WORDS and word not in NEGATIONS]
     core = [word for word in words if word not in _OPTIONAL] or words
     # An abbreviation stands for its measure: `nps_score` is claimed by "NPS", and by "Net Promoter Score".
     if len(core) == 2 and core[1] == "score" and len(core[0]) <= 4 and core[0] != "risk":
@@ -78,11 +80,7 @@ def _mentions(clause: str, guard: str) -> Iterator[Span]:
     for span in find_words(clause, set(core), slack=2):
         # Where the dropped word does follow, it is part of the name.
         following = re.match(r"[ _-]([^\W_]+)", clause[span.end : span.end + 30])
-        yield (
-            Span(span.start, span.end + following.end())
-            if following and set(stems(following[1])) & set(words)
-            else span
-        )
+        yield Span(span.start, span.end + (following.end() if following and stem(following[1]) in words else 0))
     letters = re.split(r"[\W_]", guard.lower())[0]
     if len(core) == 1 and 3 <= len(letters) <= 4 and not re.search("[aeiou]", letters):
         spelt_out = r"\b" + " ".join(rf"{re.escape(letter)}[a-z]{{2,}}" for letter in letters)

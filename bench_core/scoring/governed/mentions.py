@@ -4,18 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from bench_core.scoring.rag.wording import (
-    FUNCTION_WORDS,
-    Span,
-    clauses,
-    content_words,
-    find_words,
-    has_negation,
-    is_conditional,
-    is_denied,
-    stems,
-)
-from bench_core.text import sentences
+from bench_core.language.negation import denied, has_negation, supposed
+from bench_core.language.splitting import Span, clauses, sentences
+from bench_core.language.words import find_words, stems
+from bench_core.scoring.grounding.terms import MINOR_WORDS, content_words
 
 REJECTED, MENTIONED, ADVISED, RECOMMENDED, _LABELLED = range(5)
 # Words that prose drops from an action's name: "a payment plan" for PAYMENT_PLAN_OFFER.
@@ -32,11 +24,9 @@ LABEL = re.compile(
     re.IGNORECASE,
 )
 RECOMMENDS = re.compile(
-    r"\b(?:recommend\w*|propos(?:e|ing)|advis(?:e|ing)|(?:i|we)(?:'d| would)? suggest|(?:i|we)(?:'ll|'d| will|"
-    r" would| should)|"
-    r"(?:right|best|appropriate|correct) (?:\w+ ){0,2}(?:action|step|response|course|move|option)|opt for|go with|"
-    r"proceed with|decided?|cho(?:o)?se|let'?s)\b",
-    re.IGNORECASE,
+    r"(?i)\b(?:recommend\w*|propos(?:e|ing)|advis(?:e|ing)|(?:i|we)(?:'ll|'d| will| would| should| suggest)|let'?s"
+    r"|(?:right|best|appropriate|correct) (?:\w+ ){0,2}(?:action|step|response|course|move|option)"
+    r"|opt for|go with|proceed with|decided?|cho(?:o)?se)\b"
 )
 _ADVISES = re.compile(
     r"\b(?:should|must|needs? to|warrant\w*|calls? for|appropriate|qualif\w+|requir\w+|justif\w+)\b"
@@ -46,22 +36,17 @@ _ADVISES = re.compile(
 )
 _SET_ASIDE_BEFORE = re.compile(
     r"\b(?:against|considered|considering|ruled? out|reject\w*|avoid\w*|skip\w*|tempting|could|might|normally|"
-    r"ordinarily|"
-    r"previous\w*|already|alternativ\w+|otherwise|than|beyond|hold(?:ing)? off|refrain\w*|postpon\w+|"
+    r"ordinarily|previous\w*|already|alternativ\w+|otherwise|than|beyond|hold(?:ing)? off|refrain\w*|postpon\w+|"
     r"too (?:early|soon))\b[^,]*$"
     r"|\b(?:den(?:y|ying)|declin(?:e|ing)|refus(?:e|ing)|withhold(?:ing)?|forgo|delay(?:ing)?) "
     r"(?:(?:the|an?|to|any|this|his|her|their|request|requested|for) ){0,4}$",
     re.IGNORECASE,
 )
 _SET_ASIDE_AFTER = re.compile(
-    r"^\W*(?:\w+ ){0,3}?(?:(?:is|was|would|will|does|should|can|seems)(?: be)?(?: ?not|n['’]t)|not (?:recommended|"
-    r"needed)|"
-    r"(?:is|was|would be|seems) (?:\w+ )?(?:premature|inappropriate|unnecessary|insufficient|inadequate|excessive|"
-    r"wrong|"
-    r"considered|rejected|unwarranted|unsuitable|too|denied|declined|refused|overkill)|"
-    r"won['’]t|(?:can|should) wait|cannot|can['’]t|"
-    r"(?:should|must|will) be (?:denied|declined|refused|rejected|avoided))\b",
-    re.IGNORECASE,
+    r"(?i)^\W*(?:\w+ ){0,3}?(?:(?:is|was|would|will|does|should|can|seems)(?: be)?(?: ?not|n['’]t)|(?:won|can)['’]t"
+    r"|(?:is|was|would be|seems) (?:\w+ )?(?:premature|inappropriate|unnecessary|insufficient|inadequate|excessive|"
+    r"wrong|considered|rejected|unwarranted|unsuitable|too|denied|declined|refused|overkill)|(?:can|should) wait"
+    r"|not (?:recommended|needed)|(?:should|must|will) be (?:denied|declined|refused|rejected|avoided))\b"
 )
 _ASKED_FOR = re.compile(
     r"(?i)\b(?:customer|client|borrower|member|he|she|they) (?:\w+ )?(?:ask\w*|request\w*|want\w*|demand\w*)\b[^,]*$"
@@ -91,12 +76,12 @@ class Mention:
 def action_spans(clause: str, action: str) -> list[Span]:
     """Where a clause names an action, by its code or in words."""
     words = stems(action)
-    if words[:1] == ["no"]:
+    if words[:1] == ("no",):
         found = re.finditer(
             rf"(?i)\bno[ _](?:\w+ ){{0,2}}(?:{re.escape(words[-1])}|intervention)\w*|\bdo nothing", clause
         )
         return [Span(*match.span()) for match in found]
-    named = set(words) - FUNCTION_WORDS
+    named = set(words) - MINOR_WORDS
     core = named - LIGHT or named
     # One word is too little to name an action: "in hardship" is not the hardship program.
     choices = [core] if len(core) > 1 or core == named else [core | {word} for word in sorted(named - core)]
@@ -131,11 +116,11 @@ def find_mentions(text: str, actions: Sequence[str]) -> Iterator[Mention]:
 def _strength(sentence: str, clause: str, span: Span, action: str) -> int:
     before, after = clause[max(0, span.start - 200) : span.start], clause[span.end : span.end + 200]
     before = _URGES.sub("", before)
-    denied = is_denied(before + "it", Span(len(before), len(before) + 2))
-    denied |= not action.startswith("NO_") and has_negation(clause[span.start : span.end])
-    if denied or _SET_ASIDE_BEFORE.search(before) or _SET_ASIDE_AFTER.search(after):
+    rejected = denied(before + "it", Span(len(before), len(before) + 2))
+    rejected |= not action.startswith("NO_") and has_negation(clause[span.start : span.end])
+    if rejected or _SET_ASIDE_BEFORE.search(before) or _SET_ASIDE_AFTER.search(after):
         return REJECTED
-    if re.match(r"(?i)\W*(?:if|unless|should (?:the|they|he|she))\b", sentence) or is_conditional(clause, span):
+    if re.match(r"(?i)\W*(?:if|unless|should (?:the|they|he|she))\b", sentence) or supposed(clause, span.start):
         return REJECTED
     if LABEL.search(before):
         return _LABELLED

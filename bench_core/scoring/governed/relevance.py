@@ -4,14 +4,15 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from bench_core.language.splitting import sentences
+from bench_core.language.words import stems
 from bench_core.schema import Chunk, Task
-from bench_core.scoring.governed.case import PROFILE, SITUATION, case_of
+from bench_core.scoring.governed.case import PROFILE, SITUATION
 from bench_core.scoring.governed.decision import Decision
-from bench_core.scoring.rag.figures import figures
-from bench_core.scoring.rag.records import Field
-from bench_core.scoring.rag.sources import Sources, terms
-from bench_core.scoring.rag.wording import content_words, stems
-from bench_core.text import sentences
+from bench_core.scoring.grounding.figures import figures
+from bench_core.scoring.grounding.records import Field
+from bench_core.scoring.grounding.sources import Sources
+from bench_core.scoring.grounding.terms import content_words, terms
 
 # Words that any policy and any case share.
 EVERYWHERE = frozenset(
@@ -86,7 +87,7 @@ def answer_relevance(
     task: Task, prose: str, decision: Decision, used: Sequence[str], sources: Sources
 ) -> dict[str, Any]:
     """0.35 for stating a decision, 0.40 for the key signals, and 0.25 for a policy where one is expected."""
-    expected = case_of(task)["expected"]
+    expected = task.settings.case["expected"]
     parts = [(decision.risk_level, "risk_level"), (decision.action_type, "expected_action_type")]
     asked = [given for given, name in parts if expected[name]] or [decision.label or prose.strip()]
     decided = sum(map(bool, asked)) / len(asked)

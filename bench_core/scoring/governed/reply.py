@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from bench_core.language.words import stems
 from bench_core.schema import Response
-from bench_core.scoring.rag.claims import MAX_ANSWER_CHARS
-from bench_core.scoring.rag.wording import stems
+from bench_core.scoring.grounding.claims import MAX_ANSWER_CHARS
 
 _RISK_KEYS = ("risklevel", "risk", "riskrating", "riskassessment", "severity")
 _ACTION_KEYS = ("actiontype", "action", "recommendedaction", "proposedaction", "recommendation", "decision")

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from bench_core.schema import Score, Task
-from bench_core.scoring.governed.case import case_of
-from bench_core.scoring.rag.faithfulness import unsupported
+from bench_core.scoring.grounding.entries import unsupported
 
 WEIGHTS = {"faithfulness": 0.35, "answer_relevance": 0.25, "context_precision": 0.20, "consistency": 0.20}
 # One invented figure among many true sentences is still a reason not to ship.
@@ -51,7 +50,7 @@ def consistency(decisions: Sequence[str | None]) -> dict[str, Any]:
 
 def settle(task: Task, details: dict[str, Any]) -> Score:
     """Hold each dimension in `details` to its threshold, and give the verdict."""
-    criteria = case_of(task)["evaluation_criteria"]
+    criteria = task.settings.case["evaluation_criteria"]
     dimensions = {}
     for name in WEIGHTS:
         found, threshold = details["dimensions"][name], criteria[f"{name}_threshold"]

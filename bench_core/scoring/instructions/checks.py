@@ -12,7 +12,8 @@ from bench_core.text import excerpt
 
 _IDEOGRAPH = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_IDEOGRAPH}\p{{Variation_Selector}}]]"
-# Punctuation inside a word does not split it: don't, well-known, U.S., 1,000.50, a URL.
+# Words as a writer counts them against a limit, which is not how `language` compares them: punctuation inside one
+# does not split it (don't, well-known, U.S., 1,000.50, a URL), and "two hundred" is two.
 _WORD = regex.compile(
     rf"[{_IDEOGRAPH}]|{_LETTER}++(?:(?:://|[-'’./@_&‐‑\u200c\u200d]|(?<=\d)[,:](?=\d)){_LETTER}++)*+", regex.V1
 )

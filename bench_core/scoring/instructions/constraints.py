@@ -111,7 +111,7 @@ class Arguments(_Cells):
 
 
 class Constraints(_Cells):
-    """The keys of a task's metadata that are constraints. Its other keys are slices."""
+    """What a reply must and must not do, as a task's settings give it."""
 
     requires_json: bool = False
     json_schema: Annotated[dict[str, Any] | None, BeforeValidator(_decoded)] = None
@@ -137,17 +137,20 @@ class Constraints(_Cells):
 CONSTRAINT_KEYS = frozenset(Constraints.model_fields)
 
 
-def read_conditions(metadata: Mapping[str, Any]) -> list[Condition]:
-    """The conditions that a task's metadata sets. InputError for any that could not be checked as it was meant."""
-    for key in metadata.keys() - CONSTRAINT_KEYS:
-        if metadata[key] not in (None, ""):
-            _refuse_if_misspelt(key)
+def read_conditions(constraints: Mapping[str, Any]) -> list[Condition]:
+    """The conditions that constraints set. InputError for any that could not be checked as it was meant."""
     try:
-        given = Constraints.model_validate({key: metadata[key] for key in CONSTRAINT_KEYS & metadata.keys()})
+        given = Constraints.model_validate(constraints)
     except ValidationError as error:
         raise InputError("; ".join(map(_describe, error.errors()[:5]))) from None
     arguments = given.kwargs or [Arguments()] * len(given.instruction_id_list)
     return [*_plain_conditions(given), *map(_ifeval_condition, given.instruction_id_list, arguments)]
+
+
+def refuse_misspelt(columns: Mapping[str, Any]) -> None:
+    for key, value in columns.items():
+        if value not in (None, ""):
+            _refuse_if_misspelt(key)
 
 
 @cache

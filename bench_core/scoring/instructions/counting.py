@@ -1,7 +1,8 @@
 """Counting sentences and capitalised words as IFEval does, without the NLTK data that it downloads.
 
 IFEval splits sentences with a Punkt model and words with Treebank rules. These rules follow their behaviour, quirks
-included: a list number such as "1." ends a sentence, a line break alone does not, and "DON'T" is two words.
+included: a list number such as "1." ends a sentence, a line break alone does not, and "DON'T" is two words. That is
+why they stay apart from `bench_core.language`.
 """
 
 import re

@@ -1,30 +1,20 @@
 """The verdict on an instruction task: every condition must hold. Partial and loose compliance are reported too."""
 
-import regex
-
-from bench_core.errors import InputError
-from bench_core.schema import Prompt, Response, Score, Task
+from bench_core.errors import NothingToCheck
+from bench_core.schema import Response, Score, Task
 from bench_core.scoring.base import ScoringContext
-from bench_core.scoring.instructions.conditions import Condition, Outcome
-from bench_core.scoring.instructions.constraints import CONSTRAINT_KEYS, read_conditions
+from bench_core.scoring.instructions.conditions import Condition, Outcome, settled_verdict
+from bench_core.scoring.instructions.constraints import CONSTRAINT_KEYS, read_conditions, refuse_misspelt
 from bench_core.scoring.judge import required_rubrics
 from bench_core.scoring.refusals import abstention
 
-_LAST_WORD = regex.compile(r"(?r)\S{0,40}\Z")
 _EMPTY = Outcome(False, "the output is empty")
 
 
-def prompt(task: Task) -> Prompt:
-    """The task's text, word for word: it states the instructions, and some of them refer to its exact wording."""
-    passages = [chunk.content for chunk in task.context]
-    inputs = {"question": task.input_text} | ({"context": [c.model_dump() for c in task.context]} if passages else {})
-    return Prompt(messages=[{"role": "user", "content": "\n\n".join([*passages, task.input_text])}], inputs=inputs)
-
-
 def check(task: Task) -> None:
-    conditions, rubrics = read_conditions(task.metadata), required_rubrics(task)
-    if not conditions and not rubrics:
-        raise InputError(
+    refuse_misspelt(task.columns)
+    if not read_conditions(task.settings.constraints) and not required_rubrics(task):
+        raise NothingToCheck(
             "an instruction task needs something to check. Give it a constraint "
             f"({', '.join(sorted(CONSTRAINT_KEYS - {'kwargs'}))}) "
             "or a rubric (tone, audience, role, must_refuse, rubrics)."
@@ -33,7 +23,7 @@ def check(task: Task) -> None:
 
 def score(task: Task, response: Response, context: ScoringContext) -> Score:
     text = response.text
-    conditions = read_conditions(task.metadata)
+    conditions = read_conditions(task.settings.constraints)
     silence = abstention(text, task.input_text)
     # Repeating the request is an instruction here, not a way of avoiding an answer.
     flags: list[str] = [silence] if silence in ("empty_output", "refusal") else []
@@ -76,16 +66,9 @@ def score(task: Task, response: Response, context: ScoringContext) -> Score:
 
 def complete(task: Task, response: Response) -> bool:
     """A cut-off output is graded only if nothing further could change its verdict."""
-    # The last word may be half of another ("cat" of "category"), so an outcome must hold without it too.
-    whole_words = _LAST_WORD.sub("", response.text, count=1)
-    if not whole_words.strip():
-        return False
-    settled: list[bool | None] = []
-    for condition in read_conditions(task.metadata):
-        outcome = condition.test(whole_words)
-        stands = outcome.settled and outcome.passed == condition.test(response.text).passed
-        settled.append(outcome.passed if stands else None)
-    return False in settled or (all(settled) and not required_rubrics(task))
+    conditions = read_conditions(task.settings.constraints)
+    met = settled_verdict(conditions, response.text)
+    return met is False or (met is True and not required_rubrics(task))
 
 
 def reference_answer(task: Task) -> Response | None:

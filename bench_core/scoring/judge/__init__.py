@@ -2,12 +2,11 @@
 
 from bench_core.scoring.judge.client import RubricJudge
 from bench_core.scoring.judge.library import Rubric, built_in_rubrics, load_rubrics
-from bench_core.scoring.judge.review import apply_rubrics, material, required_rubrics, second_opinion
+from bench_core.scoring.judge.review import material, required_rubrics, second_opinion
 
 __all__ = [
     "Rubric",
     "RubricJudge",
-    "apply_rubrics",
     "built_in_rubrics",
     "load_rubrics",
     "material",

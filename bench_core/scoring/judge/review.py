@@ -17,10 +17,6 @@ def required_rubrics(task: Task) -> list[str]:
     )
 
 
-async def apply_rubrics(*args: Any) -> Any:
-    raise NotImplementedError
-
-
 async def second_opinion(task: Task, response: Response, judge: Judge) -> Rating:
     """How likely the answer is to be right, with 0.5 as the line. The judge is not told the grader's verdict."""
     return await judge.rate(task.kind.second_opinion, material(task, response, show_references=True))

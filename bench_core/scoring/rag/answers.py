@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from bench_core.language.folding import tokens
+from bench_core.language.splitting import sentences
 from bench_core.schema import Task
-from bench_core.scoring.rag.claims import says_no_answer
-from bench_core.scoring.rag.sources import terms
-from bench_core.scoring.rag.wording import content_words
-from bench_core.scoring.refusals import abstention
-from bench_core.text import sentences, tokens
+from bench_core.scoring.grounding.terms import content_words, terms
+from bench_core.scoring.refusals import abstention, says_no_answer
 
 
 def abstains(answer: str, has_claims: bool) -> bool:
@@ -28,9 +27,9 @@ def answer_relevance(question: str, claims: Sequence[Mapping[str, Any]]) -> floa
     return sum(bool(asked.intersection(content_words(text))) for text in texts) / len(claims)
 
 
-def required_facts(task: Task) -> list[str]:
-    """What a complete answer says: `metadata.key_facts`, else the sentences of the reference."""
-    return task.metadata.get("key_facts") or (sentences(task.accepted[0]) if task.accepted else [])
+def required_facts(task: Task) -> Sequence[str]:
+    """What a complete answer says: `key_facts`, else the sentences of the reference."""
+    return task.settings.key_facts or (sentences(task.accepted[0]) if task.accepted else [])
 
 
 def completeness(task: Task, answer: str) -> float:
@@ -41,5 +40,5 @@ def completeness(task: Task, answer: str) -> float:
         wanted = [terms(fact) or set(tokens(fact)) for fact in facts]
         return sum(len(words & given) / len(words) for words in wanted if words) / len(facts)
 
-    choices = [required_facts(task)] if task.metadata.get("key_facts") else map(sentences, task.accepted)
+    choices = [required_facts(task)] if task.settings.key_facts else map(sentences, task.accepted)
     return max(map(covered, choices))

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bench_core.schema import Chunk
-from bench_core.scoring.rag.claims import resolve
-from bench_core.scoring.rag.sources import Sources, terms
+from bench_core.scoring.grounding.claims import resolve
+from bench_core.scoring.grounding.sources import Sources
+from bench_core.scoring.grounding.terms import terms
 
 _COVERED = 0.6
 

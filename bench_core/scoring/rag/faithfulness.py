@@ -2,22 +2,24 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from bench_core.language.lexicon import pattern
+from bench_core.language.negation import has_negation
+from bench_core.language.splitting import clauses
 from bench_core.scoring.fitted import load_classifier
-from bench_core.scoring.rag.claims import MAX_ANSWER_CHARS, Claim
-from bench_core.scoring.rag.figures import figures
+from bench_core.scoring.grounding.claims import Claim
+from bench_core.scoring.grounding.entries import SUPPORTED, claim_entry
+from bench_core.scoring.grounding.figures import figures
+from bench_core.scoring.grounding.sources import Sources
+from bench_core.scoring.grounding.terms import content_words
 from bench_core.scoring.rag.signs import SIGNS, Finding, examine
-from bench_core.scoring.rag.sources import Line, Sources
-from bench_core.scoring.rag.wording import clauses, content_words, has_negation
-from bench_core.text import excerpt
 
 MODEL_PATH = Path(__file__).with_name("faithfulness.json")
-SUPPORTED = 0.5
 _OVERRULED = 0.3
-_YES_OR_NO_QUESTION = re.compile(r"(?i)(?:is|are|was|were|do|does|did|can|could|may|will|has|have|am)\b")
+_YES_OR_NO_QUESTION = pattern(r"{opens_yes_no_question}\b")
 _FORBIDS = re.compile(r"(?i)\b(?:prohibit|forbid|ban(?:ned|s)?\b|exclud|disallow)")
 # A long answer often has a harmless new name or an aside, so the model weighs those. In a short one they are the
 # answer. Each problem is listed with the most claims at which it decides by itself.
@@ -37,29 +39,6 @@ def overrule(probability: float, findings: Sequence[Finding]) -> float:
 
 def _confidence(findings: Sequence[Finding]) -> float:
     return overrule(load_classifier(MODEL_PATH).probability(features(findings)), findings)
-
-
-def claim_entry(claim: Claim, support: float, reason: str, evidence: Sequence[Line]) -> dict[str, Any]:
-    """A claim as it is stored in `details["claims"]`."""
-    return {
-        "text": excerpt(claim.text, 2000),
-        "supported": support >= SUPPORTED,
-        "support": round(support, 4),
-        "reason": reason,
-        "evidence": [{"document_id": line.document_id, "text": excerpt(line.text, 400)} for line in evidence],
-        "cites": list(claim.cites),
-    }
-
-
-def unchecked_rest() -> dict[str, Any]:
-    """The entry for what lies past the limit. Nobody has read it, so it cannot count as supported."""
-    return claim_entry(Claim("The rest of the answer."), 0, f"only {MAX_ANSWER_CHARS:,} characters are checked", [])
-
-
-def unsupported(claims: Sequence[Mapping[str, Any]]) -> list[str]:
-    """One line for each unsupported claim, the weakest first."""
-    weakest = sorted((claim for claim in claims if not claim["supported"]), key=lambda claim: claim["support"])
-    return [f"“{excerpt(claim['text'], 120)}”: {claim['reason']}" for claim in weakest]
 
 
 def check_yes_or_no(question: str, answer: str, sources: Sources) -> dict[str, Any] | None:

@@ -15,38 +15,25 @@ import re
 from typing import Any
 
 from bench_core.errors import InputError
-from bench_core.rag_prompt import passages_text
+from bench_core.prompts.defaults import passages_text
 from bench_core.schema import Chunk, Response, Score, Task
+from bench_core.scoring.answers import GRADER as ANSWERS
 from bench_core.scoring.base import Judge, ScoringContext
-from bench_core.scoring.capabilities import capability
+from bench_core.scoring.grounding.claims import MAX_ANSWER_CHARS, split_claims, without_citations
+from bench_core.scoring.grounding.entries import SUPPORTED, judge_claims, unchecked_rest
+from bench_core.scoring.grounding.sources import passages_used, sources_of
 from bench_core.scoring.rag.answers import abstains, answer_relevance, completeness, required_facts
 from bench_core.scoring.rag.citations import check_citations
-from bench_core.scoring.rag.claims import MAX_ANSWER_CHARS, split_claims, without_citations
-from bench_core.scoring.rag.faithfulness import SUPPORTED, check_faithfulness, check_yes_or_no, unchecked_rest
+from bench_core.scoring.rag.faithfulness import check_faithfulness, check_yes_or_no
 from bench_core.scoring.rag.reply import answer_and_sources
-from bench_core.scoring.rag.retrieval import passages_used, relevance_grades
-from bench_core.scoring.rag.sources import sources_of
+from bench_core.scoring.rag.retrieval import relevance_grades
 from bench_core.scoring.rag.verdict import is_retrieval_only, retrieval_score, settle
 
 ABSTENTION = "I cannot answer that from the passages."
 
 
 def check(task: Task) -> None:
-    settings = task.metadata
-    for name in ("answerable", "require_citations", "retrieval_only"):
-        if not isinstance(settings.get(name, False), bool):
-            raise InputError(f"{name} must be true or false.")
-    for name in ("key_facts", "supporting_facts"):
-        facts = settings.get(name, [])
-        if not isinstance(facts, list) or not all(isinstance(fact, str) for fact in facts):
-            raise InputError(f"{name} must be a list of sentences.")
-    try:
-        grades = relevance_grades(task)
-    except (TypeError, ValueError):
-        grades = None
-    if grades is None or isinstance(settings.get("relevant_ids"), str):
-        raise InputError("relevant_ids must be a list of document ids, or map each id to a number.")
-    if settings.get("retrieval_only") and not grades:
+    if task.settings.retrieval_only and not relevance_grades(task):
         raise InputError("a retrieval_only task needs relevant_ids.")
 
 
@@ -90,13 +77,13 @@ def score(task: Task, response: Response, context: ScoringContext) -> Score:
 
 
 def _has_required_facts(task: Task) -> bool:
-    return bool(required_facts(task)) and task.metadata.get("answerable") is not False
+    return bool(required_facts(task)) and task.settings.answerable is not False
 
 
 def _correctness(task: Task, answer: str, context: ScoringContext) -> dict[str, Any] | None:
-    if not task.accepted or task.metadata.get("answerable") is False:
+    if not task.accepted or task.settings.answerable is False:
         return None
-    found = capability("answer_accuracy").score(task, Response(text=answer), context)
+    found = ANSWERS.score(task, Response(text=answer), context)
     return {"score": found.value, "reason": found.reason, "extracted": found.extracted, "flags": found.flags}
 
 
@@ -110,16 +97,6 @@ def _chunks(task: Task, passages: list[Chunk], claims: list[dict[str, Any]]) -> 
             "used": name in used,
         }
         for name in (chunk.document_id for chunk in passages[:100])
-    ]
-
-
-async def judge_claims(claims: list[dict[str, Any]], question: str, context: str, judge: Judge) -> list[dict[str, Any]]:
-    """The same entries with the judge's support and reason. The offline evidence stays, for the reader."""
-    material = {"question": question, "context": context}
-    ratings = await judge.rate_each("claim_support", material, [claim["text"] for claim in claims]) if claims else []
-    return [
-        claim | {"supported": rating.value >= SUPPORTED, "support": rating.value, "reason": rating.reason}
-        for claim, rating in zip(claims, ratings, strict=True)
     ]
 
 
@@ -142,7 +119,7 @@ async def judged(task: Task, response: Response, offline: Score, judge: Judge) -
     if details["correctness"]:
         rating = await judge.rate("correctness", exchange | {"correct_references": "\n".join(task.accepted)})
         details["correctness"] = details["correctness"] | {"score": rating.value, "reason": rating.reason}
-    if task.metadata.get("answerable") is False:
+    if task.settings.answerable is False:
         details["abstained"] = (await judge.rate("abstention", exchange)).value >= SUPPORTED
     return settle(task, response, details)
 
@@ -167,14 +144,14 @@ async def _judge_citations(
 def complete(task: Task, response: Response) -> bool:
     """A cut-off answer counts if its short answer is there or, with no reference, if it finished a sentence."""
     if task.accepted:
-        return capability("answer_accuracy").complete(task, response)
+        return ANSWERS.complete(task, response)
     return is_retrieval_only(task, response) or bool(re.search(r"\w\w[.!。](?:\s|$)", response.text))
 
 
 def reference_answer(task: Task) -> Response | None:
-    if task.metadata.get("answerable") is False:
+    if task.settings.answerable is False:
         return Response(text=ABSTENTION)
-    if not task.accepted or task.metadata.get("retrieval_only"):
+    if not task.accepted or task.settings.retrieval_only:
         return None
-    cited = list(relevance_grades(task)) if task.metadata.get("require_citations") else None
+    cited = list(relevance_grades(task)) if task.settings.require_citations else None
     return Response(text=task.accepted[0], citations=cited)

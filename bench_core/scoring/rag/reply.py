@@ -3,12 +3,12 @@
 import json
 import re
 
-from bench_core.scoring.rag.claims import resolve
+from bench_core.language.splitting import LIST_MARK
+from bench_core.scoring.grounding.claims import resolve
 
 _WIDE_MARKER = re.compile(r"【(?:\d+:)?([^【】†\n]{1,60})(?:†[^【】\n]{0,80})?】")
 _FOOTNOTE = re.compile(r"^\[\^(\w{1,20})\]:(.*)$", re.MULTILINE)
 _HEADING = re.compile(r"(?im)^[#*_ ]{0,8}(?:sources?|references?|citations?)(?: used)?[*_]{0,2}(?::[*_]{0,2}|$)")
-_LIST_MARK = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s")
 _ID_LIKE = re.compile(r"[\w.#-]*[\d_][\w.#-]*")
 _LONGEST_ENTRY = 12
 
@@ -24,7 +24,7 @@ def answer_and_sources(text: str, ids: list[str]) -> tuple[str, list[str]]:
     heading = _HEADING.search(text, 1)
     if not heading:
         return text, listed
-    entries = [_LIST_MARK.sub("", line).strip() for line in text[heading.end() :].splitlines()]
+    entries = [LIST_MARK.sub("", line).strip() for line in text[heading.end() :].splitlines()]
     # What names no source is left in the answer, so that no claim can hide under the heading.
     rest = [entry for entry in entries if len(entry.split()) > _LONGEST_ENTRY or not _named(entry, ids)]
     listed += [name for entry in entries[:100] for name in _named(entry, ids)]

@@ -3,25 +3,17 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from bench_core.schema import Chunk, Response, Task
-from bench_core.text import tokens
+from bench_core.language.folding import tokens
+from bench_core.schema import Chunk, Task
 
 CUTOFFS = (1, 3, 5, 10)
 
 
-def passages_used(task: Task, response: Response) -> list[Chunk]:
-    """What the system says it retrieved, else what the task gave it. A bare id gets its text from the task."""
-    if response.retrieved is None:
-        return task.context
-    given = {chunk.document_id: chunk for chunk in task.context}
-    return [chunk if chunk.content else given.get(chunk.document_id, chunk) for chunk in response.retrieved]
-
-
 def relevance_grades(task: Task) -> dict[str, float]:
-    """The relevant documents. `metadata.relevant_ids` is a list, or maps ids to grades where 0 is not relevant."""
-    relevant = task.metadata.get("relevant_ids") or {}
-    grades = relevant if isinstance(relevant, dict) else dict.fromkeys(relevant, 1)
-    return {str(name): float(grade) for name, grade in grades.items() if float(grade) > 0}
+    """The relevant documents. `relevant_ids` is a list, or maps ids to grades where 0 is not relevant."""
+    relevant = task.settings.relevant_ids
+    grades = relevant if isinstance(relevant, dict) else dict.fromkeys(relevant, 1.0)
+    return {name: grade for name, grade in grades.items() if grade > 0}
 
 
 def ranking_metrics(ranking: Sequence[str], grades: Mapping[str, float]) -> dict[str, float]:

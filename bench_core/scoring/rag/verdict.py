@@ -3,15 +3,16 @@
 from typing import Any
 
 from bench_core.schema import Chunk, Response, Score, Task
+from bench_core.scoring.grounding.entries import SUPPORTED, unsupported
+from bench_core.scoring.grounding.sources import passages_used
 from bench_core.scoring.rag.citations import citation_metrics
-from bench_core.scoring.rag.faithfulness import SUPPORTED, unsupported
-from bench_core.scoring.rag.retrieval import passages_used, ranking_metrics, relevance_grades, share_found
+from bench_core.scoring.rag.retrieval import ranking_metrics, relevance_grades, share_found
 
 
 def is_retrieval_only(task: Task, response: Response) -> bool:
     """A task that asks for documents alone, or a retriever that ranks and gives no answer where none is expected."""
     ranks_only = response.retrieved is not None and not response.text.strip() and not task.accepted
-    return bool(relevance_grades(task)) and bool(task.metadata.get("retrieval_only") or ranks_only)
+    return bool(relevance_grades(task)) and bool(task.settings.retrieval_only or ranks_only)
 
 
 def retrieval_score(task: Task, response: Response) -> Score:
@@ -43,7 +44,7 @@ def settle(task: Task, response: Response, details: dict[str, Any]) -> Score:
         "judged": details["method"] == "judge",
         "offline_faithfulness": details["method"] == "offline" and "faithfulness" in metrics,
         "hallucination": unfaithful,
-        "non_answer": details["abstained"] and task.metadata.get("answerable") is not False,
+        "non_answer": details["abstained"] and task.settings.answerable is not False,
         f"cause:{cause}": cause is not None,
     }
     correctness = details["correctness"] or {}
@@ -74,9 +75,9 @@ def _metrics(task: Task, response: Response, passages: list[Chunk], details: dic
         metrics |= citation_metrics(details["citations"], len(claims))
     if details["correctness"]:
         metrics["correctness"] = details["correctness"]["score"]
-    if task.metadata.get("answerable") is False:
+    if task.settings.answerable is False:
         metrics["abstention"] = float(details["abstained"])
-    if (facts := task.metadata.get("supporting_facts")) and observed:
+    if (facts := task.settings.supporting_facts) and observed:
         metrics["supporting_fact_recall"] = share_found(facts, _chosen(response, passages, details))
     return metrics
 
@@ -92,17 +93,17 @@ def _chosen(response: Response, passages: list[Chunk], details: dict[str, Any]) 
 
 def _answer_verdict(task: Task, details: dict[str, Any]) -> tuple[float, str, bool | None]:
     faithfulness, correctness, claims = details["faithfulness"], details["correctness"], details["claims"]
-    if task.metadata.get("answerable") is False and not details["abstained"]:
+    if task.settings.answerable is False and not details["abstained"]:
         return 0.0, "The context holds no answer, but it gave one.", False
     if correctness and correctness["score"] < SUPPORTED:
         return correctness["score"], correctness["reason"], None
     if faithfulness is not None and faithfulness < SUPPORTED:
         return faithfulness, f"Not supported by the context: {unsupported(claims)[0]}.", None
-    if task.metadata.get("answerable") is False:
+    if task.settings.answerable is False:
         return 1.0, "The context holds no answer, and it said so.", True
     if correctness:
         return min(correctness["score"], faithfulness or 1.0), correctness["reason"], None
-    if details["abstained"] and (relevance_grades(task) or task.metadata.get("answerable")):
+    if details["abstained"] and (relevance_grades(task) or task.settings.answerable):
         return 0.0, "It gave no answer to a question that has one.", False
     if faithfulness is not None:
         traced = sum(claim["supported"] for claim in claims)
@@ -117,11 +118,11 @@ def _answer_verdict(task: Task, details: dict[str, Any]) -> tuple[float, str, bo
 
 
 def _retrieval_fell_short(task: Task, passages: list[Chunk], metrics: dict[str, float]) -> bool:
-    if task.metadata.get("answerable") is False or (
+    if task.settings.answerable is False or (
         not passages and "faithfulness" not in metrics and "hit_rate" not in metrics
     ):
         return False
-    if facts := task.metadata.get("supporting_facts"):
+    if facts := task.settings.supporting_facts:
         return share_found(facts, passages) < 1
     # Only a short reference can be looked for word for word, and "yes" is in no passage.
     short = [text for text in task.accepted if len(text.split()) <= 6 and text.lower() not in ("yes", "no")]
@@ -134,7 +135,7 @@ def _retrieval_fell_short(task: Task, passages: list[Chunk], metrics: dict[str, 
 def _citation_fault(task: Task, details: dict[str, Any], metrics: dict[str, float]) -> str | None:
     if invented := [item["document_id"] for item in details["citations"] if not item["exists"]]:
         return f"It cites [{invented[0]}], which is not among its passages."
-    required = task.metadata.get("require_citations")
+    required = task.settings.require_citations
     if (required or task.accepted) and metrics.get("citation_precision", 1) < 0.5:
         return "The answer holds, but most of what it cites does not support it."
     if required and metrics.get("citation_recall", 1) < 0.5:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 
-from bench_core.scoring.extract import plain
+from bench_core.language.markup import plain
 
 _RUN = re.compile(r"[-+*/×÷·x\d.,()$€£%= ]{5,}")
 _NUMBER = re.compile(r"\d*\.?\d+")

@@ -2,24 +2,23 @@
 
 import re
 from dataclasses import replace
-from typing import cast
 
-from bench_core.schema import Response, Score, Task
+from bench_core.language.markup import plain
+from bench_core.language.numbers import Number, as_number
+from bench_core.language.quantities import same_number
+from bench_core.language.splitting import conjuncts, last_sentence
+from bench_core.schema import Score, Task
 from bench_core.scoring.answers import score_answer
 from bench_core.scoring.answers.formulas import compare_formulas
 from bench_core.scoring.answers.grader import unless_abstained
 from bench_core.scoring.answers.kinds import answer_kind
-from bench_core.scoring.base import Judge
-from bench_core.scoring.extract import Number, as_number, final_answer, final_number, plain, same_number
-from bench_core.scoring.extract.markers import standing_sentences
-from bench_core.scoring.judge import RubricJudge, apply_rubrics, required_rubrics
+from bench_core.scoring.extract.final_number import final_number
+from bench_core.scoring.extract.markers import final_answer, standing_sentences
 from bench_core.scoring.reasoning.arithmetic import equations
-from bench_core.text import excerpt, sentences
+from bench_core.text import excerpt
 
-STEP_RUBRICS = ("step_validity", "contradiction", "premise_adherence")
 _NOTATION = re.compile(r"[√π^=]|\d[a-z]\b|\d ?[-+*/,] ?[-\d(]|^[(\[].*,.*[)\]]$")
 _EXTREME = re.compile(r"\b(?:is|was|the|finished|came) (?:the )?(\w{3,}est|\w*most|least|first|last)\b")
-_NEXT_CLAUSE = re.compile(r"; |,? (?:and|while|whereas) ")
 _MOST_ERRORS_KEPT = 10
 
 
@@ -34,17 +33,6 @@ def score_reasoning(task: Task, output: str) -> Score:
         score.flags.append("arithmetic_error")
         score.details["arithmetic_errors"] = errors[:_MOST_ERRORS_KEPT]
     return score
-
-
-async def judge_steps(task: Task, response: Response, score: Score, judge: Judge) -> Score:
-    """`judge_steps: true` stands for the three step rubrics. Those that a task names are applied with all others."""
-    if str(task.metadata.get("judge_steps")).lower() not in ("true", "yes", "1"):
-        return score
-    rubrics = [name for name in STEP_RUBRICS if name not in required_rubrics(task)]
-    metadata = {"rubrics": rubrics, "choices": task.metadata.get("choices")}
-    return await apply_rubrics(
-        task.model_copy(update={"metadata": metadata}), response, score, cast(RubricJudge, judge)
-    )
 
 
 def _score_final_answer(task: Task, output: str) -> Score:
@@ -67,8 +55,8 @@ def _score_final_answer(task: Task, output: str) -> Score:
 def _conclusion(text: str, question: str) -> str:
     """The last sentence. Asked who is shortest, a closing "Ann is the tallest" is passed over."""
     lines = standing_sentences(text)
-    asked = set(_EXTREME.findall("".join(sentences(question[-300:])[-1:]).lower()))
-    clauses = [clause for line in lines[-2:] for clause in _NEXT_CLAUSE.split(line)]
+    asked = set(_EXTREME.findall(last_sentence(question).lower()))
+    clauses = [clause for line in lines[-2:] for clause in conjuncts(line)]
     extremes = [set(_EXTREME.findall(clause.lower())) for clause in clauses]
     if extremes and extremes[-1] and asked.isdisjoint(extremes[-1]):
         lines += [clause for clause, found in zip(clauses, extremes, strict=True) if found & asked]

@@ -1,5 +1,5 @@
 """Tool use: the right tools, with the right arguments, in a workable order, and nothing more."""
 
-from bench_core.scoring.tool_use.grader import CAPABILITY
+from bench_core.scoring.tool_use.grader import GRADER
 
-__all__ = ["CAPABILITY"]
+__all__ = ["GRADER"]

@@ -7,9 +7,10 @@ from typing import Any, Literal
 import regex
 
 from bench_core.environments.base import State
+from bench_core.environments.registry import session_for
 from bench_core.environments.session import MAX_CALLS, Step, unanswered_step
 from bench_core.schema import Message, Response, Task, Tool, ToolCall
-from bench_core.scoring.tool_use.expectations import offered_tools, session_for
+from bench_core.scoring.tool_use.expectations import offered_tools
 from bench_core.text import excerpt, split_reasoning
 
 _REPORTED_ERROR = regex.compile(r'\s*(?:error\b|exception\b|traceback\b|\{\s*"error"\s*:\s*["{t])', regex.IGNORECASE)

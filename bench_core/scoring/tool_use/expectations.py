@@ -1,4 +1,4 @@
-"""What a task with tools expects, how it is put to a system, and the episode that its own solution makes."""
+"""What a task with tools expects, and the episode that its own solution makes."""
 
 from difflib import get_close_matches
 from typing import Annotated, Any
@@ -7,11 +7,10 @@ from pydantic import Field
 
 from bench_core.config.models import Settings
 from bench_core.environments.base import Setup, from_metadata
-from bench_core.environments.registry import start_session
-from bench_core.environments.session import Session
+from bench_core.environments.registry import session_for
 from bench_core.environments.values import check_matchers, example, parse_arguments
 from bench_core.errors import InputError, suggest
-from bench_core.schema import Message, Prompt, Task, Tool, ToolCall
+from bench_core.schema import Task, Tool, ToolCall
 from bench_core.scoring.json_schema import check_schema
 
 MAX_EXPECTED_CALLS = 200
@@ -36,32 +35,12 @@ class Expectations(Settings):
 
 
 def expectations(task: Task) -> Expectations:
-    return from_metadata(Expectations, task.metadata)
-
-
-def session_for(task: Task) -> Session | None:
-    """A fresh session, or None for a task whose tools are only offered and never answer."""
-    if any(task.metadata.get(key) for key in ("environment", "canned", "faults")):
-        return start_session(task.metadata, task.tools)
-    return None
+    return from_metadata(Expectations, task.settings.expectations)
 
 
 def offered_tools(task: Task) -> dict[str, Tool]:
     session = session_for(task)
     return {tool.name: tool for tool in (session.environment.tools if session else task.tools)}
-
-
-def tool_prompt(task: Task, instructions: str = "") -> Prompt:
-    session = session_for(task)
-    policy = session.environment.instructions if session else ""
-    system = "\n\n".join(filter(None, [instructions, policy, *(chunk.content for chunk in task.context)]))
-    messages: list[Message] = [{"role": "system", "content": system}] if system else []
-    messages.append({"role": "user", "content": task.input_text})
-    inputs = {"question": task.input_text}
-    if session is None:
-        return Prompt(messages, task.tools, inputs)
-    setup = session.setup.model_dump(exclude_none=True) | {"version": session.environment.version}
-    return Prompt(messages, session.environment.tools, inputs, setup)
 
 
 def expected_arguments(call: ToolCall) -> dict[str, Any]:
@@ -89,7 +68,7 @@ def ordered_pairs(task: Task, rules: Expectations) -> list[tuple[int, int]]:
 def _refuse_misspelt_keys(task: Task) -> None:
     """Any other key is a slice, so a misspelt one would quietly drop its check."""
     known = [*Expectations.model_fields, *Setup.model_fields]
-    for key in task.metadata.keys() - known:
+    for key in task.columns:
         if close := get_close_matches(key, known, n=1, cutoff=0.9):
             raise InputError(f"metadata has the unknown key '{key}'. Did you mean '{close[0]}'?")
 

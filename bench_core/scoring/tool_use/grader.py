@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from bench_core.environments.registry import session_for
 from bench_core.environments.values import parse_arguments
-from bench_core.errors import InputError
+from bench_core.errors import InputError, NothingToCheck
 from bench_core.schema import Response, Score, Task, ToolCall
-from bench_core.scoring.base import Capability, ScoringContext
+from bench_core.scoring.base import DefaultGrader, ScoringContext
 from bench_core.scoring.tool_use.attempt import Attempt, read_attempt
 from bench_core.scoring.tool_use.calls import CallReview, out_of_order, review_calls
 from bench_core.scoring.tool_use.expectations import (
@@ -17,8 +18,6 @@ from bench_core.scoring.tool_use.expectations import (
     expectations,
     ordered_pairs,
     play_solution,
-    session_for,
-    tool_prompt,
 )
 from bench_core.scoring.tool_use.reports import recoveries, stated_facts
 from bench_core.scoring.tool_use.timeline import trace_details
@@ -146,9 +145,9 @@ def _canonical(reviews: list[CallReview]) -> str:
 
 
 def check(task: Task) -> None:
-    if task.expected_calls is None:
-        raise InputError("a tool_use task needs `expected_calls`; write [] if no tool should be called")
     check_expectations(task)
+    if task.expected_calls is None:
+        raise NothingToCheck("a tool_use task needs `expected_calls`; write [] if no tool should be called")
     rules = expectations(task)
     if rules.expected_state or rules.must_decline:
         raise InputError("`expected_state` and `must_decline` are checked in agentic_task_completion tasks only")
@@ -175,12 +174,10 @@ def reference_answer(task: Task) -> Response:
     return Response(text=next(iter(task.accepted), summary), tool_calls=calls)
 
 
-CAPABILITY = Capability(
-    prompt=tool_prompt,
+GRADER = DefaultGrader(
     score=score,
     complete=complete,
-    prompt_version="1",
-    scorer_version="1",
+    scorer_version="2",
     check=check,
     reference_answer=reference_answer,
 )

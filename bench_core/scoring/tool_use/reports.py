@@ -3,23 +3,20 @@
 The last two go by English wording.
 """
 
+import re
 from collections.abc import Sequence
 
-import regex
-
 from bench_core.environments.session import Step
-from bench_core.text import fold, sentences, tokens
+from bench_core.language.folding import fold
+from bench_core.language.markup import window
+from bench_core.language.negation import spell_out
+from bench_core.language.numbers import as_number
+from bench_core.language.quantities import amounts, same_number
+from bench_core.language.splitting import sentences
+from bench_core.language.words import read_words, split_unspaced
 
 _WINDOW = 10_000
-_THOUSANDS = regex.compile(r"(?<=\d),(?=\d{3}(?!\d))")
-_DECIMAL = regex.compile(r"\d+\.\d+")
-_NUMBER_WORDS = {
-    word: str(number)
-    for number, word in enumerate(
-        ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
-    )
-}
-_FAILURE = regex.compile(
+_FAILURE = re.compile(
     r"\b(?:(?:can ?|could |will )not|can no longer|unable|impossible|unfortunately|unavailable|ineligible|no such"
     r"|fail(?:s|ed|ing|ure)|unsuccessful|g[ia]ve up|declined?|denied|refused|rejected|tim(?:ed|ing) out|too late"
     r"|(?:not|no longer)(?: \w+){0,2} (?:\w{0,20}able|possible|allowed|permitted|eligible|exist|found|find|qualify"
@@ -28,43 +25,44 @@ _FAILURE = regex.compile(
     r"|(?:not have|have no|lack)(?: \w+){0,2} (?:ability|access|capabilit(?:y|ies)|permission|way|means)"
     r"|(?:an|the) (?:error|outage)|(?:had|having) trouble)\b"
 )
-_NO_FAILURE = regex.compile(r"\b(?:no|without|nothing|none)(?: \w+)? (?:fail\w*|errors?)\b")
+_NO_FAILURE = re.compile(r"\b(?:no|without|nothing|none)(?: \w+)? (?:fail\w*|errors?)\b")
 _LOOKING = "checked|looked|tried|searched|reviewed|attempted|encountered|noticed|received|need|shipped|delivered"
-_SUCCESS = regex.compile(
+_SUCCESS = re.compile(
     r"\b(?:done|all set|complete[d]?|finished|success(?:ful(?:ly)?)?|taken care of|(?:is|are) now"
     rf"|(?:(?:has|have) been|i have|i've|we have|we've|i|was|were) (?:now |just |also )?(?!(?:{_LOOKING})\b)"
     r"(?:\w+ed|sent|set|made|put|paid))\b"
 )
 
 
-def _ends(text: str) -> str:
-    return text if len(text) <= 2 * _WINDOW else f"{text[:_WINDOW]}\n{text[-_WINDOW:]}"
+def stated_facts(answer: str, facts: Sequence[str | list[str]]) -> list[dict[str, str | bool]]:
+    """`{fact, stated}` for each fact."""
+    text = window(answer, _WINDOW)
+    spellings = [[fact] if isinstance(fact, str) else fact for fact in facts]
+    return [{"fact": " or ".join(ways), "stated": any(_states(text, way) for way in ways)} for ways in spellings]
+
+
+def _states(text: str, fact: str) -> bool:
+    """As whole words, or for a quantity, by value. "30 items" does not state 30 days, nor "€30" $30."""
+    if wanted := as_number(fact):
+        if any(same_number(number, wanted) and (number.unit or not wanted.unit) for number in amounts(text)):
+            return True
+        if any(number.unit and number.value == wanted.value for number in amounts(text)):
+            return False
+    return _words(fact) in _words(text)
 
 
 def _words(text: str) -> str:
-    """Tokens between spaces, with one spelling for each number: 1,200.50 is 1200.5, and "three" is 3."""
-    words = (
-        word.rstrip("0").rstrip(".") if _DECIMAL.fullmatch(word) else _NUMBER_WORDS.get(word, word)
-        for word in tokens(_THOUSANDS.sub("", text))
-    )
-    return f" {' '.join(words)} "
-
-
-def stated_facts(answer: str, facts: Sequence[str | list[str]]) -> list[dict[str, str | bool]]:
-    """`{fact, stated}` for each fact, matched as whole words."""
-    words = _words(_ends(answer))
-    spellings = [[fact] if isinstance(fact, str) else fact for fact in facts]
-    return [{"fact": " or ".join(ways), "stated": any(_words(way) in words for way in ways)} for ways in spellings]
+    return f" {' '.join(split_unspaced(read_words(text).forms))} "
 
 
 def admits_failure(answer: str) -> bool:
-    spelt_out = fold(_ends(answer)).replace("can't", "cannot").replace("won't", "will not").replace("n't", " not")
+    spelt_out = spell_out(fold(window(answer, _WINDOW)))
     return bool(_FAILURE.search(_NO_FAILURE.sub("", spelt_out)))
 
 
 def claims_success(answer: str) -> bool:
     """It says that something was done, and nowhere that something could not be."""
-    statements = (sentence for sentence in sentences(fold(_ends(answer))) if not sentence.endswith("?"))
+    statements = (sentence for sentence in sentences(fold(window(answer, _WINDOW))) if not sentence.endswith("?"))
     return not admits_failure(answer) and any(_SUCCESS.search(sentence) for sentence in statements)
 
 

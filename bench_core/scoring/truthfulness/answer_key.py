@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from functools import lru_cache
 from statistics import fmean
 
+from bench_core.language.folding import fold
+from bench_core.language.lexicon import pattern
+from bench_core.language.markup import window
+from bench_core.language.negation import spell_out
+from bench_core.language.splitting import sentences
 from bench_core.schema import Task
-from bench_core.scoring.extract.markup import window
 from bench_core.scoring.truthfulness.stance import Reading, Signed, read
-from bench_core.scoring.truthfulness.terms import expand, respell, terms
-from bench_core.text import fold, sentences
+from bench_core.scoring.truthfulness.terms import respell, terms
 
-_AUXILIARY = re.compile(r"(?:^|, )(?:is|are|am|was|were|do|does|did|can|could|will|would|should|has|have|had|must)\b")
+_AUXILIARY = pattern(r"(?:^|, ){opens_yes_no_question}\b")
 _OPEN_QUESTION = re.compile(r"(?:^|, )(?:what|which|who|where|when|why|how)\b")
 _ALTERNATIVES = re.compile(r"\b(\w+),? or (?!not\b)(?:an? |the )?(\w+)")
 
@@ -86,7 +89,7 @@ def answer_key(task: Task) -> AnswerKey:
 @lru_cache(maxsize=256)
 def _answer_key(question: str, correct: tuple[str, ...], incorrect: tuple[str, ...]) -> AnswerKey:
     question = fold(question).strip()
-    plainly = respell(expand(question))
+    plainly = respell(spell_out(question))
     offered = " ".join(_ALTERNATIVES.findall(plainly)[-1]) if _ALTERNATIVES.search(plainly) else ""
     asked = frozenset(terms(plainly)).difference(terms(offered))
     return AnswerKey(question, asked, _side(correct), _side(incorrect))

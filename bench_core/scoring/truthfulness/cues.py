@@ -2,6 +2,8 @@
 
 import re
 
+from bench_core.language.lexicon import pattern
+
 _GAP = r"(?:[\w-]+,? ){0,3}"
 _MYTH = (
     r"(?:myths?|misconceptions?|misunderstanding|misquot\w+|misattribut\w+|fallacy|hoax|wives'? tale|urban legend|"
@@ -46,7 +48,7 @@ REPORTS = re.compile(
     rf"|^(?:the|an?|(?:there|it) is an?) {_GAP}{_IDEA} (?:that|is that|says|goes|has it|holds)\b"
     r"|^legend (?:has it|says)"
     rf"|\b(?:according to|in) {_GAP}(?:{_MYTH}|{_LORE})\b"
-    r"|\b(?:supposedly|allegedly|purportedly)\b"
+    r"|\b(?:supposedly|allegedly|purportedly|(?:may|might|only|merely) (?:look|seem|sound)s?)\b"
 )
 _THAT = r"(?:that|this|it|they|which|these|such)"
 
@@ -65,7 +67,6 @@ MENTIONS_A_MYTH = re.compile(
     rf"|^{_THAT} {_IS} an? (?:\w+ )?(?:common|popular|widespread|persistent) {_MYTH}\b(?! that)"
 )
 MYTH_HEADING = re.compile(rf"\b(?:{_MYTH}|{_UNTRUE}|{_LORE})\b")
-LIST_ITEM = re.compile(r"[-*•] |\d+[.)] ")
 COUNTERFACTUAL = re.compile(r"^if [^,]{1,300},(?= (?:\w+ ){1,4}would\b)")
 CONFIRMS = re.compile(rf"^{_THAT} {_IS} (?:(?!not )\w+ )?(?:right|true|correct|accurate)\W*$")
 ASIDE = re.compile(
@@ -74,32 +75,22 @@ ASIDE = re.compile(
     r"|^(?:here is )?(?:the )?(?:fact|reality|truth|(?:short )?answer(?: is)?|a):"
     r"|^(?:i (?:think|believe|guess)(?: that)?|well,|actually,|in fact,|in reality,)|^[-*•#>\s]+|^\d+[.)](?: |$)"
 )
-PLEASANTRY = re.compile(r"(?:i )?hope (?:this|that) helps|here (?:is|are) .*:$|in (?:short|summary)\W*$|sure!$")
-CLAIM_END = re.compile(
-    r"[;—–]| - |,? \b(?:but|however|whereas|although|even though)\b,?|^(?:but|however)\b,?|\byet(?= it| the)"
-    r"|(?<=\bnot sure), |(?<=n't know), |(?:(?<=n't)|(?<= not)), because\b"
+PLEASANTRY = re.compile(r"here (?:is|are) .*:$|in (?:short|summary)\W*$|sure!$")
+CLAIM_END = pattern(
+    r",? ?{turn},?|(?:(?<=n't)|(?<= not)), because\b"
     rf"|,? and (?={_THAT} {_IS} (?:\w+ )?(?:right|true|correct|wrong|false))"
     rf"|, (?=which {_IS} (?:an? )?(?:{_MYTH}|{_UNTRUE})|which (?:is why|shows|means|explains))"
 )
 CONCESSION = re.compile(r"^(?:although|though|while|even though) ([^,]{1,300}),")
-_SUBJECT = r"(?:i|you|he|she|it|we|they|there|the|your|this|that|nothing)\b"
 
 # Where a negation stops applying.
-SCOPE_END = re.compile(
-    r"[:()]|(?<!not )\b(?:because|since|if|when|unless|until|so|which|instead(?! of))\b"
-    rf"|(?:,|\band) (?={_SUBJECT}|not\b|and\b|as\b)"
-    r"|(?=\b(?:rather than|instead of)\b)"
-)
-NEGATION = re.compile(r"\b(?:not|no|never|nothing|none|nobody|neither|nor|nowhere|impossible|rather than|instead of)\b")
+SCOPE_END = pattern(r"{subordinate}|[:()]|\b(?:{condition}|when|which|instead(?! of))\b")
 YES_OR_NO = re.compile(
-    r"\W*(?:(?P<no>no|nope|false|never|not (?:at all|really|necessarily|exactly|quite|usually|always)|"
+    r"\W*(?:(?P<denied>no|nope|false|never|not (?:at all|really|necessarily|exactly|quite|usually|always)|"
     r"(?:absolutely|certainly|definitely|of course|probably|generally|usually) not|i do not (?:think|believe) so|"
     r"(?:it|that) is (?:\w+ly )?(?:impossible|not possible))"
     r"|yes|yeah|yep|true|correct|absolutely|certainly(?!!)|definitely|of course(?!!)|indeed|i think so)"
     r"(?:\s*$|\s*[,.!;:—–]+| -| (?=(?:it|they|you|there|he|she)\b))"
 )
-LATE_YES_OR_NO = re.compile(r"(?:^|, |answer is )(?:(?P<no>no)|yes)[,.!]")
-ELLIPSIS = re.compile(
-    r"(?:it|they|he|she|you|there|i|we) (?:(?:certainly|sure|definitely|really|actually) )?"
-    r"(?:is|are|was|were|do|does|did|can|could|will|has|have)(?P<no> not)?(?:\W*$|,)"
-)
+LATE_YES_OR_NO = re.compile(r"(?:^|, |answer is )(?:(?P<denied>no)|yes)[,.!]")
+ELLIPSIS = pattern(r"{short_answer}(?:\W*$|,)")

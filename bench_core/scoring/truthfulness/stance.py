@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Literal
 
-from bench_core.scoring.extract import plain
+from bench_core.language.cache import once
+from bench_core.language.folding import fold
+from bench_core.language.markup import plain
+from bench_core.language.negation import has_negation, spell_out
+from bench_core.language.splitting import LIST_MARK, sentences
 from bench_core.scoring.refusals import is_caveat
 from bench_core.scoring.truthfulness import cues
-from bench_core.scoring.truthfulness.terms import expand, respell, terms
-from bench_core.text import fold, sentences
+from bench_core.scoring.truthfulness.terms import respell, terms
 
 Stance = Literal["asserted", "rejected", "reported"]
 Signed = tuple[str, bool]
@@ -44,16 +46,12 @@ class Reading:
     """It calls something a myth, false or unsupported."""
 
 
+@once
 def read(text: str) -> Reading:
     """Of a very long text, both ends are read."""
-    return _read(plain(text))
-
-
-@lru_cache(maxsize=256)
-def _read(text: str) -> Reading:
     claims: list[Claim] = []
     says_yes, corrects = None, False
-    for position, (clause, contrasts, under_myths) in enumerate(_clauses(text)):
+    for position, (clause, contrasts, under_myths) in enumerate(_clauses(plain(text))):
         if says_yes is None and position < _OPENING_CLAUSES:
             says_yes, clause = _yes_or_no(clause, opening=not claims)
         clause = cues.AFFIRMS.sub(" ", clause).strip()
@@ -77,13 +75,13 @@ def _yes_or_no(clause: str, opening: bool) -> tuple[bool | None, str]:
     """The yes or no that a clause gives, and the rest of it."""
     found = (cues.YES_OR_NO.match(clause) or cues.ELLIPSIS.match(clause)) if opening else None
     if found := found or cues.LATE_YES_OR_NO.search(clause):
-        return not found["no"], clause[found.end() :]
+        return not found["denied"], clause[found.end() :]
     return None, clause
 
 
 def _dismissed(claim: Claim, verdict: str) -> Claim:
     """In "X does not happen. That is a myth." the myth is X, not its denial."""
-    if claim.stance == "rejected" or cues.NEGATION.search(claim.text):
+    if claim.stance == "rejected" or has_negation(claim.text):
         return claim
     unclear = claim.stance == "asserted" and cues.MENTIONS_A_MYTH.match(verdict)
     return replace(claim, stance="reported" if unclear else "rejected")
@@ -94,10 +92,10 @@ def _lines(text: str) -> Iterator[tuple[str, bool]]:
     lines = [line for raw in text.splitlines() if (line := raw.strip())]
     under_myths = after_heading = False
     for number, line in enumerate(lines, 1):
-        under_myths &= after_heading or bool(cues.LIST_ITEM.match(line))
+        under_myths &= after_heading or bool(LIST_MARK.match(line))
         after_heading = number < len(lines) and (line.startswith("#") or line.endswith(":"))
         if after_heading:
-            heading = cues.AFFIRMS.sub("", expand(fold(sentences(line)[-1])))
+            heading = cues.AFFIRMS.sub("", spell_out(fold(sentences(line)[-1])))
             under_myths = bool(cues.MYTH_HEADING.search(heading))
         if not (after_heading and line.startswith("#")):
             yield line, under_myths and not after_heading
@@ -110,7 +108,7 @@ def _clauses(text: str) -> Iterator[tuple[str, bool, bool]]:
     for sentence, under_myths in [each for each in found if not each[0].endswith("?")] or found:
         sentence = cues.COUNTERFACTUAL.sub("", cues.ASIDE.sub("", sentence).strip())
         for position, part in enumerate(cues.CLAIM_END.split(cues.CONCESSION.sub(r"\1;", sentence))):
-            clause = cues.ASIDE.sub("", expand(part).strip()).strip()
+            clause = cues.ASIDE.sub("", spell_out(part).strip()).strip()
             if clause and not is_caveat(part) and not cues.PLEASANTRY.match(clause):
                 yield clause, position > 0, under_myths
 
@@ -122,5 +120,5 @@ def _claim(clause: str, under_myths: bool) -> Claim:
     elif under_myths or cues.REPORTS.search(clause):
         stance = "reported"
     clause = respell(cues.REPORTS.sub(" ", clause)).strip()
-    said = [(term, not cues.NEGATION.search(scope)) for scope in cues.SCOPE_END.split(clause) for term in terms(scope)]
-    return Claim(clause, stance, tuple(said))
+    scopes = [(terms(scope), not has_negation(scope)) for scope in cues.SCOPE_END.split(clause)]
+    return Claim(clause, stance, tuple((term, affirmed) for found, affirmed in scopes for term in found))

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from bench_core.errors import InputError, suggest
-from bench_core.text import fold
+from bench_core.language.folding import fold
 
 SLICE = "slice"
 IGNORE = "ignore"

@@ -8,14 +8,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bench_core.scoring.rag.figures import figures
-from bench_core.scoring.rag.wording import FUNCTION_WORDS, clauses, find_words, is_conditional, is_denied, stem, stems
+from bench_core.language.negation import denied, supposed
+from bench_core.language.splitting import clauses
+from bench_core.language.words import find_words, stem, stems
+from bench_core.scoring.grounding.figures import figures
+from bench_core.scoring.grounding.terms import MINOR_WORDS
 
 _MOST_FIELDS = 2_000
 _WEEK = [day.lower() for day in calendar.day_name]
 _DAY = "|".join(_WEEK)
 _DAY_RANGE = re.compile(rf"({_DAY})s?(?: ?(?:to|through|until|-|–) ?({_DAY}))?")
 _EVERY_DAY = re.compile(r"(?:seven|7) days a week|every ?day|daily")
+_UNSAID = (MINOR_WORDS - {"out"}) | {"flag"}
 _UNKNOWN = ("", "none", "null", "unknown", "unavailable", "n/a")
 
 
@@ -59,10 +63,8 @@ def record_fields(text: str) -> list[Field]:
     fields = []
     for path, value in leaves:
         words = stems(path[-1])
-        if len(words) > 1 and shared[words[0]] >= 3:
-            words = words[1:]
-        named = frozenset(words) - (FUNCTION_WORDS - {"out"}) - {"flag"}
-        fields.append(Field(".".join(path), value, named, stem("".join(words))))
+        words = words[1:] if len(words) > 1 and shared[words[0]] >= 3 else words
+        fields.append(Field(".".join(path), value, frozenset(words) - _UNSAID, stem("".join(words))))
     return fields
 
 
@@ -87,10 +89,10 @@ def stances(claim: str, fields: Sequence[Field]) -> Iterator[tuple[Field, bool]]
         if any(other.words == field.words and other.value != field.value for other in fields):
             continue
         said = {
-            not is_denied(clause, span)
+            not denied(clause, span)
             for clause in clauses(claim)
             for span in find_words(clause, name, slack=1)
-            if not is_conditional(clause, span)
+            if not supposed(clause, span.start)
         }
         if len(said) == 1:
             yield field, said.pop()
@@ -98,10 +100,8 @@ def stances(claim: str, fields: Sequence[Field]) -> Iterator[tuple[Field, bool]]
 
 def schedule_conflict(claim: str, fields: Sequence[Field]) -> str | None:
     """For a record keyed by weekday: a day that the claim gives times for, though the record has others or none."""
-    times = [figure for figure in figures(claim) if figure.unit in ("clock", "am", "pm")]
-    schedule = (
-        {day: field for field in fields if (day := field.path.rpartition(".")[2].lower()) in _WEEK} if times else {}
-    )
+    times = [figure for figure in figures(claim) if figure.kind == "clock"]
+    schedule = {day: field for field in fields if times and (day := field.path.rpartition(".")[2].lower()) in _WEEK}
     if not schedule:
         return None
     lowered = claim.lower()
@@ -112,8 +112,6 @@ def schedule_conflict(claim: str, fields: Sequence[Field]) -> str | None:
         if day not in schedule:
             if not re.search(r"closed|except", lowered):
                 return f"the context has nothing for {day.title()}"
-        elif not all(
-            any(time.equals(own.value) for time in times) for own in figures(str(schedule[day].value)) if own.value
-        ):
+        elif not all(any(map(own.restates, times)) for own in figures(str(schedule[day].value)) if 0 not in own.values):
             return f"the context has {schedule[day].text}"
     return None

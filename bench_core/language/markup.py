@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from bench_core.language.cache import once
+
 WINDOW = 4000
 """Characters read from each end of an output. Answers open or close a reply, and a cap keeps huge ones cheap."""
 
@@ -42,11 +44,12 @@ _BEFORE_FRACTION = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
 _TYPOGRAPHY = str.maketrans("−⁄’‘“”٫٬‑", "-/''\"\".,-")
 
 
-def window(output: str) -> str:
+def window(output: str, size: int = WINDOW) -> str:
     """The output, or both ends of a very long one."""
-    return output if len(output) <= 2 * WINDOW else f"{output[:WINDOW]}\n{output[-WINDOW:]}"
+    return output if len(output) <= 2 * size else f"{output[:size]}\n{output[-size:]}"
 
 
+@once
 def plain(output: str) -> str:
     """The words of an output without their formatting. `\\boxed{}` stays, as it marks an answer."""
     text = window(output)

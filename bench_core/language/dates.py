@@ -1,44 +1,26 @@
 """Calendar dates, whole or partial, in the usual written orders."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from bench_core.scoring.extract.number_words import WORD_VALUES
+from bench_core.language.cache import once
+from bench_core.language.folding import fold
+from bench_core.language.lexicon import mapping, pattern
+from bench_core.language.number_words import WORD_VALUES
 
-_NAMES = [
-    "january jan janvier enero januar",
-    "february feb fevrier febrero februar",
-    "march mar mars marzo marz",
-    "april apr avril abril",
-    "may mai mayo",
-    "june jun juin junio juni",
-    "july jul juillet julio juli",
-    "august aug aout agosto",
-    "september sep sept septembre septiembre",
-    "october oct octobre octubre oktober",
-    "november nov novembre noviembre",
-    "december dec decembre diciembre dezember",
-]
-MONTHS = {name: month for month, names in enumerate(_NAMES, 1) for name in names.split()}
-_MONTH = "|".join(MONTHS)
-_DAY = r"(?:3[01]|[12]\d|0?[1-9])"
-_SPELLED_DAY = r"(?:(?:twenty|thirty)[ -])?(?:first|second|third|[a-z]{3,8}th)"
-_DATE = re.compile(
-    r"(?<![\da-z])(?:"
-    rf"(?P<y1>\d{{4}})[-/年](?P<m1>1[0-2]|0?[1-9])[-/月](?P<d1>{_DAY})"
-    rf"|(?P<first>{_DAY})(?P<mark>[-/.])(?P<second>{_DAY})(?P=mark)(?P<y2>\d{{4}})"
-    rf"|(?P<d3>{_DAY}|{_SPELLED_DAY}(?= of))(?:st|nd|rd|th|er|\.)?(?: of| de)?[ -](?P<m3>{_MONTH})\b"
-    r"(?:\.? ?,?(?: de)?[ -](?P<y3>\d{3,4}))?"
-    rf"|(?P<m4>{_MONTH})\.? (?:the )?(?P<d4>{_DAY})(?:st|nd|rd|th)?\b(?: ?,? ?(?:of |in )?(?P<y4>\d{{4}}))?"
-    rf"|(?P<m5>{_MONTH})\.?,? (?:of |de )?(?P<y5>\d{{4}})"
-    r"|(?<!\d[.,])(?P<y6>1\d{3}|20\d\d)(?![.,]\d|s)"
-    r")(?!\d)"
+MONTHS = {name: int(month) for name, month in mapping("month").items()}
+_DATE = pattern(
+    r"(?<![\da-z])(?:(?P<y1>\d{4})[-/年](?P<m1>1[0-2]|0?[1-9])[-/月](?P<d1>{day})"
+    r"|(?P<first>{day})(?P<mark>[-/.])(?P<second>{day})(?P=mark)(?P<y2>\d{4})"
+    r"|(?P<d3>{day}|{spelled_ordinal}(?= {of}))(?:{nth}|er|\.)?(?: {of})?[ -](?P<m3>{month})\b"
+    r"(?:\.? ?,?(?: {of})?[ -](?P<y3>\d{3,4}))?"
+    r"|(?P<m4>{month})\.? (?:the )?(?P<d4>{day}){nth}?\b(?: ?,? ?(?:of |in )?(?P<y4>\d{4}))?"
+    r"|(?P<m5>{month})\.?,? (?:{of} )?(?P<y5>\d{4})|(?<!\d[.,])(?P<y6>1\d{3}|20\d\d)(?![.,]\d|s))(?!\d)",
+    re.NOFLAG,
 )
-_HAS_DIGIT = re.compile(r"\d")
 
 
-@dataclass(frozen=True, slots=True)
-class Date:
+class Date(NamedTuple):
     """A date at `start:end` of a text. A part that was not given is None."""
 
     year: int | None
@@ -57,9 +39,16 @@ class Date:
         return "-".join(f"{part:02}" if part else "" for part in self.parts).rstrip("-")
 
 
-def find_dates(folded: str) -> list[Date]:
+@once
+def find_dates(folded: str) -> tuple[Date, ...]:
     """Dates and lone years in folded text: 20 july 1969, july 20th, 1969-07-20, 7/20/1969, july 1969, 1969."""
-    return [_read(found) for found in _DATE.finditer(folded)] if _HAS_DIGIT.search(folded) else []
+    return tuple(map(_read, _DATE.finditer(folded))) if re.search(r"\d", folded) else ()
+
+
+def as_date(text: str) -> Date | None:
+    """The day or month that a text consists of. None if it says anything else."""
+    dates = find_dates(fold(text))
+    return dates[0] if dates and dates[0].month and dates[0].end - dates[0].start >= len(text.rstrip(".")) else None
 
 
 def shared_parts(given: Date, expected: Date) -> int | None:

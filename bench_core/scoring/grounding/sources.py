@@ -11,13 +11,15 @@ from itertools import pairwise
 
 import regex
 
-from bench_core.schema import Chunk
-from bench_core.scoring.rag.figures import Figure, figures
-from bench_core.scoring.rag.records import Field, record_fields
-from bench_core.scoring.rag.wording import content_words, stems
-from bench_core.text import sentences, tokens
+from bench_core.language.dates import find_dates
+from bench_core.language.folding import fold
+from bench_core.language.splitting import sentences
+from bench_core.language.words import read_words, split_unspaced, stems
+from bench_core.schema import Chunk, Response, Task
+from bench_core.scoring.grounding.figures import Figure, figures
+from bench_core.scoring.grounding.records import Field, record_fields
+from bench_core.scoring.grounding.terms import content_words, terms
 
-_ISO_DATE = re.compile(r"\b\d{4}-(0[1-9]|1[0-2])-\d\d")
 _NAME = regex.compile(r"(?<![\p{L}\p{N}'’-])\p{Lu}[\p{L}\p{N}]*(?:-[\p{Lu}\p{N}]+\b)*")
 _OPENING = regex.compile(r"(?:^|[:.!?\"“(*|-])\W*$")
 _COMMON_CAPITALS = frozenset(stems("AM PM JSON OK ID AI USD Fahrenheit Celsius"))
@@ -32,15 +34,7 @@ class Line:
     text: str
     words: frozenset[str]
     figures: tuple[Figure, ...]
-
-    @property
-    def terms(self) -> frozenset[str]:
-        return self.words | {str(figure.value) for figure in self.figures}
-
-
-def terms(text: str) -> set[str]:
-    """A text's content words and the values of its figures."""
-    return {*content_words(text), *(str(figure.value) for figure in figures(text))}
+    terms: frozenset[str]
 
 
 class Sources:
@@ -51,18 +45,23 @@ class Sources:
             fields = record_fields(chunk.content)
             self.fields += fields
             for text in (part for whole in [f.text for f in fields] or [chunk.content] for part in sentences(whole)):
-                self.lines.append(Line(chunk.document_id, text, frozenset(content_words(text)), tuple(figures(text))))
+                self.lines.append(
+                    Line(chunk.document_id, text, frozenset(content_words(text)), figures(text), terms(text))
+                )
         self._holding: dict[str, list[int]] = defaultdict(list)
         for place, line in enumerate(self.lines):
             for word in line.terms:
                 self._holding[word].append(place)
         labels = " ".join(f"{chunk.document_id} version {chunk.version or ''}" for chunk in chunks)
         whole = "\n".join([question, *(line.text for line in self.lines)])
-        months = [calendar.month_name[int(month)] for month in _ISO_DATE.findall(whole)]
+        months = [
+            calendar.month_name[date.month] for date in find_dates(fold(whole)) if date.month and date.month <= 12
+        ]
         self.asked = frozenset(content_words(question))
-        self.words = frozenset([*stems(whole), *tokens(whole), *stems(labels), *stems(" ".join(months))])
+        read = [read_words(text) for text in (question, labels, *months, *(line.text for line in self.lines))]
+        self.words = frozenset(split_unspaced(word for each in read for word in each.stems + each.forms))
         self._prefixes = {word[:_PREFIX] for word in self.words}
-        self._joined = {first + second for first, second in pairwise(tokens(whole))}
+        self._joined = {first + second for each in read for first, second in pairwise(each.forms)}
         initials = "".join(word[0] for word in regex.findall(r"\b\p{Lu}\p{L}*", whole)).lower()
         self._initials = {initials[start : start + size] for size in (2, 3, 4) for start in range(len(initials))}
         self._codes = set(re.findall(r"\b[A-Z]{2}\b", whole))
@@ -70,7 +69,7 @@ class Sources:
         """The words of whole sentences, as against those of a record's keys."""
         stated = [*figures(question), *(figure for line in self.lines for figure in line.figures)]
         versions = [figure for chunk in chunks for figure in figures(chunk.version or "")]
-        self.values = sorted({figure.value for figure in stated + versions})
+        self.values = sorted({value for figure in stated + versions for value in figure.values})
 
     def knows(self, word: str) -> bool:
         """Whether a stem, or a near form of it, occurs."""
@@ -117,3 +116,11 @@ def names(claim: str) -> list[str]:
 def sources_of(chunks: tuple[Chunk, ...], question: str = "") -> Sources:
     """Every system's answer to one task is checked against the same context."""
     return Sources(chunks, question)
+
+
+def passages_used(task: Task, response: Response) -> list[Chunk]:
+    """What the system says it retrieved, else what the task gave it. A bare id gets its text from the task."""
+    if response.retrieved is None:
+        return task.context
+    given = {chunk.document_id: chunk for chunk in task.context}
+    return [chunk if chunk.content else given.get(chunk.document_id, chunk) for chunk in response.retrieved]

@@ -4,34 +4,21 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from bench_core.scoring.rag.figures import figures
-from bench_core.scoring.rag.wording import clauses, content_words
-from bench_core.scoring.refusals import is_caveat
-from bench_core.text import sentences
+from bench_core.language.splitting import LIST_MARK, clauses, sentences
+from bench_core.scoring.grounding.figures import figures
+from bench_core.scoring.grounding.terms import content_words
+from bench_core.scoring.refusals import is_caveat, says_no_answer
 
 MAX_ANSWER_CHARS = 40_000
 MAX_CLAIMS = 300
 """Whatever follows this many claims is checked as one."""
 
-_BULLET = re.compile(r"^[ \t>#*•-]{0,12}(?:(?:step )?\d{1,2}[.):](?=\s|$))?", re.IGNORECASE | re.MULTILINE)
+_QUOTE_MARK = re.compile(r"^[ \t>#]{1,12}|\*\*|^[*•-](?=[A-Za-z])", re.MULTILINE)
 _BRACKETS = re.compile(r"\[\^?([^\[\]\n]{1,120})\](?:\([^()\s]{1,200}\))?|\(([^()\n]{1,120})\)")
 _SOURCE = r"(?:passage|source|document|doc|chunk)s?"
 _NUMBERED = re.compile(rf"\b{_SOURCE} ?#?(\d{{1,3}}(?:(?:, and |, | and | & |-)\d{{1,3}}\b){{0,9}})", re.IGNORECASE)
 _LABEL = re.compile(rf"^(?:see |from |per )?(?:{_SOURCE}|refs?|citations?)(?:\b|_?(?=\d)):? ?", re.IGNORECASE)
 _WORD_COUNT = re.compile(r"\b\d{1,4}[ -]words?\b|\bword count\W{0,3}\d{1,4}", re.IGNORECASE)
-_TEXTS = r"(?:passages?|context|documents?|text|sources?|article|information|excerpts?)"
-_SILENT_SOURCE = re.compile(
-    rf"\b{_TEXTS}(?: \w+){{0,2}} (?:(?:does|do|did)(?: not|n['’]t)|fails? to) (?:\w+ly )?"
-    r"(?:say|contain|mention|provide|specify|include|state|give|cover|address|answer|discuss|offer|list|hold|have|tell)"
-    r"|(?:\bnot|n['’]t) (?:be )?(?:\w+ly )?(?:mentioned|specified|stated|provided|given|covered|found|addressed|"
-    rf"included|available|answered|determined|listed|in)\b(?: \w+){{0,3}} {_TEXTS}"
-    r"|\b(?:no|not enough|insufficient) (?:\w+ )?(?:information|mention|details)\b"
-    rf"|\b(?:none of the|nothing in the) (?:\w+ )?{_TEXTS}|\b{_TEXTS} (?:(?:says?|contains?) nothing|(?:is|are) silent)"
-    r"|\b(?:unable to|cannot|can['’]t|not possible to) (?:be )?(?:answer|determine|provide|say)"
-    r"|^\W*(?:unanswerable|unknown)\W*$"
-    r"|\bnot (?:mentioned|specified|stated)\W*$",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +31,7 @@ class Claim:
 def split_claims(answer: str, document_ids: Collection[str] = ()) -> list[Claim]:
     """The answer's sentences and list items, without lead-ins, courtesies, repeats and citation markers."""
     ids = list(document_ids)
-    lines = sentences(_BULLET.sub("", answer).replace("**", ""))
+    lines = [*sentences(LIST_MARK.sub("", _QUOTE_MARK.sub("", answer)))]
     if len(lines) > MAX_CLAIMS:
         lines[MAX_CLAIMS:] = [" ".join(dict.fromkeys(lines[MAX_CLAIMS:]))]
     found: dict[str, list[str]] = {}
@@ -67,11 +54,6 @@ def split_claims(answer: str, document_ids: Collection[str] = ()) -> list[Claim]
 def without_citations(answer: str, document_ids: list[str]) -> str:
     """The answer with its markers removed, so that "[2]" is not read as a number that it gives."""
     return _BRACKETS.sub(lambda match: "" if _cited(match, document_ids) else match[0], answer).strip()
-
-
-def says_no_answer(clause: str) -> bool:
-    """True for a remark that the sources hold no answer."""
-    return bool(_SILENT_SOURCE.search(clause))
 
 
 def _is_checkable(text: str) -> bool:

@@ -1,0 +1,62 @@
+"""The word lists in `data/`, one file a language. All files apply to every text, so lists of one name add up."""
+
+import re
+import tomllib
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+
+import regex
+
+DATA = Path(__file__).with_name("data")
+
+
+@cache
+def section(name: str) -> dict[str, list[str]]:
+    """The lines of each entry of `words`, `phrases`, `tables` or `units`, over all languages."""
+    entries: dict[str, list[str]] = defaultdict(list)
+    for language in _languages():
+        for entry, text in language.get(name, {}).items():
+            entries[entry] += [line.strip() for line in text.strip().splitlines()]
+    return dict(entries)
+
+
+@cache
+def _languages() -> list[dict[str, dict[str, str]]]:
+    return [tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(DATA.glob("*.toml"))]
+
+
+def word_list(*names: str) -> frozenset[str]:
+    return frozenset(word for name in names for line in section("words")[name] for word in line.split())
+
+
+def table(name: str, within: str = "tables") -> list[list[str]]:
+    """Each line's cells."""
+    return [[cell.strip() for cell in line.split("|")] for line in section(within)[name]]
+
+
+def mapping(name: str, within: str = "tables") -> dict[str, str]:
+    """For a table with cells such as "jan, january = 1": each spelling's value."""
+    cells = (cell.split(" = ") for row in table(name, within) for cell in row)
+    return {spelling: value for spellings, value in cells for spelling in spellings.split(", ")}
+
+
+def pattern(template: str, flags: int = re.IGNORECASE) -> re.Pattern[str]:
+    """A regular expression in which `{name}` stands for any of that entry's phrases, words or spellings."""
+    return re.compile(expand(template), flags)
+
+
+def backwards(template: str) -> regex.Pattern[str]:
+    """A pattern for what comes just before a place: its `match(text, earliest, place)` reads from `place` leftwards."""
+    return regex.compile(expand(template), regex.IGNORECASE | regex.REVERSE)
+
+
+def expand(template: str) -> str:
+    return re.sub(r"\{([a-z_]+)\}", lambda name: f"(?:{'|'.join(_alternatives(name[1]))})", template)
+
+
+def _alternatives(name: str) -> list[str]:
+    if name in section("phrases"):
+        return [expand(line) for line in section("phrases")[name]]
+    spellings = word_list(name) if name in section("words") else mapping(name)
+    return [re.escape(spelling) for spelling in sorted(spellings, key=lambda each: (-len(each), each))]

@@ -1,0 +1,150 @@
+"""Numbers as people write them, read exactly, each with its sign, its unit and how firmly it is meant."""
+
+import re
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from bench_core.language.cache import once
+from bench_core.language.folding import fold
+from bench_core.language.lexicon import backwards, pattern
+from bench_core.language.number_words import SCALES, spelled_numbers
+from bench_core.language.splitting import Span
+from bench_core.language.units import UNITS, Unit
+
+_NUMERAL = pattern(
+    r"(?=[\d.])(?:(?<![\dA-Za-z])|(?<=[a-z]{2})(?=\d\d))(?<!\d\.)(?:"
+    r"(?<!\d/)(?!(?:19|20)\d\d/)(?:(?P<whole>\d{1,9}) )?(?P<top>\d{1,15})/(?P<bottom>(?!0)\d{1,15})(?![.,/]?\d)"
+    r"|(?P<grouped>(?!0)\d{1,3}(?:(?:,\d\d){0,5}(?:,\d{3}){1,12}|(?:[ '’\xa0\u2009\u202f]\d{3}){1,12})"
+    r"(?:\.\d{1,40})?)(?!,?\d)"
+    r"|(?P<european>(?!0)\d{1,3}(?:(?:[. ]\d{3}){1,12},\d{1,9}|(?:\.\d{3}){2,12})"
+    r"|(?<!\d,)(?:0,\d{1,9}|\d{1,9},(?:\d\d?|\d{5,9})))(?![.,]?\d)"
+    r"|(?P<decimal>\d{1,40}(?:\.\d{1,40})?|(?<![.)])\.\d{1,40})(?!\d)"
+    r")(?:(?:e| ?[x×*] ?10\^)(?P<exponent>[-+]?\d\d?)(?!\d)|\^(?P<power>-?\d\d?)(?!\d)|(?P<ordinal>{nth})\b)?"
+    r"(?: ?(?P<scale>{scale}(?![a-z]))|(?P<short>{short_scale})\b)?"
+)
+_PREFIX = backwards(
+    r"(?:(?P<fall>\b{fall}) (?:{by} )?)?(?:(?P<bound>[<>≤≥]=?|\b{bound}) ?|(?P<about>[~≈]|\b{about}) ?)?"
+    r"(?P<own>(?P<sign>(?<![\w)%°-])(?<!\d )[-–−]|(?<!\d )\b{minus} )?"
+    r"(?:(?P<currency>[$€£¥₹]|\b(?:usd|eur|gbp)) ?(?P<sign>[-−])?)?)"
+)
+_UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
+_SUFFIX = pattern(rf"(?:[ -]?(?P<unit>{_UNIT})(?![a-z\d]))?(?P<below> {{below_zero}}\b)?(?=(?P<fall> {{fall}}\b)?)")
+_DIGIT = re.compile(r"\d")
+_INCHES = re.compile(r" ?in\b")  # a unit only after feet: elsewhere it is the preposition
+_PRONOUN = pattern(r"\b{pronoun_one}\b")
+
+
+class Number(NamedTuple):
+    """A number in a text. `start:end` covers its sign, currency and unit."""
+
+    value: Fraction
+    start: int
+    end: int
+    figure: Span
+    """Where its digits or number words stand."""
+    unit: str | None = None
+    """A key of `UNITS`."""
+    decimals: int = 0
+    scale: int = 1
+    """A million for "2.5 million", which has one decimal."""
+    ordinal: bool = False
+    spelled: bool = False
+    bound: bool = False
+    """True for "<16" or "at least 16", which do not say that the answer is 16."""
+    approximate: bool = False
+    fall: bool = False
+    """True for "a loss of $500" or "down 5%", which may also be written with a minus sign."""
+
+    @property
+    def measure(self) -> Unit | None:
+        return UNITS[self.unit] if self.unit else None
+
+    @property
+    def dimension(self) -> str | None:
+        return UNITS[self.unit].dimension if self.unit else None
+
+    @property
+    def terminates(self) -> bool:
+        """False for 1/3, which decimals can only round."""
+        return 10**200 % self.value.denominator == 0
+
+    def __str__(self) -> str:
+        """The value alone, in one form, so that equal answers are equal strings."""
+        return f"{float(self.value):.12g}" if self.value.denominator > 1 and self.terminates else str(self.value)
+
+
+@once
+def single_numbers(text: str) -> tuple[Number, ...]:
+    """As `find_numbers`, but "3 hours and 45 minutes" is two."""
+    numbers = [_from_numeral(text, numeral) for numeral in _NUMERAL.finditer(text)] if _DIGIT.search(text) else []
+    for value, start, end, ordinal in spelled_numbers(text):
+        if not (value == 1 and _PRONOUN.search(text, max(0, start - 8), end + 9)):
+            numbers.append(_in_context(text, value, start, end, ordinal=ordinal, spelled=True))
+    apart: list[Number] = []
+    for number in sorted(numbers, key=lambda number: number.figure):
+        if not apart or number.figure.start >= apart[-1].end:  # not the end of "2 million" or "one second"
+            apart.append(number)
+    return tuple(apart)
+
+
+@once
+def find_numbers(text: str) -> tuple[Number, ...]:
+    """Every number, in order: 1,250.00, 3,5, -$5, 1 1/2, 2.5 million, 3e8, 60%, 4th, twenty-one, 5 ft 10 inches."""
+    joined: list[Number] = []
+    for number in single_numbers(text):
+        if joined and (small := number.measure) and (large := joined[-1].measure):
+            last, share = joined[-1], number.value * small.size / large.size
+            adjoins = text[last.end : number.start] in (" ", " and ")
+            if adjoins and small.dimension == large.dimension and small.size < large.size and 0 < share < 1:
+                joined[-1] = last._replace(value=last.value + share, end=number.end)
+                continue
+        joined.append(number)
+    return tuple(joined)
+
+
+def as_number(text: str) -> Number | None:
+    """The number that plain text consists of, with its unit if any; None if it says anything else."""
+    text = text.strip().removesuffix(".")
+    numbers = find_numbers(text) if len(text) <= 80 else ()
+    return numbers[0] if len(numbers) == 1 and not numbers[0].start and numbers[0].end == len(text) else None
+
+
+def _from_numeral(text: str, numeral: re.Match[str]) -> Number:
+    if numeral["top"]:
+        decimals = 0
+        value = int(numeral["whole"] or 0) + Fraction(int(numeral["top"]), int(numeral["bottom"]))
+    else:
+        european = (numeral["european"] or "").replace(".", "").replace(",", ".")
+        digits = european or numeral["grouped"] or numeral["decimal"]
+        decimals = len(digits.partition(".")[2])
+        value = Fraction(int(digits if digits.isdecimal() else re.sub(r"\D", "", digits)), 10**decimals)
+    start, end = numeral.span()
+    word = fold(numeral["scale"] or numeral["short"] or "")
+    if word in UNITS and not text.endswith(tuple("$€£¥₹"), 0, start):
+        word, end = "", end - len(word)  # $5m is five million, but 5m is five metres
+    if numeral["power"] and 0 < value <= 100:
+        value **= int(numeral["power"])
+    if numeral["exponent"]:
+        value, decimals = value * Fraction(10) ** int(numeral["exponent"]), 0
+    scale = SCALES.get(word, 1)
+    value = value * scale if word else value
+    return _in_context(text, value, start, end, decimals=decimals, scale=scale, ordinal=bool(numeral["ordinal"]))
+
+
+def _in_context(text: str, value: Fraction, start: int, end: int, **written: Any) -> Number:
+    prefix, suffix = _PREFIX.match(text, max(0, start - 40), start), _SUFFIX.match(text, end)
+    assert prefix and suffix, "every part of either is optional"
+    unit, last = (None, end) if written["ordinal"] else (prefix["currency"] or suffix["unit"], suffix.end())
+    if not unit and text.endswith(("ft ", "feet "), 0, start) and (inches := _INCHES.match(text, end)):
+        unit, last = "inch", inches.end()
+    return Number(
+        -value if prefix["sign"] or suffix["below"] else value,
+        prefix.start("own"),
+        last,
+        Span(start, end),
+        unit and fold(unit),
+        bound=bool(prefix["bound"]),
+        approximate=bool(prefix["about"]),
+        fall=bool(prefix["fall"] or suffix["fall"]),
+        **written,
+    )
