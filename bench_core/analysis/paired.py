@@ -7,7 +7,6 @@ and the test is exactly McNemar's exact test.
 
 import numpy as np
 import pandas as pd
-from scipy.special import betainc, betaincinv
 
 from bench_core.analysis.arrays import Codes, Floats, cluster_totals, ratio, totals
 from bench_core.analysis.intervals import ALPHA, wilson
@@ -43,6 +42,8 @@ def paired_differences(changes: Floats, group: Codes, size: int, cluster: Codes)
 
 def sign_test(net: Floats, moved: Floats, squares: Floats) -> Floats:
     """The two-sided p-value, from the sum, absolute sum and sum of squares of the clusters' net changes."""
+    from scipy.special import betainc  # Slow to import, and a run of one system tests nothing.
+
     gains, losses = _gains_and_losses(net, moved, squares)
     more, fewer = np.maximum(gains, losses), np.minimum(gains, losses)
     return np.where(more > 0, np.minimum(2 * betainc(more, fewer + 1, 0.5), 1), 1.0)
@@ -65,6 +66,8 @@ def _lower_limit(
     The errors of the two factors are added in squares. The lean's limit is Clopper and Pearson's, which inverts the
     sign test, so the result is above zero exactly when the test is significant.
     """
+    from scipy.special import betaincinv
+
     lean = np.nan_to_num(ratio(gains - losses, gains + losses))
     least_lean = np.where(gains > 0, 2 * betaincinv(gains, losses + 1, ALPHA / 2) - 1, -1.0)
     worst_disagreement = np.where(least_lean > 0, *limits)
