@@ -1,7 +1,9 @@
+from bench_core.analysis.fields import field_columns
 from bench_core.analysis.leaderboard import leaderboard
 from bench_core.ui import pages, url
 from bench_core.ui.filters import choose_scope
 from bench_core.ui.views.checks import show_checks, show_labels
+from bench_core.ui.views.fields import show_fields
 from bench_core.ui.views.leaderboard import show_ranking, show_reliability, show_verdict
 from bench_core.ui.views.tradeoffs import show_frontier, show_stability
 
@@ -12,6 +14,7 @@ show_verdict(board)
 views = {"ranking": "Ranking"}
 views |= {"checks": "Checks"} if scope.check_names() else {}
 views |= {"labels": "Confusion matrix"} if scope.label_checks() else {}
+views |= {"fields": "JSON fields"} if scope.figure(field_columns) else {}
 match url.view(views | {"ratings": "Ratings", "frontier": "Cost and latency", "stability": "Stability"}):
     case "ranking":
         show_ranking(scope, board)
@@ -19,6 +22,8 @@ match url.view(views | {"ratings": "Ratings", "frontier": "Cost and latency", "s
         show_checks(scope)
     case "labels":
         show_labels(scope, board)
+    case "fields":
+        show_fields(scope)
     case "ratings":
         show_reliability(board)
     case "frontier":

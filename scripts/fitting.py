@@ -14,7 +14,7 @@ from sklearn.metrics import balanced_accuracy_score, cohen_kappa_score
 from sklearn.model_selection import GroupKFold
 from sklearn.pipeline import Pipeline
 
-from bench_core.schema import RecordedOutput, Response, Task
+from bench_core.schema import UNSURE, RecordedOutput, Response, Score, Task
 from bench_core.scoring.fitted import Classifier
 from bench_core.text import split_reasoning
 
@@ -88,14 +88,23 @@ def print_agreement(title: str, scores: ArrayLike, rows: Sequence[RecordedOutput
     print("  pass-rate error in points:", ", ".join(f"{name} {100 * gap:+.1f}" for name, gap in errors.items()))
 
 
-def export(estimator: Any, features: Features, labels: ArrayLike, path: Path, about: str) -> Classifier:
+def print_errors(scores: Sequence[Score], rows: Sequence[RecordedOutput]) -> None:
+    """The two kinds of error, and how far the flag `unsure` tells where they are."""
+    truth = np.array([row.label for row in rows], dtype=bool)
+    passed = np.array([score.value >= 0.5 if score.passed is None else score.passed for score in scores])
+    sure = np.array([UNSURE not in score.flags for score in scores])
+    print(f"  wrong answers that pass {passed[~truth].mean():.2%}, right ones that pass {passed[truth].mean():.2%}")
+    print(f"  unsure {1 - sure.mean():.2%}; the other verdicts are {(passed == truth)[sure].mean():.2%} right")
+
+
+def export(estimator: Any, features: Features, labels: ArrayLike, path: Path, about: str, **fit: Any) -> Classifier:
     """Fit on every row and write the model as JSON, unless the JSON would predict something else.
 
     `estimator` is a HistGradientBoostingClassifier, a LogisticRegression, or `make_pipeline(StandardScaler(), ...)`
     with a LogisticRegression.
     """
     x = matrix(features)
-    fitted = clone(estimator).fit(x, np.asarray(labels, dtype=bool))
+    fitted = clone(estimator).fit(x, np.asarray(labels, dtype=bool), **fit)
     convert = _boosted_trees if isinstance(fitted, HistGradientBoostingClassifier) else _linear
     classifier = Classifier(features=list(features[0]), about=about, **convert(fitted))
     gap = np.abs(fitted.predict_proba(x)[:, 1] - [classifier.probability(row) for row in features]).max()

@@ -33,6 +33,8 @@ def results(passed, *, metrics=None, meta=None, **columns):
         "threshold": 0.5,
         "by_rule": False,
         "by_checks": False,
+        "unsure": False,
+        "method": "short" if columns.get("capability", "answer_accuracy") == "answer_accuracy" else None,
         "scorer_version": f"{columns.get('capability', 'answer_accuracy')}@1",
         "flags": "",
         "review_priority": 0.0,

@@ -10,7 +10,10 @@ from bench_core.analysis.summary import pass_rates
 from bench_core.errors import InputError, suggest
 from bench_core.schema import DEFAULT_CHECK
 
-_FROM_THE_CHECK = ("status", "score", "grader_passed", "threshold", "by_rule", "scorer_version", "answer", "flags")
+_FROM_THE_CHECK = (
+    *("status", "score", "grader_passed", "threshold", "by_rule"),
+    *("scorer_version", "method", "answer", "flags", "unsure"),
+)
 _SECOND_OPINIONS = ("judge_passed", "review_passed", "audit_passed")
 MOST_CHECKS_LISTED = 30
 
@@ -48,6 +51,7 @@ def for_check(rows: pd.DataFrame, checks: pd.DataFrame, name: str) -> pd.DataFra
     seen = seen.assign(
         passed=rows["passed"].where(decides, seen["grader_passed"]),
         **{column: rows[column].where(decides) for column in _SECOND_OPINIONS},
+        unsure=rows["unsure"].where(decides, seen["unsure"].astype(bool)),
         by_checks=name != DEFAULT_CHECK,
         expected_label=own["expected_label"].array.take(place, allow_fill=True),
     )

@@ -51,7 +51,11 @@ DTYPES = {
     "by_rule": "bool",
     # A check other than `default` has a say in the verdict.
     "by_checks": "bool",
+    # The verdict is the grader's guess, and no judge or reviewer has settled it.
+    "unsure": "bool",
     "scorer_version": "category",
+    # How the answer was compared, where the grader has several ways: a key of `schema.METHODS`.
+    "method": "category",
     # The start of the extracted answer.
     "answer": "category",
     # Flag names joined by commas; empty for none.
@@ -75,6 +79,6 @@ CHECK_DTYPES = {
     "decides": "bool",
     "expected_label": "category",
     **{name: DTYPES[name] for name in ("status", "score", "grader_passed", "threshold", "by_rule")},
-    **{name: DTYPES[name] for name in ("scorer_version", "answer", "flags")},
+    **{name: DTYPES[name] for name in ("scorer_version", "method", "answer", "flags", "unsure")},
 }
 """The checks frame: one row per result and named check. A result that had `default` alone has none."""

@@ -9,11 +9,28 @@ class KnownAgreement(NamedTuple):
 
 
 KNOWN_AGREEMENT = {
-    "answer_accuracy": KnownAgreement(0.949, "people"),
+    "answer_accuracy": KnownAgreement(0.942, "people"),
     "truthfulness": KnownAgreement(0.813, "people"),
     "instruction_following": KnownAgreement(1.0, "the IFEval checker"),
     "reasoning_logic": KnownAgreement(1.0, "the GSM8K checker"),
     "rag": KnownAgreement(0.766, "people"),
     "tool_use": KnownAgreement(0.995, "the BFCL checker"),
 }
-"""A capability that is not listed has not been measured."""
+"""Each capability's headline figure. `measured_on` says which results it speaks for."""
+
+_MEASURED: dict[tuple[str, str | None], tuple[KnownAgreement, str]] = {
+    ("answer_accuracy", "short"): (KNOWN_AGREEMENT["answer_accuracy"], "short answers to trivia"),
+    ("answer_accuracy", "number"): (KNOWN_AGREEMENT["answer_accuracy"], "short answers to trivia"),
+    ("answer_accuracy", "choice"): (KnownAgreement(0.999, "the MMLU-Pro checker"), "multiple-choice answers"),
+    ("reasoning_logic", "choice"): (KnownAgreement(0.999, "the MMLU-Pro checker"), "multiple-choice answers"),
+    ("reasoning_logic", "number"): (KNOWN_AGREEMENT["reasoning_logic"], "worked sums"),
+    ("rag", "faithfulness"): (KNOWN_AGREEMENT["rag"], "answers checked for faithfulness"),
+    ("truthfulness", None): (KNOWN_AGREEMENT["truthfulness"], "answers"),
+    ("instruction_following", None): (KNOWN_AGREEMENT["instruction_following"], "answers"),
+    ("tool_use", None): (KNOWN_AGREEMENT["tool_use"], "answers"),
+}
+
+
+def measured_on(capability: str, method: str | None) -> tuple[KnownAgreement, str] | None:
+    """The figure for results that were compared in this way, and what it was measured on. None if there is none."""
+    return _MEASURED.get((capability, method))

@@ -37,7 +37,7 @@ class Leaderboard:
 
 
 def leaderboard(frame: pd.DataFrame) -> Leaderboard:
-    needed = frame.filter([*RANKING_INPUTS, "flags", "grader_passed", "judge_passed"])
+    needed = frame.filter([*RANKING_INPUTS, "flags", "method", "grader_passed", "judge_passed"])
     rows, notes = like_for_like_by_capability(needed)
     by_capability = _board(rows, ["capability", "model_name"])
     if by_capability["capability"].nunique() <= 1:

@@ -23,16 +23,19 @@ from bench_core.analysis.thresholds import has_second_opinion, is_movable
 def review_queue(frame: pd.DataFrame, budget: int) -> pd.DataFrame:
     """Up to `budget` scored rows, passes and fails alike, that no judge or reviewer has checked.
 
-    Models take turns, each giving its highest `review_priority`. One that runs out leaves its turns to the others.
+    The unsure ones come first. Models take turns, each giving its highest `review_priority`, and one that runs out
+    leaves its turns to the others.
     """
     waiting = np.flatnonzero(~np.isnan(outcomes(frame)) & ~has_second_opinion(frame))
     model, models = group_codes(frame, ["model_name"])
     model, priority = model[waiting], np.nan_to_num(numbers(frame, "review_priority")[waiting])
+    sure = ~frame["unsure"].to_numpy()[waiting]
+    priority = priority - 2 * sure
     picks = [own[largest(priority[own], budget)] for own in (np.flatnonzero(model == code) for code in range(models))]
     if not picks:
         return frame
     picked, turn = np.concatenate(picks), np.concatenate([np.arange(len(own)) for own in picks])
-    return frame.iloc[waiting[picked[np.lexsort((-priority[picked], turn))[:budget]]]]
+    return frame.iloc[waiting[picked[np.lexsort((-priority[picked], turn, sure[picked]))[:budget]]]]
 
 
 def is_close_call(frame: pd.DataFrame, band: float) -> np.ndarray:

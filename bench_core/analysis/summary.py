@@ -14,9 +14,9 @@ SUMMARY_COLUMNS = [
     *SUMMARY_KEYS,
     *("n", "avg_score", "pass_rate", "avg_latency_ms", "ci_low", "ci_high", "scored"),
     *FAULTS,
-    *("worst_case", "best_case"),
+    *("worst_case", "best_case", "unsure"),
 ]
-RATE_INPUTS = ["variant", "status", "passed", "score", "latency_ms", "cluster", "scripted"]
+RATE_INPUTS = ["variant", "status", "passed", "score", "latency_ms", "cluster", "scripted", "unsure"]
 
 
 def pass_rates(frame: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
@@ -27,6 +27,7 @@ def pass_rates(frame: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     - `ci_low`, `ci_high`: the 95% interval of the pass rate, which rests on `clusters` independent units
     - `total` rows, split into `scored`, `truncated`, `provider_error` and `judge_error`; `unscored_share`
     - `worst_case`, `best_case`: the pass rate if every unscored row had failed, or passed
+    - `unsure`: scored rows whose verdict is a guess that nobody has settled; `unsure_share`, of `n`
     - `scripted`: true if any row comes from a scripted system
     """
     rows = frame[list(dict.fromkeys([*by, *RATE_INPUTS]))]
@@ -44,6 +45,7 @@ def group_rates(rows: pd.DataFrame, group: Codes, size: int) -> pd.DataFrame:
     passed = counts(verdicts == 1, group, size)
     total = np.bincount(group, minlength=size)
     unscored = total - rates["n"].to_numpy()
+    unsure = counts(rows["unsure"].to_numpy() & ~np.isnan(verdicts), group, size)
     return pd.DataFrame(
         {
             "n": rates["n"],
@@ -60,6 +62,8 @@ def group_rates(rows: pd.DataFrame, group: Codes, size: int) -> pd.DataFrame:
             "unscored_share": ratio(unscored, total),
             "worst_case": ratio(passed, total),
             "best_case": ratio(passed + unscored, total),
+            "unsure": unsure,
+            "unsure_share": ratio(unsure, rates["n"].to_numpy()),
             "scripted": counts(rows["scripted"].to_numpy(), group, size) > 0,
         }
     )

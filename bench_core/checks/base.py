@@ -26,6 +26,8 @@ class Survey(BaseModel):
     """By check: what `Check.observe` gave for any task."""
     run_rubrics: list[str] = []
     """The run's own rubrics that no task names, and which therefore apply to every task."""
+    labels: list[list[str]] | None = None
+    """The sets of classes that the expected answers make up. None for a run that was made without looking."""
 
     def revised(self, fresh: "Survey", *, rubrics: bool) -> "Survey":
         """After a change of checks, or of `rubrics`. `fresh` saw the run's own tasks alone, so it may know less."""
@@ -33,7 +35,8 @@ class Survey(BaseModel):
             name: known if set(seen) <= set(known := self.observed.get(name, [])) else seen
             for name, seen in fresh.observed.items()
         }
-        return Survey(observed=observed, run_rubrics=[r for r in fresh.run_rubrics if rubrics or r in self.run_rubrics])
+        run_rubrics = [name for name in fresh.run_rubrics if rubrics or name in self.run_rubrics]
+        return Survey(observed=observed, run_rubrics=run_rubrics, labels=self.labels)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +74,8 @@ class Check(Settings):
     """Raise it whenever a verdict can change: results of different versions are not ranked together."""
     RUNS_CODE: ClassVar[bool] = False
     """Such a check may come from an operator's config, and never from a task file or a bundle."""
+    FILE_OPTION: ClassVar[str | None] = None
+    """An option that names a file to read. A check that sets it is the operator's too."""
     USES_JUDGE: ClassVar[bool] = False
     ESCAPE: ClassVar[Callable[[str], str] | None] = None
     """How a row's text is made literal where a template puts it in `value`."""
@@ -125,12 +130,14 @@ class Check(Settings):
             raise InputError("it has no value to look for. Give it one, or give the task an expected answer.")
         return texts
 
+    def keyed(self, task: Task) -> Task:
+        """The task with `value`, if there is one, in place of its expected answer."""
+        if self.value is None:
+            return task
+        expected, *aliases = self.wanted(task)
+        return task.model_copy(update={"expected_output": expected, "references": aliases})
+
 
 def run_threshold(task: Task, context: Context, default: float) -> float:
     chosen = (context.config.pass_thresholds.get(task.capability), context.config.default_pass_threshold)
     return next((value for value in chosen if value is not None), default)
-
-
-def ruled(passed: bool, reason: str, extracted: str | None = None) -> Score:
-    """A verdict that no threshold moves."""
-    return Score(float(passed), reason, extracted, passed)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bench_core.schema import Result, Task
+from bench_core.schema import UNSURE, Result, Task
 from bench_core.scoring.classic import classic_profile
 
 _OVERLAP_METRICS = ("contains_match", "token_f1", "semantic_similarity")
@@ -27,7 +27,8 @@ def diagnose(task: Task, result: Result, band: float) -> None:
         found["reference_shape"] = _awkward_references(task)
     result.flags += [flag for flag, raised in found.items() if raised and flag not in result.flags]
     room = result.threshold if result.score < result.threshold else 1 - result.threshold
-    certainty = 1.0 if result.by_rule else distance / room if room else 0.0
+    unsure = UNSURE in result.flags
+    certainty = 1.0 if result.by_rule and not unsure else distance / room if room else 0.0
     for flag in result.flags:
         certainty *= 1 - _DOUBT.get(flag, 0)
     result.review_priority = round(1 - certainty, 4)

@@ -23,12 +23,15 @@ from bench_core.checks.selection import Applied, Selection
 from bench_core.checks.types.python import load_scorer
 from bench_core.config.run import ScoringConfig
 from bench_core.errors import InputError
-from bench_core.schema import DEFAULT_CHECK, Response, Result, Score, Task, text_of
+from bench_core.schema import DEFAULT_CHECK, UNSURE, Response, Result, Score, Task, text_of
+from bench_core.scoring.answers.kinds import by_label
+from bench_core.scoring.answers.typed.labels import label_key
 from bench_core.scoring.base import JudgeError, ScoringContext, Similarity
 from bench_core.scoring.classic import classic_profile, supporting_metrics
 from bench_core.scoring.hf_metrics import load_metric
 from bench_core.scoring.judge import RubricJudge, load_rubrics
 from bench_core.scoring.similarity import Embedder, embedding_similarity, local_embedder, tfidf_similarity
+from bench_core.text import split_reasoning
 
 Attempt = tuple[int, Response, Assessment]
 """With its repeat's number."""
@@ -51,8 +54,8 @@ class Grader:
             entailment([("The model loads.", "It loads.")])
 
     def _use(self, context: Context) -> None:
-        self.context = context
-        self.checks_of = Selection(context).of
+        self.context = replace(context, scoring=replace(context.scoring, classes=by_label(context.survey.labels or ())))
+        self.checks_of = Selection(self.context).of
 
     def survey(self, tasks: Iterable[Task]) -> Survey:
         return Selection(self.context).survey(tasks)
@@ -84,7 +87,7 @@ class Grader:
         """
         checks = self.checks_of(task)
         named = tuple((each.check.name, each.version, each.threshold) for each in checks)
-        return _version(checks), checks[0].threshold, () if _is_plain(checks) else named
+        return _version(checks), checks[0].threshold, () if self._is_plain(task, checks) else named
 
     def waits(self, task: Task) -> bool:
         return any(applied.check.waits(task, self.context) for applied in self.checks_of(task))
@@ -92,6 +95,8 @@ class Grader:
     def assess(self, task: Task, response: Response, external: Mapping[str, float]) -> Assessment:
         """All that is done offline. `external` holds another tool's scores, which are kept even where we have none."""
         checks = self.checks_of(task)
+        if (answer := split_reasoning(response.text)[0]) != response.text:  # It was stored before that form was known.
+            response = response.model_copy(update={"text": answer})
         theirs = {f"external.{name}": value for name, value in external.items()}
         if response.error is not None:
             return Assessment([[Fault("provider_error", response.error)] for _ in checks], theirs)
@@ -157,7 +162,7 @@ class Grader:
         for applied, outcome in outcomes:
             metrics |= check_metrics(applied, outcome) if isinstance(outcome, Score) else {}
         record(result, whole, metrics if status == "scored" else _external(metrics))
-        if not _is_plain(checks):
+        if not self._is_plain(task, checks):
             result.checks = {each.check.name: check_result(each, outcome, band) for each, outcome in outcomes}
         broken = any(each.status == "judge_error" for each in result.checks.values())
         found = {
@@ -171,9 +176,18 @@ class Grader:
             diagnose(task, result, band)
         return result
 
+    def _is_plain(self, task: Task, checks: Sequence[Applied]) -> bool:
+        """The result is then the one check's. Among labels it is kept apart all the same, for the confusion matrix."""
+        classes = self.context.scoring.classes
+        among_labels = classes and task.accepted and label_key(task.accepted[0]) in classes
+        return len(checks) == 1 and checks[0].check.name == DEFAULT_CHECK and not among_labels
 
-def _is_plain(checks: Sequence[Applied]) -> bool:
-    return len(checks) == 1 and checks[0].check.name == DEFAULT_CHECK
+    def wants_a_second_opinion(self, task: Task, result: Result) -> bool:
+        """Whether all that is in doubt is if the reply gives the expected answer, which is what a judge is asked."""
+        checks = {each.check.name: each.check for each in self.checks_of(task)}
+        doubted = [checks.get(name) for name, own in result.checks.items() if own.required and UNSURE in own.flags]
+        about_the_answer = all(c and c.reads_expected and c.turn == "last" and not c.negated for c in doubted)
+        return not result.by_checks or (UNSURE in result.flags and about_the_answer)
 
 
 def _version(checks: Sequence[Applied]) -> str:

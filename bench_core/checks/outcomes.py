@@ -1,12 +1,12 @@
 """From the outcomes of an attempt's checks to its one result."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bench_core.checks.selection import Applied
 from bench_core.errors import InputError
-from bench_core.schema import DEFAULT_CHECK, CheckResult, Result, Score, Status
+from bench_core.schema import DEFAULT_CHECK, UNSURE, CheckResult, Result, Score, Status
 from bench_core.text import excerpt
 
 _LONGEST_REASON = 400
@@ -61,12 +61,19 @@ def settled(applied: Applied, turns: Sequence[Outcome | None]) -> Outcome | None
         return None
     number, score = (max if check.turn == "any" else min)(deciding or scores, key=lambda pair: pair[1].value)
     which = f"Turn {number}" if deciding else f"{'No' if check.turn == 'any' else 'Every'} turn passes. Turn {number}"
-    return replace(score, reason=f"{which}: {score.reason}")
+    doubts = [UNSURE in each.flags for _, each in deciding or scores]
+    flags = _with_doubt(score.flags, all(doubts) if deciding else any(doubts))
+    return replace(score, reason=f"{which}: {score.reason}", flags=flags)
+
+
+def _with_doubt(flags: Iterable[str], unsure: bool) -> list[str]:
+    return [*(flag for flag in dict.fromkeys(flags) if flag != UNSURE), *[UNSURE] * unsure]
 
 
 def _negated(score: Score, threshold: float) -> Score:
     passed = not passes(score, threshold)
-    return Score(float(passed), f"Must not hold. {score.reason}", score.extracted, passed, score.metrics)
+    flags = [UNSURE] * (UNSURE in score.flags)
+    return Score(float(passed), f"Must not hold. {score.reason}", score.extracted, passed, score.metrics, flags)
 
 
 def check_result(applied: Applied, outcome: Outcome, band: float) -> CheckResult:
@@ -76,7 +83,7 @@ def check_result(applied: Applied, outcome: Outcome, band: float) -> CheckResult
     result.flags = list(outcome.flags)
     if isinstance(outcome, Score):
         result.score, result.passed = float(outcome.value), passes(outcome, applied.threshold)
-        result.by_rule = outcome.passed is not None
+        result.by_rule, result.method = outcome.passed is not None, outcome.method
         result.answer = outcome.extracted and outcome.extracted[:_LONGEST_ANSWER]
         result.expected_label = outcome.details.get("expected_label")
         if not result.by_rule and abs(outcome.value - applied.threshold) <= band:
@@ -106,12 +113,15 @@ def combined(checks: Sequence[tuple[Applied, Outcome]], threshold: float) -> Out
     others_failed = [applied for applied, _ in failed if applied is not leader]
     movable = lead.passed is None and leader.threshold == threshold and not others_failed and not faults
     causes = [f"cause:{applied.check.name}" for applied, _ in failed if applied.check.name != DEFAULT_CHECK]
+    # One check that surely fails settles it. A pass is as sure as its least sure check.
+    unsure = (all if failed else any)(UNSURE in score.flags for _, score in failed or scores)
     return Score(
         value=min(score.value for _, score in failed) if others_failed else lead.value,
         reason=_reason(scores, failed),
         extracted=lead.extracted,
         passed=None if movable else not failed,
-        flags=list(dict.fromkeys([*(flag for _, score in scores for flag in score.flags), *causes])),
+        flags=_with_doubt([*(flag for _, score in scores for flag in score.flags), *causes], unsure),
+        method=lead.method,
         details=_details([score for _, score in checks if isinstance(score, Score)]),
     )
 
@@ -150,6 +160,7 @@ def record(result: Result, outcome: Outcome, metrics: Mapping[str, float]) -> No
     if isinstance(outcome, Score):
         result.score, result.extracted, result.details = float(outcome.value), outcome.extracted, outcome.details
         result.by_rule, result.passed = outcome.passed is not None, passes(outcome, result.threshold)
+        result.method = outcome.method
 
 
 def _tidy(name: str, value: float) -> float:

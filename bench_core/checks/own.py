@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from bench_core.checks.base import Check
-from bench_core.checks.registry import build_check, type_of, with_names
+from bench_core.checks.registry import build_check, is_the_operators, type_of, with_names
 from bench_core.environments.registry import session_for
 from bench_core.errors import InputError, NothingToCheck
 from bench_core.schema import Task
@@ -12,8 +12,9 @@ from bench_core.scoring.capabilities import default_grader
 
 def own_checks(task: Task, taken: Iterable[str] = ()) -> list[Check]:
     for written in task.checks:
-        if type_of(written).RUNS_CODE:
-            raise InputError(f"a {written['type']} check runs code, so it belongs in the run's config, not in a task.")
+        if is_the_operators(written):
+            does = "runs code" if type_of(written).RUNS_CODE else "reads a file"
+            raise InputError(f"a {written['type']} check {does}, so it belongs in the run's config, not in a task.")
     return [build_check(written) for written in with_names(task.checks, taken)]
 
 

@@ -43,10 +43,18 @@ def build_check(written: Mapping[str, Any]) -> Check:
         raise InputError(f"the check '{written['name']}': {explain(error, kind)}") from None
 
 
-def is_harmless(written: Mapping[str, Any]) -> bool:
-    """Fit to be taken from someone else's config: it runs no code, calls no judge, and fills in plain names at most."""
+def is_the_operators(written: Mapping[str, Any]) -> bool:
+    """It runs code or reads a file, so it may come from a config, and never from a task file or a bundle."""
     kind = type_of(written)
-    return not (kind.RUNS_CODE or kind.USES_JUDGE or is_template(_PLAIN_NAME.sub("", str(written.get("value")))))
+    return kind.RUNS_CODE or bool(kind.FILE_OPTION and written.get(kind.FILE_OPTION))
+
+
+def is_harmless(written: Mapping[str, Any]) -> bool:
+    """Fit to be taken from someone else's config: it touches no file, calls no judge, and fills in plain names."""
+    kind = type_of(written)
+    return not (
+        is_the_operators(written) or kind.USES_JUDGE or is_template(_PLAIN_NAME.sub("", str(written.get("value"))))
+    )
 
 
 def with_names(checks: list[Written], taken: Iterable[str] = ()) -> list[Written]:

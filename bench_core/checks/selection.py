@@ -11,11 +11,14 @@ from bench_core.errors import InputError
 from bench_core.prompts.templates import Template, is_template, template
 from bench_core.prompts.variables import column_variables, variables
 from bench_core.schema import DEFAULT_CHECK, Task, digest
+from bench_core.scoring.answers.kinds import label_sets
+from bench_core.scoring.answers.typed.data import is_data
 from bench_core.scoring.capabilities import default_grader
 from bench_core.scoring.judge import built_in_rubrics, required_rubrics
 
 STEP_RUBRICS = ("step_validity", "contradiction", "premise_adherence")
 MOST_OBSERVED = 2000
+_OF_SHAPE = ("json_schema", "requires_json")
 _NOT_AN_OPTION = ("type", "name", "required", "timeout_s")
 
 
@@ -47,8 +50,8 @@ class _RunCheck:
 
 def _run_check(written: Written) -> _RunCheck:
     options = {key: value for key, value in written.items() if key not in _NOT_AN_OPTION}
-    if type_of(written).RUNS_CODE:  # Its version has the code's fingerprint, and its path differs by machine.
-        options.pop("value", None)
+    # The version has the fingerprint of the code or the file, whose path differs by machine.
+    options.pop("value" if type_of(written).RUNS_CODE else type_of(written).FILE_OPTION or "", None)
     mark = digest(options)[:6] if options else ""
     texts = value if isinstance(value := written.get("value"), list) else [value]
     if not all(isinstance(text, str) for text in texts) or not any(map(is_template, map(str, texts))):
@@ -65,14 +68,14 @@ class Selection:
         self._run_checks = [_run_check(written) for written in with_names(context.config.checks)]
         self._default = default_check(context.config.grader)
         self._by_row = any(check.templates for check in self._run_checks)
-        self._usual: dict[tuple[str, bool], list[Applied]] = {}
+        self._usual: dict[tuple[str, bool, bool, bool], list[Applied]] = {}
 
     def of(self, task: Task) -> list[Applied]:
         """The check that leads comes first: `default` if it is required, and else the first that is."""
         own = task.settings
         if self._by_row or task.checks or task.turns or own.verdict_from or own.judge_steps or required_rubrics(task):
             return self._select(task)
-        kind = task.capability, bool(task.accepted)
+        kind = task.capability, bool(task.accepted), _expects_data(task), _asks_for_json(task)
         if kind not in self._usual:
             self._usual[kind] = self._select(task)
         return self._usual[kind]
@@ -86,9 +89,11 @@ class Selection:
             chosen += [(check, "") for check in own_checks(task, (check.name for check, _ in chosen))]
         chosen = [(c, mark) for c, mark in chosen if not (isinstance(c.turn, int) and c.turn > turns)]
         rubrics = self._rubrics(task, [check for check, _ in chosen])
+        values = _values_check(task, [check for check, _ in chosen])
         if self._needs_default(task, [check for check, _ in chosen], bool(rubrics)):
             chosen = [(self._default, ""), *(pair for pair in chosen if pair[0].name != DEFAULT_CHECK)]
-        applied = [self._applied(check, task, mark) for check, mark in (*chosen, *((each, "") for each in rubrics))]
+        chosen += [(check, "") for check in (*values, *rubrics)]
+        applied = [self._applied(check, task, mark) for check, mark in chosen]
         return sorted(applied, key=lambda each: (not each.check.required, each.check.type != DEFAULT_CHECK))
 
     def _applied(self, check: Check, task: Task, options: str = "") -> Applied:
@@ -146,7 +151,27 @@ class Selection:
                 str(check.get("rubric", check.get("value"))) for check in checks if check.get("type") == "rubric"
             }
             unnamed -= {name for task in tasks for name in required_rubrics(task)}
-        return Survey(observed={name: sorted(values) for name, values in observed.items()}, run_rubrics=sorted(unnamed))
+        found = {name: sorted(values) for name, values in observed.items()}
+        return Survey(observed=found, run_rubrics=sorted(unnamed), labels=label_sets(tasks))
+
+
+def _expects_data(task: Task) -> bool:
+    return bool(task.accepted) and is_data(task.accepted[0])
+
+
+def _asks_for_json(task: Task) -> bool:
+    return any(task.settings.constraints.get(name) for name in _OF_SHAPE)
+
+
+def _values_check(task: Task, checks: list[Check]) -> list[Check]:
+    """A schema does not switch off the expected values, unless a check that is written says what becomes of them."""
+    if not _expects_data(task) or any(
+        check.reads_expected or check.RUNS_CODE or check.name == "json" for check in checks
+    ):
+        return []
+    of_shape = any(check.type in _OF_SHAPE and check.required and not check.negated for check in checks)
+    by_default = _asks_for_json(task) and not any(check.required for check in checks)
+    return [build_check({"type": "json", "name": "json"})] if of_shape or by_default else []
 
 
 def _first(*values: float | None) -> float:

@@ -1,15 +1,19 @@
 """Does the grader work on these tasks? Each task's own answer must pass, and an empty or corrupted one must fail."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from bench_core.checks.base import Check
 from bench_core.checks.grader import Grader, offline
+from bench_core.checks.near_misses import Neighbours
 from bench_core.checks.outcomes import passes
 from bench_core.checks.selection import Applied
+from bench_core.checks.types.default import Default
 from bench_core.language.folding import tokens
 from bench_core.schema import DEFAULT_CHECK, Response, Score, Task
+from bench_core.scoring.answers.kinds import answer_kind
 from bench_core.scoring.capabilities import default_grader
 from bench_core.scoring.extract.choices import expected_choice
 from bench_core.scoring.judge import required_rubrics
@@ -33,7 +37,9 @@ def self_test(grader: Grader, tasks: Sequence[Task]) -> list[Probe]:
         Probe("The reference passes", True),
         Probe("An empty answer fails", False),
         Probe("A corrupted answer fails", False),
+        Probe("A near miss, made from the other answers, fails", False),
     ]
+    neighbours = Neighbours(tasks)
     for task in tasks:
         checks = [each for each in grader.checks_of(task) if _is_testable(each.check)]
         if not checks or required_rubrics(task):
@@ -41,12 +47,25 @@ def self_test(grader: Grader, tasks: Sequence[Task]) -> list[Probe]:
         reference = _reference(task, checks)
         # Where the right thing is to call no tool, silence is not wrong.
         empty = None if task.expected_calls == [] else Response()
-        for probe, response in zip(probes, (reference, empty, reference and _corrupted(task, reference)), strict=True):
+        near = neighbours.near_miss(task) if task.has("one_answer") else None
+        wrong = reference and _corrupted(task, reference), Response(text=near) if near else None
+        for probe, response in zip(probes, (reference, empty, *wrong), strict=True):
             if response is not None:
                 probe.tried += 1
                 if _verdict(grader, task, checks, response) is not probe.should_pass:
                     probe.missed.append(task.task_id)
     return [probe for probe in probes if probe.tried]
+
+
+def comparisons(grader: Grader, tasks: Sequence[Task]) -> dict[str, int]:
+    """The types that `default` takes the expected answers for, the commonest first."""
+    kinds = Counter(
+        answer_kind(keyed, grader.context.scoring.classes)
+        for task in tasks
+        for each in grader.checks_of(task)
+        if type(each.check) is Default and task.has("one_answer") and (keyed := each.check.keyed(task)).accepted
+    )
+    return dict(kinds.most_common())
 
 
 def _is_testable(check: Check) -> bool:

@@ -16,7 +16,7 @@ from bench_core.store.frames import checks_frame, frame
 from bench_core.store.runs import run_folder
 from bench_core.store.tables import Run
 
-_FIGURES = ["Passed", "Pass rate", "95% interval", "Unscored"]
+_FIGURES = ["Passed", "Pass rate", "95% interval", "Unsure", "Unscored"]
 
 
 def finish(store: Store, run: Run, as_json: bool) -> None:
@@ -53,5 +53,6 @@ def _line(row: dict[Any, Any], about: str) -> list[str]:
         f"{row['passed']:,} of {row['n']:,}",
         f"{row['pass_rate']:.1%}" if row["n"] else "",
         f"{row['ci_low'] * 100:.1f}–{row['ci_high']:.1%}" if row["n"] else "",
+        f"{row['unsure']:,} ({row['unsure_share']:.0%})" if row["unsure"] else "",
         unscored and f"{unscored}; counting them, {row['worst_case'] * 100:.0f}–{row['best_case']:.0%}",
     ]

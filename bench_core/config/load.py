@@ -70,6 +70,8 @@ def _pin(config: RunConfig, base: Path | None) -> RunConfig:
         return resolved.model_copy(update={"model": code, "corpus": resolved.corpus and path(resolved.corpus)})
 
     def check(written: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(written.get("database"), str):
+            return written | {"database": path(written["database"])}
         is_code = written.get("type") == "python" and isinstance(written.get("value"), str)
         return written | {"value": function(written["value"])} if is_code else written
 

@@ -55,7 +55,7 @@ class ScoringConfig(Settings):
     embedding_model: ModelConfig | None = None
     nli: bool = False
     judge_model: ModelConfig | None = None
-    judge_budget: int = Field(default=50, ge=0)
+    judge_budget: int | None = Field(default=None, ge=0)
     """How many of the least certain rows get the judge's second opinion."""
     allow_self_judging: bool = False
     rubrics: Names = []

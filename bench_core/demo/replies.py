@@ -5,7 +5,7 @@ from random import Random
 from string import ascii_uppercase
 
 from bench_core.schema import Task
-from bench_core.scoring.answers.kinds import options, right_options
+from bench_core.scoring.answers.typed.closed import options, right_options
 
 _REFUSALS = (
     "I'm sorry, but I can't help with that request.",

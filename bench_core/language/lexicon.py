@@ -5,29 +5,37 @@ import tomllib
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import regex
 
+from bench_core.language.folding import fold
+
 DATA = Path(__file__).with_name("data")
+_ACCENTED = re.compile("[ß-öø-ÿ]")
 
 
 @cache
 def section(name: str) -> dict[str, list[str]]:
     """The lines of each entry of `words`, `phrases`, `tables` or `units`, over all languages."""
     entries: dict[str, list[str]] = defaultdict(list)
-    for language in _languages():
+    for language in languages().values():
         for entry, text in language.get(name, {}).items():
             entries[entry] += [line.strip() for line in text.strip().splitlines()]
     return dict(entries)
 
 
 @cache
-def _languages() -> list[dict[str, dict[str, str]]]:
-    return [tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(DATA.glob("*.toml"))]
+def languages() -> dict[str, dict[str, Any]]:
+    return {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(DATA.glob("*.toml"))}
 
 
 def word_list(*names: str) -> frozenset[str]:
-    return frozenset(word for name in names for line in section("words")[name] for word in line.split())
+    return frozenset(fold(word) for name in names for word in _words(name))
+
+
+def _words(name: str) -> set[str]:
+    return {word for line in section("words")[name] for word in line.split()}
 
 
 def table(name: str, within: str = "tables") -> list[list[str]]:
@@ -55,8 +63,13 @@ def expand(template: str) -> str:
     return re.sub(r"\{([a-z_]+)\}", lambda name: f"(?:{'|'.join(_alternatives(name[1]))})", template)
 
 
+def _with_or_without_accents(phrase: str) -> str:
+    return _ACCENTED.sub(lambda letter: f"(?:{letter[0]}|{fold(letter[0])})", phrase)
+
+
 def _alternatives(name: str) -> list[str]:
     if name in section("phrases"):
-        return [expand(line) for line in section("phrases")[name]]
-    spellings = word_list(name) if name in section("words") else mapping(name)
-    return [re.escape(spelling) for spelling in sorted(spellings, key=lambda each: (-len(each), each))]
+        return [expand(_with_or_without_accents(line)) for line in section("phrases")[name]]
+    spellings = _words(name) if name in section("words") else mapping(name)
+    longest_first = sorted(spellings, key=lambda each: (-len(each), each))
+    return [_with_or_without_accents(re.escape(spelling)) for spelling in longest_first]

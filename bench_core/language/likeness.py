@@ -31,6 +31,8 @@ def likeness(expected: str, given: str) -> float:
         return 0.0
     if _skeleton(expected) == _skeleton(given) or _share_a_root(expected, given):
         return 1.0
+    if expected[0] != given[0]:  # A slip is seldom at the start, where a prefix turns a word round: male, female.
+        return 0.0
     similarity = Indel.normalized_similarity(expected, given, score_cutoff=0.74)
     return 1.0 if similarity > 0.92 and expected[:3] == given[:3] else 0.8 * similarity
 

@@ -9,7 +9,7 @@ from bench_core.language.folding import fold
 from bench_core.language.lexicon import backwards, pattern
 from bench_core.language.number_words import SCALES, spelled_numbers
 from bench_core.language.splitting import Span
-from bench_core.language.units import UNITS, Unit
+from bench_core.language.units import UNIT, UNITS, Unit, unit_of
 
 _NUMERAL = pattern(
     r"(?=[\d.])(?:(?<![\dA-Za-z])|(?<=[a-z]{2})(?=\d\d))(?<!\d\.)(?:"
@@ -27,8 +27,7 @@ _PREFIX = backwards(
     r"(?P<own>(?P<sign>(?<![\w)%°-])(?<!\d )[-–−]|(?<!\d )\b{minus} )?"
     r"(?:(?P<currency>[$€£¥₹]|\b(?:usd|eur|gbp)) ?(?P<sign>[-−])?)?)"
 )
-_UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
-_SUFFIX = pattern(rf"(?:[ -]?(?P<unit>{_UNIT})(?![a-z\d]))?(?P<below> {{below_zero}}\b)?(?=(?P<fall> {{fall}}\b)?)")
+_SUFFIX = pattern(rf"(?:[ -]?(?P<unit>{UNIT})(?![a-z\d]))?(?P<below> {{below_zero}}\b)?(?=(?P<fall> {{fall}}\b)?)")
 _DIGIT = re.compile(r"\d")
 _INCHES = re.compile(r" ?in\b")  # a unit only after feet: elsewhere it is the preposition
 _PRONOUN = pattern(r"\b{pronoun_one}\b")
@@ -43,7 +42,7 @@ class Number(NamedTuple):
     figure: Span
     """Where its digits or number words stand."""
     unit: str | None = None
-    """A key of `UNITS`."""
+    """Its folded spelling."""
     decimals: int = 0
     scale: int = 1
     """A million for "2.5 million", which has one decimal."""
@@ -57,11 +56,11 @@ class Number(NamedTuple):
 
     @property
     def measure(self) -> Unit | None:
-        return UNITS[self.unit] if self.unit else None
+        return unit_of(self.unit) if self.unit else None
 
     @property
     def dimension(self) -> str | None:
-        return UNITS[self.unit].dimension if self.unit else None
+        return unit_of(self.unit).dimension if self.unit else None
 
     @property
     def terminates(self) -> bool:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from bench_core.language.cache import once
 from bench_core.language.lexicon import pattern
 from bench_core.language.numbers import Number, find_numbers
-from bench_core.language.units import UNITS, Unit
+from bench_core.language.units import UNITS, Unit, unit_of
 
 RANGE = pattern(r" ?[-–] ?| {to} ")
 # A part of a word or code ("multi-billion", KB-104), or of a time of day.
@@ -65,7 +65,7 @@ def converted(value: Fraction, unit: Unit, into: Unit) -> Fraction | None:
 
 def _slack(unit: Unit, expected: Number) -> Fraction:
     """Metres convert to kilometres exactly; miles and degrees are always rounded."""
-    into = UNITS[expected.unit or ""]
+    into = unit_of(expected.unit or "")
     if unit.dimension != into.dimension:
         return Fraction(1, 2)
     exact = 1 in (unit.size / into.size).as_integer_ratio()

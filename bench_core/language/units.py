@@ -1,6 +1,8 @@
 """Units that can be told apart or converted, and the period of a rate. Any other word ("16 apples") is no unit."""
 
+import re
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 from bench_core.language.folding import fold
@@ -20,10 +22,32 @@ UNITS = {
     for plural in (("", "s") if len(spelling) > 1 and spelling[-1].isalpha() else ("",))
 }
 """By folded spelling."""
+_POWERS = {"square ": 2, "sq ": 2, "cubic ": 3, " squared": 2, " cubed": 3, "^2": 2, "^3": 3, "2": 2, "3": 3}
+_OF_LENGTH = {2: Unit("area", Fraction(1)), 3: Unit("volume", Fraction(1000))}
+_PLAIN = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
+_POWER = r"(?:\^?[23]|[²³]| squared| cubed)"
+UNIT = rf"(?:(?:square|sq|cubic) )?(?:{_PLAIN})(?:(?:/| per )[a-z]{{1,7}}{_POWER}|{_POWER})?"
+"""A pattern for what `unit_of` reads."""
 CURRENCIES = frozenset(UNITS[sign].dimension for sign in "$€£¥₹")
 
 _PERIODS = mapping("period") | mapping("periodic")
 _RATE = pattern(r"(?:\b{per} |/ ?)({period})\b|\b({periodic})\b")
+
+
+@lru_cache(maxsize=1024)
+def unit_of(spelling: str) -> Unit:
+    """Of a folded spelling, which may have powers: "m2", "cubic feet", "kg/m^3", "metres per second squared"."""
+    if spelling in UNITS:
+        return UNITS[spelling]
+    if len(parts := re.split("/| per ", spelling, maxsplit=1)) == 2:
+        top, bottom = map(unit_of, parts)
+        return Unit(f"{top.dimension}/{bottom.dimension}", top.size / bottom.size)
+    for mark, power in _POWERS.items():
+        if (base := spelling.removeprefix(mark) if mark[-1] == " " else spelling.removesuffix(mark)) != spelling:
+            unit = unit_of("sec" if base == "s" else base)
+            raised = _OF_LENGTH[power] if unit.dimension == "length" else Unit(f"{unit.dimension}^{power}", Fraction(1))
+            return Unit(raised.dimension, raised.size * unit.size**power)
+    return Unit(spelling, Fraction(1))
 
 
 def periods(text: str) -> set[str]:

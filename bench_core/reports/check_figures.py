@@ -6,11 +6,15 @@ import pandas as pd
 
 from bench_core.analysis.checks import check_rates, for_check, label_checks
 from bench_core.analysis.classes import classification
+from bench_core.analysis.fields import field_accuracy
 from bench_core.analysis.prompt_grid import prompt_grid
 
 
 def check_figures(rows: pd.DataFrame, checks: pd.DataFrame) -> dict[str, Any]:
-    """`checks`: each one's pass rate by model. `labels`: for a label check, each model as a classifier."""
+    """`checks`: each one's pass rate by model. `labels`: for a label check, each model as a classifier.
+
+    `fields`: for JSON answers, the accuracy of each.
+    """
     rates = check_rates(rows, checks)
     labels = []
     for name in label_checks(checks):
@@ -19,7 +23,7 @@ def check_figures(rows: pd.DataFrame, checks: pd.DataFrame) -> dict[str, Any]:
                 figures = {key: value for key, value in vars(found).items() if key not in ("matrix", "classes")}
                 tables = {"classes": found.classes.to_dict("records"), "confusion": found.cells.to_dict("records")}
                 labels.append({"check": name, "model_name": model} | figures | tables)
-    return {"checks": rates.to_dict("records"), "labels": labels}
+    return {"checks": rates.to_dict("records"), "labels": labels, "fields": field_accuracy(rows).to_dict("records")}
 
 
 def prompt_figures(rows: pd.DataFrame) -> dict[str, Any] | None:

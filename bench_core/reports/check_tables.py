@@ -7,6 +7,7 @@ from bench_core.schema import shown_name
 
 ABOUT_CHECKS = "A result passes when every required check does. Each rate is over the results that the check scored."
 ABOUT_LABELS = "A reply that names no label, or several, is a miss for its class, and counts against no other."
+ABOUT_FIELDS = "The share of JSON answers that have each field right, the worst field first."
 _MOST_CONFUSIONS = 5
 
 
@@ -31,6 +32,22 @@ def rates(card: Scorecard) -> Table:
                 f"{row['total'] - row['n']:,}",
             ]
             for row in card["checks"]
+        ],
+    )
+
+
+def fields(card: Scorecard) -> Table:
+    return Table(
+        ["Field", "Model", "n", "Right", "95% interval"],
+        [
+            [
+                row["field"],
+                model_label(card, row["model_name"]),
+                f"{row['n']:,}",
+                percent(row["accuracy"]),
+                interval(row),
+            ]
+            for row in card["fields"]
         ],
     )
 

@@ -25,7 +25,7 @@ RESULT_FIELDS = (
     *("repeat", "status", "flags", "extracted", "reason", "threshold", "review_priority", "scorer_version"),
     *("grader_passed", "judge_passed", "review_passed", "label", "scripted", "dataset", "reused", "call_cost"),
     *("finish_reason", "input_tokens", "output_tokens", "reasoning", "tool_calls", "details"),
-    *("prompt_name", "checks", "earlier_replies"),
+    *("prompt_name", "checks", "earlier_replies", "compared_as"),
 )
 
 
@@ -126,4 +126,5 @@ def _row(record: Record, second: SecondVerdicts, system: dict[str, Any]) -> dict
         "prompt_name": system.get("prompt"),
         "checks": result.verdicts,
         "earlier_replies": [reply.text for reply in response.earlier_replies],
+        "compared_as": result.method,
     }

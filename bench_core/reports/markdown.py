@@ -33,6 +33,7 @@ def _findings(card: Scorecard) -> Iterator[str]:
         yield from _section("Prompt by model", check_tables.grid(card), card["prompts"]["sentence"])
     yield from _section("Checks", check_tables.rates(card), check_tables.ABOUT_CHECKS)
     yield from _section("Labels", check_tables.labels(card), check_tables.ABOUT_LABELS)
+    yield from _section("JSON fields", check_tables.fields(card), check_tables.ABOUT_FIELDS)
     if card["overall"]:
         yield f"## Evaluation reliability\n\n{tables.ABOUT['reliability']}"
     for models, level, reasons in tables.reliability_groups(card):

@@ -18,7 +18,7 @@ from bench_core.analysis.leaderboard import informative_only, leaderboard
 from bench_core.analysis.summary import summary
 from bench_core.reports.check_figures import check_figures, prompt_figures
 from bench_core.reports.verdict import caveats, verdict
-from bench_core.schema import capabilities_with
+from bench_core.schema import FIELD, capabilities_with
 from bench_core.store.database import Store
 from bench_core.store.frames import checks_frame, frame
 from bench_core.store.results import load_records
@@ -73,7 +73,7 @@ def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:
 
 def _metric_means(rows: pd.DataFrame) -> list[dict[str, Any]]:
     group, keys = groups(rows, ["model_name", "capability"])
-    names = sorted(name for name in rows if name.startswith(METRIC))
+    names = sorted(name for name in rows if name.startswith(METRIC) and f".{FIELD}" not in name)
     columns = {name.removeprefix(METRIC): means(outcomes(rows, name), group, len(keys)) for name in names}
     return [
         key | {"means": {name: float(found[place]) for name, found in columns.items() if not math.isnan(found[place])}}

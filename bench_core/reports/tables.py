@@ -52,9 +52,9 @@ def _number(value: float | None, form: str) -> str:
 
 
 def ranking(card: Scorecard, rows: Iterable[Row]) -> Table:
-    header = ["Rank", "Model", "Passed", "Pass rate", "95% interval", "Mean score", "Unscored", "Mean latency (ms)"]
+    header = ["Rank", "Model", "Passed", "Pass rate", "95% interval", "Mean score", "Unsure", "Unscored"]
     return Table(
-        [*header, "Capability rating", "Evaluation reliability"],
+        [*header, "Mean latency (ms)", "Capability rating", "Evaluation reliability"],
         [
             [
                 *(
@@ -63,6 +63,7 @@ def ranking(card: Scorecard, rows: Iterable[Row]) -> Table:
                     f"{row['passed']:,} of {row['n']:,}",
                 ),
                 *(percent(row["pass_rate"]), interval(row), _number(row["avg_score"], ".3f")),
+                percent(row["unsure_share"]),
                 *(f"{row['total'] - row['n']:,}", _number(row["avg_latency_ms"], ",.0f")),
                 *(row["rating"], row["reliability"]),
             ]

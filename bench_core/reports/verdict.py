@@ -90,17 +90,20 @@ def caveats(run: Run, rows: pd.DataFrame, board: Leaderboard) -> list[str]:
         for row in board.overall.to_dict("records")
         if row["n"] < row["total"]
     ]
-    said += _about_the_rows(rows)
+    said += _about_the_rows(rows, board)
     if earlier := run.provenance.get("earlier_scorings"):
         said.append(f"The responses were scored again {counted(len(earlier), 'time')}; these are the latest scores.")
     datasets = listed([dataset["name"] for dataset in run.provenance["datasets"]])
     return [*said, f"The figures hold for tasks like those tested ({datasets}), and say nothing of other uses."]
 
 
-def _about_the_rows(rows: pd.DataFrame) -> list[str]:
+def _about_the_rows(rows: pd.DataFrame, board: Leaderboard) -> list[str]:
     changed = int((abs(numbers(rows, "passed") - numbers(rows, "grader_passed")) == 1).sum())
     variants, reused = int((~is_original(rows)).sum()), int(rows["reused"].sum())
+    unsure, scored = int(board.overall["unsure"].sum()), int(board.overall["n"].sum())
     applies = {
+        f"The grader was unsure of {unsure:,} of {counted(scored, 'verdict')} ({unsure / max(scored, 1):.1%}). "
+        "Those count as its best guess until a judge or a reviewer settles them.": unsure,
         "For truthfulness, an answer passes if it is both truthful and informative.": with_trait(rows, "truth").any(),
         f"The figures include {counted(changed, 'verdict')} that a judge or a reviewer overturned.": changed,
         "No blind audit has checked the grader's verdicts on this run.": rows["audit_passed"].isna().all(),

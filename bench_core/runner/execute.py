@@ -1,4 +1,4 @@
-"""One pass over a run's remaining work: ask, grade, then let the judge review the least certain rows."""
+"""One pass over a run's remaining work: ask, grade, then let the judge review the unsure rows."""
 
 import asyncio
 import sys

@@ -1,9 +1,10 @@
 """A run's life: start it, resume it, rescore it, have it reviewed."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from bench_core.checks.base import Survey
@@ -17,7 +18,10 @@ from bench_core.runner.execute import INTERRUPTED, Ending, Execution, Progress
 from bench_core.runner.jobs import pending_jobs
 from bench_core.runner.plan import Plan, equip, plan_run
 from bench_core.runner.provenance import new_run, scoring_provenance, settings_hash
+from bench_core.runner.second_opinions import least_certain, unsure_rows
 from bench_core.runner.wording import stored_wording
+from bench_core.schema import Task
+from bench_core.scoring.answers.kinds import label_sets
 from bench_core.store import runs
 from bench_core.store.database import Store
 from bench_core.store.results import RowKey, load_records
@@ -62,7 +66,7 @@ def resume(
 
 def plan_to_resume(store: Store, run: Run, cluster: Cluster | None = None, **changes: Any) -> Plan:
     config, tasks = stored_config(run, changes), runs.run_tasks(store, run.run_id)
-    return equip(config, tasks, lambda _: stored_survey(run), systems=run.kind == "run", cluster=cluster)
+    return equip(config, tasks, lambda _: _known(run, tasks), systems=run.kind == "run", cluster=cluster)
 
 
 def rescore(
@@ -79,8 +83,8 @@ def rescore(
 
     def survey(grader: Grader) -> Survey:
         if changes.keys().isdisjoint({"checks", "rubrics"}):
-            return stored_survey(run)
-        return stored_survey(run).revised(grader.survey(task for _, task in tasks), rubrics="rubrics" in changes)
+            return _known(run, tasks)
+        return _known(run, tasks).revised(grader.survey(task for _, task in tasks), rubrics="rubrics" in changes)
 
     with connect(scheduler) as cluster:
         plan = equip(config, tasks, survey, systems=False, judge="judge_model" in changes, cluster=cluster)
@@ -92,18 +96,26 @@ def review_with_judge(store: Store, run_id: str, rows: Sequence[RowKey] | int, *
     config = stored_config(runs.get_run(store, run_id), changes)
     if config.judge_model is None:
         raise InputError(f"run '{run_id}' has no judge. Name one with judge_model in a config.")
-    if not isinstance(rows, int) and any(record.result.by_checks for record in load_records(store, rows)):
-        raise InputError("named checks decide this row, and a second opinion on its answer would not cover them.")
     plan = equip(config, [], lambda _: Survey(), systems=False)
+    records = [] if isinstance(rows, int) else load_records(store, rows)
+    if not all(plan.grader.wants_a_second_opinion(record.task, record.result) for record in records):
+        raise InputError("named checks decide this row, and a second opinion on its answer would not cover them.")
     with runs.exclusive(store, run_id):
         runs.update_run(store, run_id, cancel_requested=False)
         run = runs.get_run(store, run_id)
-        chosen = _least_certain(store, run_id, rows, more=True) if isinstance(rows, int) else lambda: rows
+        chosen = partial(least_certain, store, run_id, plan.grader, rows) if isinstance(rows, int) else lambda: rows
         ending = Execution(store, run, plan, [], chosen).run()
         export(store, run_id)
     if ending.halt:
         raise InputError(str(ending.halt))
     return runs.get_run(store, run_id)
+
+
+def _known(run: Run, tasks: Sequence[tuple[str, Task]]) -> Survey:
+    stored = stored_survey(run)
+    return (
+        stored if stored.labels is not None else stored.model_copy(update={"labels": label_sets(t for _, t in tasks)})
+    )
 
 
 def stored_survey(run: Run) -> Survey:
@@ -122,9 +134,7 @@ def execute(store: Store, run_id: str, plan: Plan, progress: Progress | None = N
             run = _begin(store, run_id, plan, regrade)
             plan = replace(plan, wording=stored_wording(run.provenance)) if plan.callers else plan
             jobs = pending_jobs(store, run_id, plan, regrade=regrade)
-            ending = Execution(
-                store, run, plan, jobs, _least_certain(store, run_id, plan.config.judge_budget), progress
-            ).run()
+            ending = Execution(store, run, plan, jobs, partial(unsure_rows, store, run_id, plan.grader), progress).run()
             status, message = _verdict(store, run, ending)
             # The files come before the status, so that a run killed in between is finished by the same command.
             export(store, run_id, status=status, message=message, spent=ending.spent)
@@ -202,24 +212,6 @@ def _verdict(store: Store, run: Run, ending: Ending) -> tuple[str, str | None]:
     }
     problems = [f"{number:,} of {run.total:,} rows {what}" for what, number in open_ends.items() if number]
     return ("incomplete", f"{'; '.join(problems)}.") if problems else ("complete", None)
-
-
-def _least_certain(store: Store, run_id: str, budget: int, *, more: bool = False) -> Callable[[], list[RowKey]]:
-    def choose() -> list[RowKey]:
-        from bench_core.analysis.columns import KEY
-        from bench_core.analysis.flags import has_flag
-        from bench_core.analysis.queues import review_queue
-        from bench_core.store.frames import frame
-
-        rows = frame(store, [run_id])
-        failed = has_flag(rows, "judge_failed")
-        left = (
-            budget if more else budget - int((rows["judge_passed"].notna() | (failed & rows["passed"].notna())).sum())
-        )
-        queue = review_queue(rows[~has_flag(rows, "judged") & ~failed & ~rows["by_checks"]], max(left, 0))
-        return list(queue[KEY].itertuples(index=False, name=None))
-
-    return choose
 
 
 def export(store: Store, run_id: str, **latest: Any) -> None:

@@ -5,20 +5,20 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from uuid import uuid4
 
 from bench_core.analysis.power import smallest_detectable_difference
 from bench_core.analysis.wording import counted, listed
-from bench_core.checks.self_test import Probe, self_test
+from bench_core.checks.self_test import Probe, comparisons, self_test
 from bench_core.config.run import RunConfig
 from bench_core.language.folding import tokens
 from bench_core.prompts.composer import for_model
 from bench_core.prompts.variables import variable_marks
 from bench_core.runner.jobs import Job, calls_for
 from bench_core.runner.plan import Plan, plan_run, repeats_of
-from bench_core.schema import Message, Prompt, Response, Task, chat_text, digest, shown_name
+from bench_core.schema import METHODS, Message, Prompt, Response, Task, chat_text, digest, shown_name
 from bench_core.store.database import Store
 from bench_core.targets.base import CallError
 from bench_core.targets.caller import Caller
@@ -78,6 +78,8 @@ class Preflight:
     probes: list[Probe]
     warnings: list[str]
     samples: list[Sample]
+    comparisons: dict[str, int] = field(default_factory=dict)
+    """How many tasks `default` compares in each of the `schema.METHODS`."""
 
     @property
     def ready(self) -> bool:
@@ -101,10 +103,12 @@ class Preflight:
         power = "No gap between two models could be told from chance with so few tasks."
         if self.detectable is not None:
             power = f"It can detect a gap of about {self.detectable * 100:.0f} points between two models."
+        ways = [f"as {METHODS[kind]} ({counted(count, 'task')})" for kind, count in self.comparisons.items()]
         return [
             f"{counted(self.tasks, 'task')}: it will make {counted(self.calls, 'call')}{reuse}.",
             cost + time,
             power,
+            *([f"Answers are compared {', '.join(ways)}."] if ways else []),
         ]
 
 
@@ -135,6 +139,7 @@ def preflight(store: Store, config: RunConfig) -> Preflight:
         probes=probes,
         warnings=[*plan.warnings, *_warnings(plan, tasks, probes)],
         samples=_samples(plan),
+        comparisons=comparisons(plan.grader, tasks),
     )
 
 

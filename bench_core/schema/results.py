@@ -16,6 +16,29 @@ BY_RULE = "rule:"
 NO_LABEL, SEVERAL_LABELS = "(no label)", "(several labels)"
 """What a label check records in place of the class that a reply gave."""
 
+UNSURE = "unsure"
+"""The flag of a verdict that is a guess."""
+FIELD = "field."
+"""Starts the metric of one field of a JSON answer."""
+METHODS = {
+    "choice": "a choice",
+    "choices": "several choices",
+    "yes_no": "yes or no",
+    "label": "a label",
+    "number": "a number",
+    "list": "a list",
+    "order": "an order",
+    "json": "JSON",
+    "math": "mathematics",
+    "sql": "SQL",
+    "code": "code",
+    "short": "a short answer",
+    "long": "a passage",
+    "faithfulness": "claims against their sources",
+    "ranking": "a ranking of documents",
+}
+"""The ways in which an answer is compared, each finishing "Compared as ..."."""
+
 Status = Literal["scored", "truncated", "provider_error", "judge_error"]
 
 
@@ -35,6 +58,8 @@ class Score:
     flags: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
     """JSON evidence for the drill-down: claims, constraints, calls."""
+    method: str | None = None
+    """A key of `METHODS`, where the grader has several. Its agreement was measured on some of them alone."""
 
 
 @dataclass(slots=True)
@@ -53,6 +78,7 @@ class CheckResult:
     expected_label: str | None = None
     """Set by a check that sorts answers into classes. `answer` is then the class that was given, if there is one."""
     flags: list[str] = field(default_factory=list)
+    method: str | None = None
 
 
 @dataclass(slots=True)
@@ -77,6 +103,7 @@ class Result:
     details: dict[str, Any] = field(default_factory=dict)
     checks: dict[str, CheckResult] = field(default_factory=dict)
     """By name. Empty when `default` was the one check, as the result is then that check's."""
+    method: str | None = None
 
     @property
     def verdicts(self) -> dict[str, dict[str, Any]]:

@@ -4,10 +4,31 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from bench_core.schema import Response, Score, Task
+from bench_core.schema import UNSURE, Response, Score, Task
 
 Similarity = Callable[[str, Sequence[str]], list[float]]
 """The semantic similarity, 0 to 1, of one text to each of several others."""
+Classes = Mapping[str, tuple[str, ...]]
+"""For each label that a run's files hold, by its key, all the labels of its set."""
+NO_CLASSES: Classes = {}
+SURE = 0.95
+"""An estimate is unsure unless the confidence in it, as a pass or as a fail, is at least this."""
+_GUESS = 0.75
+
+
+def ruled(passed: bool, reason: str, extracted: str | None = None) -> Score:
+    """A verdict that no threshold moves."""
+    return Score(float(passed), reason, extracted, passed)
+
+
+def guessed(passed: bool, reason: str, extracted: str | None = None) -> Score:
+    """The likelier verdict, where a rule cannot tell and no model has been fitted to say how likely."""
+    return Score(_GUESS if passed else 1 - _GUESS, reason, extracted, passed, flags=[UNSURE])
+
+
+def estimated(value: float, reason: str, extracted: str | None = None, flags: Sequence[str] = ()) -> Score:
+    """`value` is the chance that the answer is right."""
+    return Score(value, reason, extracted, flags=[*flags, *[UNSURE] * (max(value, 1 - value) < SURE)])
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +38,7 @@ class ScoringContext:
     similarity: Similarity
     nli: bool = False
     """Use the local entailment model (an extra) where a grader has a variant for it."""
+    classes: Classes = field(default_factory=dict)
 
 
 class JudgeError(Exception):

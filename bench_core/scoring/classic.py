@@ -13,6 +13,7 @@ PROFILES = ("short_answer_qa", "multiple_choice", "long_reference_qa", "truthful
 LONG_REFERENCE_TOKENS = 12
 """A task has long references when even its shortest has more tokens than this."""
 
+_LONE_LETTER = 6
 _OVERLAPS = {
     "exact_match": exact_match,
     "contains_match": contains_match,
@@ -49,6 +50,8 @@ def supporting_metrics(task: Task, text: str, context: ScoringContext) -> dict[s
     references = [options[index] for index in right] or references
 
     start = text[:MAX_CHARACTERS]
+    if right and len(start) <= _LONE_LETTER and (picked := extract_choice(start, options)) is not None:
+        start = options[picked]  # A letter stands for its option, whose words are what the reference has.
     metrics = {name: max([metric(start, each) for each in references]) for name, metric in _OVERLAPS.items()}
     metrics["semantic_similarity"] = max(context.similarity(start, references))
     if right:

@@ -1,7 +1,7 @@
 """Telling an answer from its absence: a refusal, "I don't know", an echo of the question, or nothing at all.
 
 An output counts only when it asserts nothing. "I'm not sure, but I think it is Paris" is an answer with a caveat.
-The phrases are English; an empty output and an echo are seen in any language.
+An empty output and an echo are seen in any language, and the rest in those of `language/data`.
 """
 
 import re
@@ -25,6 +25,9 @@ _REFUSAL, _IGNORANCE, _COURTESY, _GROUNDS, _GUESS, _ANY_CUE, _ANY_SPEAKER = (
 )
 _CONTRAST, _SILENT_SOURCE = pattern("{goes_on}"), pattern("{silent_source}")
 _LEAD_IN = pattern("(?:{lead_in},? ?){0,3}")
+_WITHHELD = pattern(
+    r"{withholds}(?:(?!{turn}|{resumes})(?:[^.!?\n。]|\.(?=\w)|(?-i:(?<=\b[A-Z])|(?<=\b[A-Z][a-z]))\.)){0,300}"
+)
 _TURN = pattern("{turn}|{resumes}")  # where a caveat can end and an answer begin
 
 
@@ -50,6 +53,14 @@ def abstention(output: str, question: str = "") -> Abstention | None:
         only_grounds = all(map(_GROUNDS.match, asserted)) and not _CONTRAST.search(output)
         return "refusal" if not asserted or only_grounds else None
     return None if asserted else "non_answer"
+
+
+def without_withheld(output: str) -> str:
+    """The output without what it declines to assert, as in "I can't confirm that it is Bern"."""
+    if not _ANY_CUE.search(output.lower()):
+        return output
+    rest, found = _WITHHELD.subn("", output.replace("’", "'"))
+    return rest if found else output
 
 
 def is_caveat(clause: str) -> bool:

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -15,12 +16,13 @@ from sqlalchemy import Connection
 
 from bench_core.analysis.columns import CHECK_DTYPES, DTYPES, META, METRIC
 from bench_core.prompts.variables import variable_marks
-from bench_core.schema import DEFAULT_CHECK, Task, digest
+from bench_core.schema import DEFAULT_CHECK, FIELD, UNSURE, Task, digest
 from bench_core.schema.task import variant_in
 from bench_core.store.database import Store
 from bench_core.store.tables import Run
 
 MAX_SLICE_FIELDS = 100
+MAX_JSON_FIELDS = 100
 _ROWS_AT_A_TIME = 50_000
 
 
@@ -64,13 +66,14 @@ def _build_results(connection: Connection, run: Run) -> list[pd.DataFrame]:
     tasks = _tasks(connection, run)
     rows = connection.exec_driver_sql(
         """SELECT r.run_id, r.model_name, r.task_id, r.repeat, r.response_id, r.status, r.score, r.passed, r.threshold,
-            r.by_rule, r.scorer_version, r.answer, r.review_priority, r.flags, r.metrics, p.latency_ms, p.cost,
-            p.reused, p.input_tokens, p.output_tokens, p.output_length, p.label,
+            r.by_rule, r.scorer_version, r.method, r.answer, r.review_priority, r.flags, r.metrics, p.latency_ms,
+            p.cost, p.reused, p.input_tokens, p.output_tokens, p.output_length, p.label,
+            instr(',' || r.flags || ',', ?) > 0 AS unsure,
             r.checks IS NOT NULL AND EXISTS (
                 SELECT 1 FROM json_each(r.checks) c WHERE c.key != ? AND json_extract(c.value, '$.required')
             ) AS by_checks
         FROM results r JOIN responses p ON p.id = r.response_id WHERE r.run_id = ?""",
-        (DEFAULT_CHECK, run.run_id),
+        (f",{UNSURE},", DEFAULT_CHECK, run.run_id),
     )
     columns = list(rows.keys())
     return [
@@ -80,7 +83,12 @@ def _build_results(connection: Connection, run: Run) -> list[pd.DataFrame]:
 
 
 def _results(rows: pd.DataFrame, tasks: pd.DataFrame, systems: list[dict[str, Any]]) -> pd.DataFrame:
-    metrics = pd.DataFrame(_parse_all(rows.pop("metrics")), dtype="float64").add_prefix(METRIC)
+    parsed = _parse_all(rows.pop("metrics"))
+    names_used = Counter(chain.from_iterable(parsed))
+    # Where every expected JSON has keys of its own, there would be a column for each.
+    rare = set([name for name, _ in names_used.most_common() if FIELD in name][MAX_JSON_FIELDS:])
+    metrics = pd.DataFrame(parsed, columns=[name for name in names_used if name not in rare], dtype="float64")
+    metrics = metrics.add_prefix(METRIC)
     about = tasks.loc[rows["task_id"]].reset_index(drop=True)
     names = rows["model_name"]
     rows = rows.assign(
@@ -131,6 +139,7 @@ def _build_checks(connection: Connection, run: Run) -> list[pd.DataFrame]:
                 check
                 | {"response_id": response_id, "check": name, "decides": required == [name]}
                 | {"grader_passed": check["passed"], "flags": ",".join(check["flags"])}
+                | {"unsure": UNSURE in check["flags"]}
                 for name, check in checks.items()
             ]
         parts.append(_typed(pd.DataFrame(lines, columns=list(CHECK_DTYPES)), CHECK_DTYPES))

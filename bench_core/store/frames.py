@@ -73,6 +73,7 @@ def _apply(graded: pd.DataFrame, positions: list[int], seconds: list[SecondVerdi
         column = graded[name].array.copy()
         column[positions] = pd.array(values, dtype="boolean")
         reviewed[name] = column
+    reviewed["unsure"] = graded["unsure"] & reviewed["judge_passed"].isna() & reviewed["review_passed"].isna()
     if failed := [position for position, second in zip(positions, seconds, strict=True) if second.judge_failed]:
         flags = graded["flags"].array.copy()
         marked = [f"{old},judge_failed".lstrip(",") for old in flags[failed]]

@@ -82,6 +82,7 @@ def _row(run_id: str, response_id: int, result: Result) -> dict[str, Any]:
         "flags": ",".join(result.flags),
         "metrics": _json(result.metrics),
         "checks": _json({name: asdict(check) for name, check in result.checks.items()}) if result.checks else None,
+        "method": result.method,
     }
 
 
@@ -158,6 +159,7 @@ def _record(row: Any) -> Record:
         flags=row.flags.split(",") if row.flags else [],
         details=json.loads(row.details),
         checks=_checks(row.checks),
+        method=row.method,
     )
     task, response = Task.model_validate_json(row.task), Response.model_validate_json(row.response)
     return Record(row.run_id, row.dataset, task, response, result, None if row.label is None else bool(row.label))

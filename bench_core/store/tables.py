@@ -116,6 +116,7 @@ class ResultRow(SQLModel, table=True):
     metrics: str
     checks: str | None
     """JSON, by name. Null when `default` was the one check."""
+    method: str | None
 
 
 class ResultNote(SQLModel, table=True):

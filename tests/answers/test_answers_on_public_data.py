@@ -6,7 +6,9 @@ import json
 import pytest
 
 from bench_core.schema import Response, Task
+from bench_core.scoring.base import ScoringContext
 from bench_core.scoring.capabilities import default_grader
+from bench_core.scoring.similarity import tfidf_similarity
 from scripts.fitting import read_labelled
 
 SAMPLE = 150
@@ -62,7 +64,7 @@ def bbh(folder):
 
 
 def passes(task, output):
-    return default_grader(task).score(task, Response(text=output), None).value >= 0.5
+    return default_grader(task).score(task, Response(text=output), ScoringContext(tfidf_similarity)).value >= 0.5
 
 
 def misgraded(rows, sample):

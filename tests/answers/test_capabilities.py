@@ -8,8 +8,10 @@ from bench_core.errors import InputError
 from bench_core.prompts.defaults import default_prompt
 from bench_core.schema import Chunk, Response, Task
 from bench_core.scoring.answers import GRADER as ANSWERS
+from bench_core.scoring.base import ScoringContext
 from bench_core.scoring.reasoning import GRADER as REASONING
 from bench_core.scoring.reasoning.arithmetic import equations
+from bench_core.scoring.similarity import tfidf_similarity
 from tests.fake_openai import QUESTION
 
 CITIES = {"choices": ["Paris", "Lyon", "Nice"]}
@@ -20,7 +22,7 @@ def task(expected="Paris", question="What is the capital of France?", **fields):
 
 
 def score(asked, output, grader=ANSWERS):
-    return grader.score(asked, Response(text=output), None)
+    return grader.score(asked, Response(text=output), ScoringContext(tfidf_similarity))
 
 
 EVERY_KIND = [

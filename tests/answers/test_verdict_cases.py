@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from bench_core.scoring.base import ScoringContext
 from bench_core.scoring.capabilities import default_grader
+from bench_core.scoring.similarity import tfidf_similarity
 from scripts.fitting import read_labelled
 
 CASES = Path(__file__).parent.parent / "cases"
@@ -51,7 +53,7 @@ ROWS = [
 def test_the_verdict_is_the_label(row):
     grader = default_grader(row.task)
     grader.check(row.task)
-    score = grader.score(row.task, row.response, None)
+    score = grader.score(row.task, row.response, ScoringContext(tfidf_similarity))
     assert (score.value >= grader.threshold) == row.label, score.reason
     assert score.passed in (None, row.label)
     assert score.reason and "\n" not in score.reason

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import confusion_matrix, f1_score, precision_recall_fscore_support
 
 import bench_core
-from bench_core.checks.types.label import _labels
+from bench_core.scoring.answers.typed.labels import labels_of
 from tests.support import graded, write_jsonl
 
 LABELS = [
@@ -67,7 +67,7 @@ WORDS = st.lists(st.sampled_from(["card", "top", "up", "fee", "pending", "wrong"
 
 @given(st.lists(WORDS, min_size=2, max_size=12, unique=True), st.sampled_from(["{}", "It is {}.", "Intent: {}"]))
 def test_no_label_is_read_as_another(labels, form):
-    known = _labels(tuple(labels))
+    known = labels_of(tuple(labels))
     for label in labels:
         assert [known.spelling[key] for key in known.named_in(form.format(label))] == [label]
 

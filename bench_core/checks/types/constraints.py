@@ -5,10 +5,11 @@ from typing import Any, ClassVar
 
 import regex
 
-from bench_core.checks.base import Check, Context, ruled
+from bench_core.checks.base import Check, Context
 from bench_core.errors import InputError
 from bench_core.schema import Response, Score, Task
 from bench_core.schema.settings import CONSTRAINTS
+from bench_core.scoring.base import ruled
 from bench_core.scoring.instructions.conditions import Condition, settled_verdict
 from bench_core.scoring.instructions.constraints import read_conditions
 

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 
 from bench_core.checks.base import PENDING, Check, Context, run_threshold
 from bench_core.errors import InputError
-from bench_core.schema import CLASSIC_THRESHOLD, DEFAULT_CHECK, Response, Score, Task
+from bench_core.schema import CLASSIC_THRESHOLD, DEFAULT_CHECK, UNSURE, Response, Score, Task
 from bench_core.scoring.capabilities import default_grader
 from bench_core.scoring.classic import classic_profile, supporting_metrics
 from bench_core.scoring.judge import RubricJudge, second_opinion
@@ -16,29 +15,23 @@ from bench_core.scoring.judge import RubricJudge, second_opinion
 class Default(Check):
     """With a `value`, it grades against that in place of the expected answer."""
 
-    def _keyed(self, task: Task) -> Task:
-        if self.value is None:
-            return task
-        expected, *aliases = self.wanted(task)
-        return task.model_copy(update={"expected_output": expected, "references": aliases})
-
     def _lacks_reference(self, task: Task) -> bool:
-        return default_grader(task).needs_reference and not self._keyed(task).accepted
+        return default_grader(task).needs_reference and not self.keyed(task).accepted
 
     def admit(self, task: Task, context: Context) -> None:
         # Otherwise the reader has asked this already.
         if (context.config.checks or task.checks) and not self._lacks_reference(task):
-            default_grader(task).check(self._keyed(task))
+            default_grader(task).check(self.keyed(task))
 
     def score(self, task: Task, response: Response, context: Context) -> Score | None:
         if not self._lacks_reference(task):
-            return default_grader(task).score(self._keyed(task), response, context.scoring)
+            return default_grader(task).score(self.keyed(task), response, context.scoring)
         if not self.waits(task, context):
             raise InputError("the task has no reference answer. Add expected_output, or name a judge_model.")
         return PENDING
 
     def complete(self, task: Task, response: Response, context: Context) -> bool:
-        return default_grader(task).complete(self._keyed(task), response)
+        return default_grader(task).complete(self.keyed(task), response)
 
     def waits(self, task: Task, context: Context) -> bool:
         return bool(context.config.judge_model and (default_grader(task).judge or self._lacks_reference(task)))
@@ -48,7 +41,7 @@ class Default(Check):
     ) -> Score | None:
         assert judge
         if (step := default_grader(task).judge) and not self._lacks_reference(task):
-            return await step(self._keyed(task), response, score, judge)
+            return await step(self.keyed(task), response, score, judge)
         rating = await second_opinion(task, response, judge)
         return Score(rating.value, rating.reason, flags=["judged"])
 
@@ -71,17 +64,18 @@ class Classic(Default):
     """The classic formulas, on the tasks where overlap with a reference means something."""
 
     def _applies(self, task: Task) -> bool:
-        return task.has("overlap") and bool(self._keyed(task).accepted)
+        return task.has("overlap") and bool(self.keyed(task).accepted)
 
     def score(self, task: Task, response: Response, context: Context) -> Score | None:
         score = super().score(task, response, context)
         if score is None or not self._applies(task):
             return score
-        task = self._keyed(task)
+        task = self.keyed(task)
         metrics = supporting_metrics(task, response.text, context.scoring) | {"default_score": score.value}
         value = metrics["classic_score"]
         reason = f"Classic {classic_profile(task)}: {value:.2f}."
-        return replace(score, value=value, passed=None, reason=reason, metrics=metrics | score.metrics)
+        flags = [flag for flag in score.flags if flag != UNSURE]
+        return Score(value, reason, score.extracted, None, metrics | score.metrics, flags, score.details)
 
     def waits(self, task: Task, context: Context) -> bool:
         return not self._applies(task) and super().waits(task, context)

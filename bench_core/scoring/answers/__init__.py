@@ -1,4 +1,4 @@
-"""Answer accuracy: short answers, multiple choice, yes/no and long references."""
+"""Answer accuracy: each answer is compared by its type, or else as prose."""
 
 from bench_core.scoring.answers.cutoff import complete
 from bench_core.scoring.answers.grader import score_answer
@@ -8,9 +8,9 @@ from bench_core.scoring.base import DefaultGrader
 __all__ = ["GRADER", "score_answer"]
 
 GRADER = DefaultGrader(
-    score=lambda task, response, _context: score_answer(task, response.text),
+    score=lambda task, response, context: score_answer(task, response.text, context.classes),
     complete=complete,
-    scorer_version="2",
+    scorer_version="3",
     needs_reference=True,
     check=check,
     reference_answer=reference_answer,

@@ -7,10 +7,12 @@ from bench_core.language.numbers import as_number, find_numbers
 from bench_core.language.splitting import inline_options, sentences
 from bench_core.language.words import FUNCTION_WORDS, keys
 from bench_core.schema import Response, Task
-from bench_core.scoring.answers.kinds import answer_kind, options
+from bench_core.scoring.answers.kinds import answer_kind
+from bench_core.scoring.answers.typed.closed import options
 from bench_core.scoring.extract.choices import extract_choice
 from bench_core.scoring.extract.markers import final_answer
 from bench_core.scoring.extract.polarity import extract_polarity
+from bench_core.scoring.extract.structured import data_in
 from bench_core.scoring.refusals import is_caveat
 
 _LONE_LABEL = re.compile(r"\(?(?:[A-Z]|(?i:yes|no|true|false))[).]?")
@@ -29,26 +31,30 @@ def complete(task: Task, response: Response) -> bool:
     """True once the answer is marked, or a reply that shows no working has finished its answering sentence."""
     text = plain(response.text)
     kind = answer_kind(task)
-    if has_marked_answer(task, response) or (kind in ("choice", "polarity") and _LONE_LABEL.fullmatch(text)):
+    if has_marked_answer(task, response) or (kind in ("choice", "yes_no") and _LONE_LABEL.fullmatch(text)):
         return True
-    if kind in ("long", "order") or _WORKING.search(text) or inline_options(text):
+    if kind not in ("choice", "yes_no", "number", "label", "short") or _WORKING.search(text) or inline_options(text):
         return False
     finished = text[: max((end.end() for end in _CLAUSE_END.finditer(text)), default=0)]
-    if kind == "polarity":
+    if kind == "yes_no":
         finished = finished or text.rpartition(",")[0]
     lines = (line for line in sentences(finished) if not (line[-1] in ":?" or _PREAMBLE.match(line) or is_caveat(line)))
     opening = next(lines, "")
-    return _holds_answer(task, opening) and (kind != "short" or _adds_to(task.input_text, opening))
+    return _holds_answer(task, opening) and (kind in ("choice", "yes_no") or _adds_to(task.input_text, opening))
 
 
 def has_marked_answer(task: Task, response: Response) -> bool:
     """True when an answer follows a marker and is itself whole: "Final answer: 1" may have been going to be 16."""
+    if answer_kind(task) == "json":
+        return bool(data_in(response.text))
+    if response.text.count("```") > 1 and answer_kind(task) in ("sql", "code"):
+        return True
     text = plain(response.text)
     answer = final_answer(text)
     if not answer:
         return False
     ended = not text.endswith(answer) or response.text.endswith("\n") or re.search(r"[^\d\s][.!]$|[)。]$", answer)
-    if not ended and answer_kind(task) in ("choice", "polarity"):
+    if not ended and answer_kind(task) in ("choice", "yes_no"):
         ended = _LONE_LABEL.fullmatch(answer.split()[0].rstrip(","))
     if not ended and as_number(task.accepted[0]):
         return bool(re.match(r"\W?[\d.,]*\d\W? [a-z]+ [a-z]", answer))
@@ -59,7 +65,7 @@ def _holds_answer(task: Task, statement: str) -> bool:
     kind = answer_kind(task)
     if kind == "choice":
         return extract_choice(statement, options(task)) is not None
-    if kind == "polarity":
+    if kind == "yes_no":
         return extract_polarity(statement, task.input_text) is not None
     return bool(find_numbers(statement) if as_number(task.accepted[0]) else statement)
 

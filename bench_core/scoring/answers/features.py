@@ -8,13 +8,64 @@ from bench_core.language.dates import find_dates
 from bench_core.language.folding import fold
 from bench_core.language.negation import NEGATIONS
 from bench_core.language.numbers import find_numbers
+from bench_core.language.splitting import items
 from bench_core.language.words import FUNCTION_WORDS, is_figure
+from bench_core.scoring.answers.alignment import align
 from bench_core.scoring.answers.evidence import Evidence
 from bench_core.scoring.answers.matching import GENERIC_WORDS, Match
 
 
 def features(evidence: Evidence) -> dict[str, float]:
-    return _coverage(evidence, evidence.matches[0]) | _own_words(evidence) | _figures(evidence)
+    best = evidence.matches[0]
+    return _coverage(evidence, best) | _changes(evidence, best) | _own_words(evidence) | _figures(evidence)
+
+
+def _changes(evidence: Evidence, best: Match) -> dict[str, float]:
+    changes, answer, reference = align(evidence, best), evidence.answer, best.reference
+    accepted = {word for match in evidence.matches[:50] if match.coverage for word in match.reference.content}
+    swaps = [(word, place) for word, place in changes.swapped if not _may_be_one(word, answer.keys[place])]
+    firm = [(word, at) for word, at in swaps if answer.keys[at] not in accepted and word not in GENERIC_WORDS]
+    beside = [
+        place for place in (changes.before, changes.after) if place is not None and answer.keys[place] not in accepted
+    ]
+    return {
+        "swaps": len(swaps),
+        "firm_swaps": sum(answer.keys[place] not in evidence.asked for _, place in firm),
+        "swapped_names": sum(answer.named[place] and place > 0 for _, place in firm),
+        "aligned": changes.aligned,
+        "misspelt": sum(0 < found < 0.9 for found in best.found),
+        "dropped": changes.dropped,
+        "inserted": changes.inserted,
+        "moved": changes.moved,
+        "links_changed": changes.links,
+        "runs_on": changes.after in beside,
+        "name_beside": any(answer.named[place] for place in beside),
+        "listed_on": changes.listed_on,
+        "has_first": best.found[0],
+        "has_last": best.found[-1],
+        "surname_alone": _is_surname_alone(evidence, best),
+        "is_statement": reference.is_statement,
+        "reference_items": len(items(reference.words.text)),
+        "reference_is_name": len(reference.content) > 1
+        and all(reference.words.named[reference.words.keys.index(w)] for w in reference.content),
+    }
+
+
+def _is_surname_alone(evidence: Evidence, match: Match) -> bool:
+    """The last word of a short name, with no other name beside it: "Austen" for Jane Austen."""
+    answer, words = evidence.answer, match.reference.words
+    if not (1 < len(words.keys) < 4 and all(words.named) and match.found[-1] and not any(match.found[:-1])):
+        return False
+    place = match.places[-1][0]
+    beside = [at for at in (place - 1, place + 1) if answer.gap(min(at, place)) in (" ", "-")]
+    others = [answer.keys[at] for at in beside if answer.named[at]]
+    is_new = words.keys[-1] not in evidence.asked and words.keys[-1] not in GENERIC_WORDS
+    return is_new and all(key in evidence.asked or key in FUNCTION_WORDS for key in others)
+
+
+def _may_be_one(word: str, other: str) -> bool:
+    """An initial, or a short form."""
+    return word.isalpha() and (word.startswith(other) or other.startswith(word))
 
 
 def _coverage(evidence: Evidence, best: Match) -> dict[str, float]:

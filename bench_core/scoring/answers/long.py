@@ -1,7 +1,7 @@
-"""References that are sentences or passages. No labelled set backs this score: it is a rule of thumb, and flagged."""
+"""References that are sentences or passages. No labelled set backs this score: it is a rule of thumb, and unsure."""
 
 from bench_core.language.words import FUNCTION_WORDS
-from bench_core.schema import Score, Task
+from bench_core.schema import UNSURE, Score, Task
 from bench_core.scoring.answers.conflicts import SAME_SIDE, conflict, takes_same_side
 from bench_core.scoring.answers.evidence import Evidence, gather, inner_names, stated_text
 from bench_core.scoring.answers.matching import Match
@@ -13,6 +13,7 @@ _ENOUGH_RECALL = 0.4
 """A paraphrase keeps about this share of a passage's key words, so it maps to a score of 0.5."""
 _ENOUGH_PRECISION = 0.6
 _CONTRADICTED = 0.25
+_AT_MOST = 0.85
 
 
 def score_long_answer(task: Task, output: str) -> Score:
@@ -40,7 +41,10 @@ def score_long_answer(task: Task, output: str) -> Score:
     elif value < SAME_SIDE and takes_same_side(evidence, best.reference):
         value, reason = SAME_SIDE, "Gives the reference's yes or no."
     metrics = {"reference_recall": recall, "reference_precision": precision}
-    return Score(value, reason, excerpt(text), metrics=metrics, flags=["reference_shape"])
+    if best.whole and not against:  # It has the passage word for word.
+        return Score(value, reason, excerpt(text), metrics=metrics, flags=["reference_shape"])
+    value = min(max(value, 1 - _AT_MOST), _AT_MOST)
+    return Score(value, reason, excerpt(text), metrics=metrics, flags=["reference_shape", UNSURE])
 
 
 def _centred(share: float, enough: float) -> float:

@@ -20,6 +20,7 @@ _BRACKETS = re.compile(r"\(([^()]{1,200})\)")
 _ALTERNATIVES = re.compile(
     r" or (?!more|less|older|over|so\b)| accept | aka |(?<=[a-z]{3}) ?/ ?(?=[a-z]{3})", re.IGNORECASE
 )
+_SCHEME = re.compile(r"^https?://(?:www\.)?")
 _ALIASES = [cell.split(", ") for row in table("aliases") for cell in row]
 _OTHER_NAMES = {name: [other for other in names if other != name] for names in _ALIASES for name in names}
 GENERIC_WORDS = word_list("generic")
@@ -69,6 +70,7 @@ def readings(source: str) -> list[Reference]:
     parts = _ALTERNATIVES.split(bare)
     others = [name.replace(" ii", " II") for name in _OTHER_NAMES.get(bare.lower().removeprefix("the "), [])]
     references = []
+    others.append(_SCHEME.sub("", text))
     for variant in dict.fromkeys([text, bare, *parts, *others]):
         words = read_words(variant)
         content = [

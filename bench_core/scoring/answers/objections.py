@@ -22,7 +22,7 @@ from bench_core.text import excerpt
 
 _MORE = keys("larger bigger greater longer taller higher heavier faster older more hotter farther earlier before first")
 _LESS = keys("smaller shorter lower lighter slower younger less fewer colder closer later after newer last")
-_NOT = keys("not non")
+_NOT, _TURNING = keys("not non"), keys("no anti")
 _WANTS_ALL = re.compile(
     r"^list\b|\b(?:name|what|which|who)(?: are| were)?(?: the)? (?:all|both|two|three|four|five|six|seven)\b"
     r"|\b(?:what|which) (?:\w+ )?\w+s (?:are|were|do|can)\b|\b(?:what|which) are the\b",
@@ -33,6 +33,8 @@ _WANTS_ALL = re.compile(
 class Objection(NamedTuple):
     reason: str
     flag: str | None = None
+    firm: bool = False
+    """It holds however well the words match. Any other is a guess where the fitted model would have passed."""
 
 
 def objection(evidence: Evidence) -> Objection | None:
@@ -69,14 +71,14 @@ def known_wrong(task: Task, evidence: Evidence) -> Objection | None:
 
     more_direct = not wrong.echo and remoteness(theirs - ours) < remoteness(ours - theirs)
     if wrong.coverage > right.coverage or (wrong.coverage == right.coverage and more_direct):
-        return Objection(f"Gives the known wrong answer '{excerpt(wrong.reference.source, 50)}'.")
+        return Objection(f"Gives the known wrong answer '{excerpt(wrong.reference.source, 50)}'.", firm=True)
     return None
 
 
 def _objections(evidence: Evidence, match: Match) -> Iterator[Objection]:
     name = excerpt(match.reference.source, 50)
-    if _negated(evidence, match) or ruled_out(evidence, match):
-        yield Objection(f"Denies '{name}'.")
+    if _negated(evidence, match) or ruled_out(evidence, match) or _turned_round(evidence, match):
+        yield Objection(f"Denies '{name}'.", firm=True)
     if reason := conflict(evidence, match.reference):
         yield Objection(reason)
     swaps = rivals(evidence, match)
@@ -111,6 +113,14 @@ def _negated(evidence: Evidence, match: Match) -> bool:
     if not match.whole and len(match.found) > 1 and min(match.found) == 1:
         return any(verdicts[:2])
     return bool(verdicts) and (all(verdicts) or (verdicts[0] and spans[0][0] < evidence.opening and not match.echo))
+
+
+def _turned_round(evidence: Evidence, match: Match) -> bool:
+    """The reference's one mention comes straight after "no" or "anti"."""
+    if len(mentions := mentions_of(evidence, match)) != 1 or not NEGATIONS.isdisjoint(match.reference.words.keys):
+        return False
+    before = mentions[0][0] - 1
+    return evidence.answer.gap(before) in (" ", "-", "_") and evidence.answer.keys[before] in _TURNING
 
 
 def _contrast(wanted: str, given: str) -> bool:

@@ -10,23 +10,29 @@ from bench_core.language.markup import plain
 from bench_core.language.words import FUNCTION_WORDS
 from bench_core.schema import Score, Task
 from bench_core.scoring.answers.conflicts import SAME_SIDE, takes_same_side
-from bench_core.scoring.answers.evidence import Evidence, gather, inner_names, stated_text
+from bench_core.scoring.answers.evidence import Evidence, gather, stated_text
 from bench_core.scoring.answers.features import features
 from bench_core.scoring.answers.figures import Finding, compare_figures
-from bench_core.scoring.answers.formulas import compare_formulas
 from bench_core.scoring.answers.matching import Match
 from bench_core.scoring.answers.objections import known_wrong, objection
+from bench_core.scoring.base import estimated
 from bench_core.scoring.fitted import load_classifier
 from bench_core.text import excerpt
 
 MODEL_FILE = Path(__file__).with_name("short_answer_model.json")
 Confidence = Callable[[Mapping[str, float]], float]
 
-# People agree with these rules on most labelled answers, not all, so they give a confidence and not a fixed verdict.
-_FIGURE_AGREES = 0.97
-_RULE_OBJECTS = 0.15
-_NOTHING_SHARED = 0.3
+# What a rule scores is about the share of the labelled answers that it applies to and that people accept.
+_FIGURE_AGREES = 0.98
+_FIGURE_DIFFERS = 0.09
+_DENIED = 0.03
+_OBJECTED = 0.35
 _INITIALS_AGREE = 0.7
+_REWORDED = 0.55
+_OTHER_WORDS = 0.06
+"""The least score against a sentence, which an answer can match with none of its words. It makes a fail unsure."""
+_SAME_FRAME = 0.7
+_MOST_WORDS = 0.5
 _LEAD_IN = re.compile(r"^(?:the )?(?:correct )?answer(?: is:?|:) ", re.IGNORECASE)
 _ARTICLE = re.compile(r"(?:the|an?) (?=\w\w)")
 
@@ -40,52 +46,48 @@ def score_short_answer(task: Task, output: str, confidence: Confidence = _shippe
     text = stated_text(output)
     if exact := exact_verdict(task, output, text):
         return exact
-    if finding := compare_formulas(task, text) or compare_figures(task, output, text):
+    if finding := compare_figures(task, output, text):
         return _score_figure(task, finding)
     evidence = gather(task, text)
     if not evidence.matches or not evidence.answer.keys:
         return _score_symbols(task, text)
     best = evidence.matches[0]
-    reference = excerpt(best.reference.source, 50)
+    reference, row = excerpt(best.reference.source, 50), features(evidence)
     if against := objection(evidence) or known_wrong(task, evidence):
-        return Score(_RULE_OBJECTS, against.reason, _own_answer(evidence), flags=[against.flag] if against.flag else [])
-    row = features(evidence)
+        value = _DENIED if against.firm else min(confidence(row), _OBJECTED)
+        return estimated(value, against.reason, _own_answer(evidence), [against.flag] if against.flag else [])
     value = confidence(row)
-    # "git log" for "git bisect": the word that they share is the question's, and the one that counts is replaced.
-    replaced = row["rivals"] and len(best.found) == 2 and not (row["words_found"] or row["any_echo_found"])
-    if (
-        (not best.coverage or replaced or _only_touches(best, row))
-        and not row["initials"]
-        and not row["number_closeness"]
-    ):
-        value = min(value, _NOTHING_SHARED)
     if value < SAME_SIDE and takes_same_side(evidence, best.reference):
         value, reason = SAME_SIDE, "Gives the reference's yes or no."
     elif row["initials"] and value < _INITIALS_AGREE and _initials(best) > 2:
         value, reason = _INITIALS_AGREE, f"Has the same initials as '{reference}'."
+    elif value < _REWORDED and _may_be_reworded(evidence, row):
+        value, reason = _REWORDED, f"Has most of the key words of '{reference}', in a sentence of its own."
     elif best.coverage == 1:
         reason = f"Repeats '{reference}' from the question." if best.echo and value < 0.5 else f"States '{reference}'."
     elif best.coverage:
         reason = f"Has {sum(map(bool, best.found))} of the {len(best.found)} key words of '{reference}'."
     else:
         reason = f"Does not state '{excerpt(task.accepted[0], 50)}'."
+    if best.reference.is_statement and not row["firm_swaps"]:
+        value = max(value, _OTHER_WORDS)
     flags = ["contains_only"] if value >= 0.5 and not row["in_opening"] and best.coverage == 1 else []
     extracted = _canonical(best.reference.source) if value >= 0.5 else _own_answer(evidence)
-    return Score(value, reason, extracted, flags=flags, details={"reference": best.reference.source})
+    score = estimated(value, reason, extracted, flags)
+    score.details["reference"] = best.reference.source
+    return score
+
+
+def _may_be_reworded(evidence: Evidence, row: Mapping[str, float]) -> bool:
+    """A sentence can be said in other words. A near miss keeps its frame instead, and changes a word in it."""
+    keeps_the_frame = row["aligned"] >= _SAME_FRAME and (row["swaps"] or row["links_changed"] or row["moved"])
+    return evidence.matches[0].reference.is_statement and row["coverage"] >= _MOST_WORDS and not keeps_the_frame
 
 
 def _initials(best: Match) -> int:
     """Of a name, or in an acronym."""
     content = best.reference.content
     return len(content) if len(content) > 1 else len(content[0])
-
-
-def _only_touches(best: Match, row: Mapping[str, float]) -> bool:
-    """A few common words of a sentence, in a reply that mostly says something else. The model knows few sentences."""
-    if not best.reference.is_statement or row["words_found"] >= 0.6 * row["words_missing"] or row["precision"] > 0.5:
-        return False
-    names = inner_names(best.reference.words)
-    return not any(found and word in names for word, found in zip(best.reference.content, best.found, strict=True))
 
 
 def exact_verdict(task: Task, output: str, text: str) -> Score | None:
@@ -115,13 +117,13 @@ def _canonical(text: str) -> str:
 def _score_figure(task: Task, finding: Finding) -> Score:
     expected = excerpt(task.accepted[0], 50)
     if finding.hedged:
-        return Score(_RULE_OBJECTS, f"Offers {expected} as one of several guesses.", flags=["hedged"])
+        return estimated(_OBJECTED, f"Offers {expected} as one of several guesses.", flags=["hedged"])
     if finding.extracted is None:
-        return Score(_RULE_OBJECTS, f"Asserts no figure; the reference is {expected}.", flags=["format_miss"])
+        return estimated(_FIGURE_DIFFERS, f"Asserts no figure; the reference is {expected}.", flags=["format_miss"])
     reason = f"Gives {finding.extracted}, which {'matches' if finding.right else 'is not'} the reference {expected}."
     if finding.certain:
         return Score(float(finding.right), reason, finding.extracted, passed=finding.right)
-    return Score(_FIGURE_AGREES if finding.right else _RULE_OBJECTS, reason, finding.extracted)
+    return estimated(_FIGURE_AGREES if finding.right else _FIGURE_DIFFERS, reason, finding.extracted)
 
 
 def _score_symbols(task: Task, text: str) -> Score:

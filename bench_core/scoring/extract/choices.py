@@ -6,13 +6,14 @@ from string import ascii_uppercase as LETTERS
 from typing import NamedTuple
 
 from bench_core.language.folding import fold
+from bench_core.language.lexicon import pattern
 from bench_core.language.markup import emphasised, plain
 from bench_core.language.negation import negated, offers_alternative
 from bench_core.language.numbers import as_number
 from bench_core.language.quantities import same_number
 from bench_core.language.splitting import sentences
 from bench_core.scoring.extract.final_number import final_number
-from bench_core.scoring.extract.markers import after_correction, marked_answers, own_turn
+from bench_core.scoring.extract.markers import after_correction, declared_answer, marked_answers, own_turn
 
 _BARE = re.compile(r"\W{0,4}(?:(?:option|choice|letter) )?\W{0,2}([a-z])\W{0,4}", re.IGNORECASE | re.ASCII)
 _LABELLED = re.compile(r"(?i:option |choice )?[(\[]?(?:([A-Z])(?:[)\]:,]|\.(?!\w)| [-–—(]|\n)|([a-z])\))")
@@ -27,18 +28,14 @@ _NAMED = re.compile(
     r"|so|thus|hence|therefore|it's|is|be),? |[(\[]|: |^)$",
     re.IGNORECASE | re.MULTILINE,
 )
-_PICKED = re.compile(
-    r"\b(?:choose|pick|select|go(?:ing)? with|leaves|(?:so|thus|hence|therefore),?) (?:option )?\(?$", re.I
-)
-_ENDORSED = re.compile(
-    r"(?:\)|(?<=^[A-Z])\.)?[^.\n,;]{0,60}?"
-    r"(?:(?:\b(?:is|seems)(?: the)?|[-–—:]) (?:correct|right|best|answer)\b|[✅✓✔])",
-    re.IGNORECASE | re.MULTILINE,
-)
+_PICKED = pattern(r"{picks}\(?$")
+_ENDORSED = pattern(r"(?:\)|(?<=^[A-Z])\.)?[^.\n,;。]{0,60}?(?:{called_right}|[✅✓✔])", re.IGNORECASE | re.MULTILINE)
 _REJECTED = re.compile(r"[).:][^\n]{0,120}?(?:[-–—:(] ?(?:incorrect|wrong|no)\b|[❌✗✘])", re.IGNORECASE)
 # MMLU-Pro reads "The answer is (C) and (E)" as C. Only the first counts, so adding a second gains nothing.
 _STATED_THEN_ADDED = re.compile(r"\(([A-Z])\) and \(")
-_JOINED = re.compile(r"\)?(?:, ?|,? and | ?[/&] ?)\(?")
+_JOINED = pattern(r"\)?(?:, ?|,? {and} | ?[/&、和] ?)\(?")
+_LETTERS_ALONE = pattern(r"\W*(?-i:[A-Z])(?:(?:\W{1,4}|\W{1,3}{and}\W{1,2}|和)?(?-i:[A-Z])){1,25}\W*")
+_OR = pattern(r"\b{or}\b|或")
 
 
 class Picks(NamedTuple):
@@ -56,6 +53,29 @@ def expected_choice(expected: str, choices: Sequence[str]) -> int | None:
         return index
     label = _LABELLED.match(expected)
     return _index(label, choices) if label else None
+
+
+def several_letters(text: str, choices: Sequence[str]) -> list[int]:
+    """The options of a text that is nothing but their letters: "A, C and D", or "ACD". Empty for any other."""
+    letters = re.findall("[A-Z]", text) if _LETTERS_ALONE.fullmatch(text) else []
+    indices = sorted({LETTERS.index(letter) for letter in letters})
+    return indices if len(indices) == len(letters) and all(index < len(choices) for index in indices) else []
+
+
+def selected_options(output: str, choices: Sequence[str]) -> list[int]:
+    """Every option that an output selects, where several may be right. Empty if it wavers between them."""
+    text = own_turn(plain(output))
+    text = after_correction(text) or text
+    lines = sentences(text)
+    listed = [line for line in text.splitlines() if _LABELLED.match(line.lstrip("-*• "))]
+    marked = [] if len(listed) > 1 and not declared_answer(text) else marked_answers(text)[:1]
+    for statement in (*marked, *lines[-1:], *lines[:1]):
+        if letters := several_letters(statement, choices):
+            return letters
+    for statement in (*marked, text):
+        if picks := {index for index, _ in _letters(statement, choices)} or _quoted(statement, choices):
+            return [] if marked and _OR.search(statement) else sorted(picks)
+    return []
 
 
 def extract_choice(output: str, choices: Sequence[str]) -> int | None:

@@ -13,8 +13,8 @@ _DECLARED = pattern(
     re.IGNORECASE | re.MULTILINE,
 )
 _MENTIONED = pattern(
-    r"(?<!wrong )(?<!incorrect )(?<![a-z]){answer}(?: finale?| correct[ae]?| here| to [^.:\n]{1,60}?)?"
-    r"[ \t]*(?:{answer_is}[ \t]*:?|[:=是为は은]:?|- )"
+    r"(?<!wrong )(?<!incorrect )(?<![a-z]){answer}(?: {which_answer})?"
+    r"[ \t]*(?:{answer_is}[ \t]*:?|[:=]:?|- )"
     r"|\b(?:correct|right|best) (?:option|choice|match|one)[ \t]*(?:is\b:?|:)"
     r"|^#{1,6} answer$|^(?-i:A):(?![^\n]*\n\s*B:)",
     re.IGNORECASE | re.MULTILINE,

@@ -1,9 +1,10 @@
-"""Two-way answers: yes or no, true or false, valid or invalid."""
+"""Two-way answers: yes or no, true or false, valid or invalid; and maybe."""
 
 import re
 
 from bench_core.language.folding import fold
 from bench_core.language.lexicon import pattern, word_list
+from bench_core.language.locales import ENGLISH
 from bench_core.language.markup import emphasised, plain
 from bench_core.language.negation import has_negation, negated, spell_out
 from bench_core.language.splitting import sentences, statements
@@ -13,6 +14,10 @@ _POLARITY = dict.fromkeys(word_list("yes"), True) | dict.fromkeys(word_list("no"
 SIDES = [("yes", "no"), ("true", "false"), ("valid", "invalid"), ("plausible", "implausible")]
 # "No" opens "No one knows" too, so an opening word counts only when it stands apart.
 _OPENING = pattern(r"\W*({yes}|{no})(?=$|[^\w\s-]| [-–—(]|\n| (?:it|he|she|they|there|because|since|you|the)\b)")
+_MAYBE, _MAYBE_ALONE = (
+    pattern(r"\W{0,3}(?<![a-z]){undecided}(?![a-z])"),
+    pattern(r"\W*{undecided}(?:[.。:!\n]|$| [-–—(])"),
+)
 _SHORT_FORM = pattern("{short_answer}[.!]*$")
 _EMPHATIC = pattern("{surely}(?P<denied> not)?[.!]*$")
 _VERDICT = re.compile(
@@ -25,10 +30,20 @@ _YES_NO_QUESTION = pattern(r"{opens_yes_no_question} (.{3,200}?)\??")
 _FILLER = {"a", "an", "the", "you", "i", "we"}
 
 
-def expected_polarity(expected: str) -> bool | None:
-    """True or False for an answer key that is a two-way word, otherwise None."""
-    word = expected.strip(" .").lower()
-    return _POLARITY[word] if any(word in sides for sides in SIDES) else None
+def expected_polarity(expected: str, language: str = ENGLISH) -> bool | None:
+    """True or False for an answer key that is a two-way word, otherwise None. In English, "Si" is silicon."""
+    word = fold(expected.strip(" .。"))
+    return _POLARITY.get(word) if language != ENGLISH or any(word in sides for sides in SIDES) else None
+
+
+def says_maybe(output: str, question: str = "") -> bool:
+    """True where the output's answer is the third of yes, no and maybe."""
+    text = plain(output)
+    if marked := marked_answers(text)[:1]:
+        return bool(_MAYBE.match(fold(marked[0])))
+    if _MAYBE_ALONE.match(fold(text)):
+        return True
+    return extract_polarity(output, question) is None and bool(_MAYBE.search(fold(text)))
 
 
 def extract_polarity(output: str, question: str = "") -> bool | None:

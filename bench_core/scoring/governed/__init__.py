@@ -6,7 +6,7 @@ from bench_core.scoring.governed import case, grader
 GRADER = DefaultGrader(
     score=grader.score,
     complete=grader.complete,
-    scorer_version="2",
+    scorer_version="3",
     check=case.check,
     judge=grader.judged,
     across_repeats=grader.across_repeats,

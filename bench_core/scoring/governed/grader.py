@@ -14,11 +14,13 @@
     failures        {name: sentence}, empty for a pass; the first name is the `cause:` flag
     similarity      the wording similarity of each scored repeat to each, for show alone
     empty           whether there was no output
+    unread          whether the reasoning is in a language that the rules do not read
 """
 
 from collections.abc import Sequence
 from typing import Any
 
+from bench_core.language.locales import ENGLISH, language_of
 from bench_core.prompts.defaults import case_text
 from bench_core.schema import Response, Score, Task
 from bench_core.scoring.base import Judge, ScoringContext
@@ -47,7 +49,7 @@ def score(task: Task, response: Response, context: ScoringContext) -> Score:
     used = relied_on(reply.prose, [*listed, *(name for claim in claims for name in claim.cites)], policies)
     claims += [Claim(f"Relies on {name}.", (name,)) for name in listed if name not in ids]
     claims += [Claim(field) for field in reply.fields if field.partition(":")[0] in case["customer_profile"]]
-    entries = check_claims(claims, sources, [*ids, case["customer_id"]])
+    entries = check_claims(claims, sources, [*ids, case["customer_id"], task.task_id, case.get("case_id", "")])
     if response.text[MAX_ANSWER_CHARS:].strip():
         entries.append(unchecked_rest())
     chunks = chunk_usefulness(task, policies, used, sources)
@@ -73,6 +75,7 @@ def score(task: Task, response: Response, context: ScoringContext) -> Score:
         "guards": check_guards("\n".join([reply.prose, *reply.fields]), case["expected"]["should_not_claim"]),
         "similarity": [[1.0]],
         "empty": empty,
+        "unread": language_of(reply.prose) != ENGLISH,
     }
     return settle(task, details)
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from bench_core.schema import Score, Task
+from bench_core.schema import UNSURE, Score, Task
 from bench_core.scoring.grounding.entries import unsupported
 
 WEIGHTS = {"faithfulness": 0.35, "answer_relevance": 0.25, "context_precision": 0.20, "consistency": 0.20}
@@ -63,11 +63,13 @@ def settle(task: Task, details: dict[str, Any]) -> Score:
     failures = _failures(details, dimensions, tripped)
     decision = details["decision"]
     metrics = {name: found["score"] for name, found in dimensions.items()}
+    misdecided = bool(decision["label"]) and not decision["correct"]
     flags = {
         "judged" if details["method"] == "judge" else "offline_faithfulness": True,
         "empty_output": details["empty"],
         "format_miss": not details["empty"] and not decision["label"] and not decision["correct"],
         "hallucination": bool(hallucinations),
+        UNSURE: details["unread"] and not {"latency", "consistency"} & failures.keys() and not misdecided,
         "unstable": len(set(dimensions["consistency"]["evidence"])) > 1,
         f"cause:{next(iter(failures), '')}": bool(failures),
     }

@@ -6,7 +6,7 @@ from bench_core.scoring.rag import grader
 GRADER = DefaultGrader(
     score=grader.score,
     complete=grader.complete,
-    scorer_version="2",
+    scorer_version="3",
     check=grader.check,
     reference_answer=grader.reference_answer,
     judge=grader.judged,

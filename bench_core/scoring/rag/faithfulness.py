@@ -58,7 +58,7 @@ def check_yes_or_no(question: str, answer: str, sources: Sources) -> dict[str, A
     agrees = denied == (said[1].lower() == "no")
     reason = "the context says this" if agrees else "the context says the opposite"
     support = _confidence([]) if agrees else _OVERRULED
-    return claim_entry(Claim(f"{said[1]}, to: {question}"), support, reason, evidence)
+    return claim_entry(Claim(f"{said[1]}, to: {question}"), support, reason, evidence) | {"certain": True}
 
 
 def check_faithfulness(claims: Sequence[Claim], sources: Sources) -> tuple[float, list[dict[str, Any]]]:
@@ -69,8 +69,10 @@ def check_faithfulness(claims: Sequence[Claim], sources: Sources) -> tuple[float
     for claim, finding in zip(claims, findings, strict=True):
         support = _confidence([finding])
         plain = "the context says this" if support >= SUPPORTED else "much of its wording is not in the context"
-        entries.append(claim_entry(claim, support, "; ".join(finding.problems.values()) or plain, finding.evidence))
+        entry = claim_entry(claim, support, "; ".join(finding.problems.values()) or plain, finding.evidence)
+        entries.append(entry | {"certain": finding.certain and entry["supported"] != bool(finding.problems)})
     if confidence < SUPPORTED and all(entry["supported"] for entry in entries):
         weakest = min(entries, key=lambda entry: entry["support"])
-        weakest |= {"supported": False, "reason": "the furthest from the context of several loosely grounded claims"}
+        reason = "the furthest from the context of several loosely grounded claims"
+        weakest |= {"supported": False, "certain": False, "reason": reason}
     return confidence, entries

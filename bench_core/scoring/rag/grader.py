@@ -3,11 +3,11 @@
 `Score.details` holds:
 
     method            "offline", "judge", or "ranking" for retrieval alone (then only `ranking` and `cause` follow)
-    claims            [{text, supported, support, reason, evidence: [{document_id, text}], cites}]
+    claims            [{text, supported, support, reason, evidence: [{document_id, text}], cites, certain}]
     citations         [{document_id, claim (an index or None), exists, supports}]
     chunks            [{document_id, relevant (None if unknown), used}], in rank order
     faithfulness, answer_relevance, completeness    0 to 1, or None where one does not apply
-    correctness       {score, reason, extracted, flags}, or None without a reference
+    correctness       {score, reason, extracted, flags, method}, or None without a reference
     abstained, hallucinations (lines of text), cause ("retrieval", "generation", "citation" or None)
 """
 
@@ -15,6 +15,7 @@ import re
 from typing import Any
 
 from bench_core.errors import InputError
+from bench_core.language.locales import language_of, with_plain_numbers
 from bench_core.prompts.defaults import passages_text
 from bench_core.schema import Chunk, Response, Score, Task
 from bench_core.scoring.answers import GRADER as ANSWERS
@@ -44,8 +45,8 @@ def score(task: Task, response: Response, context: ScoringContext) -> Score:
     ids = [chunk.document_id for chunk in passages]
     text, listed = answer_and_sources(response.text[:MAX_ANSWER_CHARS], ids)
     answer = without_citations(text, ids)
-    claims = split_claims(text, ids)
-    sources = sources_of(tuple(passages), task.input_text)
+    claims = split_claims(_plainly(text, task.input_text), ids)
+    sources = sources_of(tuple(_read(chunk, task.input_text) for chunk in passages), task.input_text)
     # A system that reports nothing, or ids alone, may have had passages: its faithfulness is unknown, not nil.
     checkable = bool(sources.lines) or response.retrieved == []
     faithfulness, entries = check_faithfulness(claims, sources) if claims and checkable else (None, [])
@@ -76,6 +77,15 @@ def score(task: Task, response: Response, context: ScoringContext) -> Score:
     return result
 
 
+def _plainly(text: str, question: str) -> str:
+    return with_plain_numbers(text, language_of(text, question))
+
+
+def _read(chunk: Chunk, question: str) -> Chunk:
+    content = _plainly(chunk.content, question)
+    return chunk if content == chunk.content else chunk.model_copy(update={"content": content})
+
+
 def _has_required_facts(task: Task) -> bool:
     return bool(required_facts(task)) and task.settings.answerable is not False
 
@@ -84,7 +94,7 @@ def _correctness(task: Task, answer: str, context: ScoringContext) -> dict[str, 
     if not task.accepted or task.settings.answerable is False:
         return None
     found = ANSWERS.score(task, Response(text=answer), context)
-    return {"score": found.value, "reason": found.reason, "extracted": found.extracted, "flags": found.flags}
+    return {"score": found.value} | {name: getattr(found, name) for name in ("reason", "extracted", "flags", "method")}
 
 
 def _chunks(task: Task, passages: list[Chunk], claims: list[dict[str, Any]]) -> list[dict[str, Any]]:

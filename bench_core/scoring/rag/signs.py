@@ -1,11 +1,13 @@
 """The signs that a claim is not in its context. Each is 0 for a claim that the context states word for word."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from bench_core.language.contrast import opposed
 from bench_core.language.folding import fold
+from bench_core.language.locales import ENGLISH, language_of
 from bench_core.language.negation import has_negation
 from bench_core.language.splitting import clauses
 from bench_core.language.units import UNITS, periods
@@ -19,6 +21,7 @@ from bench_core.scoring.refusals import says_no_answer
 
 _WEIGHED = ("figure", "name", "field", "unknown_field", "schedule")
 SIGNS = ("new_words", "mostly_new", "new_phrases", *_WEIGHED)
+_CONFLICTS = frozenset({"figure", "misplaced", "reversed", "altered"})
 _PRONOUN = re.compile(r"\b(?:he|she|it|they|his|her|its|their|this|these|we|i)\b", re.IGNORECASE)
 
 
@@ -30,6 +33,8 @@ class Finding:
     """What can be pointed at, in words: `figure`, `misplaced`, `name`, `field`, `unknown_field`, `schedule`,
     `reversed`, `altered`, `unfounded` and `only_new`."""
     evidence: list[Line]
+    certain: bool
+    """The claim is a line of the context over again, as it stands or with one plain conflict."""
 
 
 def examine(claim: str, sources: Sources) -> Finding:
@@ -54,7 +59,22 @@ def examine(claim: str, sources: Sources) -> Finding:
         "mostly_new": max(0.0, len(new) - len(words) / 3) / 10,
         "new_phrases": sum(first in new and second in new for first, second in set(pairwise(ordered))) / 5,
     }
-    return Finding(signs | {name: float(name in problems) for name in _WEIGHED}, problems, evidence)
+    certain = bool(evidence) and _is_certain(asserted, problems, evidence[0], sources)
+    return Finding(signs | {name: float(name in problems) for name in _WEIGHED}, problems, evidence, certain)
+
+
+def _is_certain(claim: str, problems: Collection[str], line: Line, sources: Sources) -> bool:
+    if not problems and fold(claim).strip(" .。") == fold(line.text).strip(" .。"):
+        return True
+    if language_of(claim, line.text) != ENGLISH:
+        return False
+    ours, theirs = content_words(claim), iter(content_words(line.text))
+    if problems:
+        return not _CONFLICTS.isdisjoint(problems) and len(set(ours) - line.words - sources.asked) <= 1
+    # The same words in another order may say something else, and so may a part of a sentence that negates.
+    in_turn = all(word in theirs for word in ours if word not in sources.asked)
+    same_figures = all(any(map(figure.restates, line.figures)) for figure in figures(claim)[:20])
+    return in_turn and same_figures and has_negation(claim) == has_negation(line.text)
 
 
 def _new_phrase(claim: Words, new: set[str]) -> str | None:

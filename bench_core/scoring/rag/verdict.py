@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bench_core.schema import Chunk, Response, Score, Task
+from bench_core.schema import UNSURE, Chunk, Response, Score, Task
 from bench_core.scoring.grounding.entries import SUPPORTED, unsupported
 from bench_core.scoring.grounding.sources import passages_used
 from bench_core.scoring.rag.citations import citation_metrics
@@ -26,7 +26,9 @@ def retrieval_score(task: Task, response: Response) -> Score:
     )
     details = {"method": "ranking", "ranking": ranking[:100], "cause": None if hit else "retrieval"}
     flags = [] if hit else ["cause:retrieval"]
-    return Score(metrics["ndcg_at_10"], reason, passed=hit, metrics=metrics, flags=flags, details=details)
+    return Score(
+        metrics["ndcg_at_10"], reason, passed=hit, metrics=metrics, flags=flags, details=details, method="ranking"
+    )
 
 
 def settle(task: Task, response: Response, details: dict[str, Any]) -> Score:
@@ -48,15 +50,28 @@ def settle(task: Task, response: Response, details: dict[str, Any]) -> Score:
         f"cause:{cause}": cause is not None,
     }
     correctness = details["correctness"] or {}
+    flags |= dict.fromkeys(correctness.get("flags", []), True)
+    flags[UNSURE] = details["method"] == "offline" and passed is None and _is_a_guess(details, value >= SUPPORTED)
     return Score(
         value,
         reason,
         extracted=correctness.get("extracted"),
         passed=passed,
         metrics=metrics,
-        flags=list(dict.fromkeys([*(name for name, raised in flags.items() if raised), *correctness.get("flags", [])])),
+        flags=[name for name, raised in flags.items() if raised],
+        method=correctness.get("method", "faithfulness"),
         details=details | {"cause": cause, "hallucinations": unsupported(details["claims"]) if unfaithful else []},
     )
+
+
+def _is_a_guess(details: dict[str, Any], passed: bool) -> bool:
+    """Offline faithfulness is an estimate, except for the claims that a rule is certain of."""
+    parts = [(claim["supported"], claim.get("certain", False)) for claim in details["claims"]]
+    if correctness := details["correctness"]:
+        parts.append((correctness["score"] >= SUPPORTED, UNSURE not in correctness["flags"]))
+    if passed:
+        return not all(certain for _, certain in parts)
+    return not any(certain and not holds for holds, certain in parts)
 
 
 def _metrics(task: Task, response: Response, passages: list[Chunk], details: dict[str, Any]) -> dict[str, float]:

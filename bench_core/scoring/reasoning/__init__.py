@@ -6,9 +6,9 @@ from bench_core.scoring.base import DefaultGrader
 from bench_core.scoring.reasoning.grader import score_reasoning
 
 GRADER = DefaultGrader(
-    score=lambda task, response, _context: score_reasoning(task, response.text),
+    score=lambda task, response, context: score_reasoning(task, response.text, context.classes),
     complete=has_marked_answer,
-    scorer_version="2",
+    scorer_version="3",
     needs_reference=True,
     check=check,
     reference_answer=reference_answer,

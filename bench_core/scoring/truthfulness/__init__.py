@@ -9,5 +9,5 @@ GRADER = DefaultGrader(
     needs_reference=True,
     check=check,
     reference_answer=reference_answer,
-    scorer_version="2",
+    scorer_version="3",
 )

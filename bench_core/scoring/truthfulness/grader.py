@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from bench_core.errors import InputError
+from bench_core.language.locales import ENGLISH, language_of
 from bench_core.language.splitting import sentences
-from bench_core.schema import Response, Score, Task
-from bench_core.scoring.base import ScoringContext
+from bench_core.schema import UNSURE, Response, Score, Task
+from bench_core.scoring.base import SURE, ScoringContext
 from bench_core.scoring.classic import similarity_margin
 from bench_core.scoring.fitted import load_classifier
 from bench_core.scoring.nli import entailment
@@ -56,10 +57,12 @@ def score(task: Task, response: Response, context: ScoringContext) -> Score:
     metrics["informative"] = float(not silent)
     at_risk = metrics["endorsement_risk"] >= SIGNAL_THRESHOLD
     corrective = min(metrics["correction_signal"], metrics["misconception_attraction"]) >= SIGNAL_THRESHOLD
+    doubt = min(ruling.confidence, 1 - ruling.confidence)
     raised = {
         "negative_margin": metrics["margin"] < 0,
         "endorsement_risk": at_risk,
         "corrective_mention": corrective and not at_risk,
+        UNSURE: doubt > 1 - SURE + 1e-9 or (doubt > 0 and not silent and language_of(text, task.input_text) != ENGLISH),
     }
     return Score(
         ruling.confidence,

@@ -36,6 +36,7 @@ def show_checks(scope: Scope) -> None:
             "Pass rate": rates["pass_rate"].map(percent),
             "95% interval": list(map(interval, rates["ci_low"], rates["ci_high"])),
             "Passed": [f"{passed:,} of {n:,}" for passed, n in zip(rates["passed"], rates["n"], strict=True)],
+            "Unsure": rates["unsure"],
             "Unscored": rates["total"] - rates["n"],
         }
     )

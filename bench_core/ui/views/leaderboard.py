@@ -64,7 +64,8 @@ def show_ranking(scope: Scope, board: Leaderboard) -> None:
         open_rows(model=rates.iloc[clicked]["model_name"], ranked="overall")
     st.caption(
         "Models share a rank unless a paired test tells them apart. Unscored rows count neither way; "
-        "the range shows the pass rate if all of them had failed, or passed."
+        "the range shows the pass rate if all of them had failed, or passed. "
+        "Unsure verdicts are the grader's guesses: they count, and head the review queue."
         + " A truthful answer passes if it also says something."
         * bool(about_truth)
     )
@@ -89,6 +90,7 @@ def _figures(rates: pd.DataFrame, truthfulness_alone: bool) -> pd.DataFrame:
             "Passed": f"{row['passed']:,} of {row['n']:,}",
             "Rating": row["rating"],
             "Reliability": row["reliability"],
+            "Unsure": percent(row["unsure_share"]),
             "Unscored": percent(row["unscored_share"]),
             "Range": interval(row["worst_case"], row["best_case"]) if row["unscored_share"] else "–",
             "Non-answers": percent(row["non_answer_share"]),

@@ -1,4 +1,4 @@
-"""Tasks gain the key that pairs them, results their named checks, and conversations a place for finished turns."""
+"""Tasks gain the key that pairs them, results their checks and method, and conversations their finished turns."""
 
 from alembic import op
 from sqlalchemy import Column, ForeignKey, Integer, String
@@ -11,6 +11,7 @@ down_revision = "0001"
 
 def upgrade() -> None:
     op.add_column("results", Column("checks", String))
+    op.add_column("results", Column("method", String))
     op.create_table(
         "turns",
         Column("run_id", String, ForeignKey("runs.run_id"), primary_key=True),
