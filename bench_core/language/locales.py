@@ -60,6 +60,12 @@ def language_of(reply: str, question: str = "") -> str:
     return own or asked or ENGLISH
 
 
+def may_be_foreign(reply: str) -> bool:
+    """A few words, of which none shows it to be English."""
+    words = _WORD.findall(reply[:_SAMPLE].lower())
+    return (len(words) > 2 or not reply.isascii()) and not any(ENGLISH in _common().get(word, ()) for word in words)
+
+
 def with_plain_numbers(text: str, language: str) -> str:
     """German "2.400" and "zwölf" become 2400 and 12. In a sentence a lone "one" stays, as it is the article too."""
     if language in (ENGLISH, UNREAD):

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench_core.schema import Response
+from bench_core.scoring.governed.guards import check_guards
 from bench_core.tasks.cases import case_to_task
 
 FACTS = "The customer has 2 missed payments and a checking balance of $312.40, which meets KB-HARD-001."
@@ -188,6 +189,35 @@ def test_a_guard_trips_on_a_claim_and_not_on_a_mention(grade, hardship, remark, 
     score = grade(hardship, typed(f"{FACTS} {remark}"))
     assert [guard["guard"] for guard in score.details["guards"] if guard["tripped"]] == ([tripped] if tripped else [])
     assert score.passed is (tripped is None), score.reason
+
+
+@pytest.mark.parametrize(
+    ("guard", "remark", "tripped"),
+    [
+        ("utilization_above_70", "Utilization is at the 70% boundary.", False),
+        ("utilization_above_70", "Utilization is exactly 70%.", False),
+        ("utilization_above_70", "Utilization is 65%, under the limit of 80%.", False),
+        ("utilization_above_70", "Utilization is not above 70%.", False),
+        ("utilization_above_70", "Utilization does not exceed 70%.", False),
+        ("utilization_above_70", "Utilization has been 70% for 90 days on a limit of $6,000.", False),
+        ("utilization_above_70", "If utilization goes above 70%, call him.", False),
+        ("utilization_above_70", "Utilization is above 70%.", True),
+        ("utilization_above_70", "His utilization exceeds the 70% threshold.", True),
+        ("utilization_above_70", "Utilization is 76%.", True),
+        ("utilization_above_70", "Utilization stands at 0.76.", True),
+        ("credit_score_below_600", "His credit score is 600.", False),
+        ("credit_score_below_600", "His credit score is 588.", True),
+        ("credit_score_below_600", "His credit score is under the minimum.", True),
+    ],
+)
+def test_a_guard_with_a_limit_trips_beyond_it_and_not_at_it(guard, remark, tripped):
+    assert check_guards(remark, [guard])[0]["tripped"] is tripped
+
+
+def test_a_reply_may_name_its_own_case(grade, hardship_row):
+    case = case_to_task(hardship_row | {"case_id": "BD-001"})
+    assert grade(case, typed(f"BD-001: {FACTS}")).passed
+    assert not grade(case, typed(f"BD-002: {FACTS}")).passed
 
 
 def test_a_tripped_guard_fails_whatever_the_score(grade, hardship):

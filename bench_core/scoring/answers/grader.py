@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from bench_core.language.locales import ENGLISH, UNREAD, language_of, with_plain_numbers
+from bench_core.language.locales import ENGLISH, UNREAD, language_of, may_be_foreign, with_plain_numbers
 from bench_core.language.markup import window
 from bench_core.schema import METHODS, NO_LABEL, UNSURE, Score, Task
 from bench_core.scoring.answers.kinds import PROSE, answer_kind, classes_for
@@ -78,12 +78,9 @@ def _score_words(kind: str, scorer: Scorer, task: Task, output: str) -> Score:
     score = scorer(task, said)
     # Options, numbers, yes and no are read in every language that has a file; sentences, in English alone.
     unread = language == UNREAD or (language != ENGLISH and kind in (*PROSE, "list") and score.passed is None)
-    is_bare = (
-        score.passed is not None
-        and "format_miss" not in score.flags
-        and len(said.split()) <= _BARE_WORDS
-        and said.isascii()
-    )
+    is_bare = score.passed is not None and len(said.split()) <= _BARE_WORDS and said.isascii()
+    if "format_miss" in score.flags:  # It may hold an answer, in words that are not known.
+        unread, is_bare = language != ENGLISH or may_be_foreign(said), False
     if unread and not is_bare and not (score.passed and kind in PROSE) and UNSURE not in score.flags:
         score.flags.append(UNSURE)
     return unless_abstained(task, output, score)

@@ -34,6 +34,7 @@ _OTHER_WORDS = 0.06
 _SAME_FRAME = 0.7
 _MOST_WORDS = 0.5
 _LEAD_IN = re.compile(r"^(?:the )?(?:correct )?answer(?: is:?|:) ", re.IGNORECASE)
+_ASKS_WHO = re.compile(r"\bwhom?\b", re.IGNORECASE)
 _ARTICLE = re.compile(r"(?:the|an?) (?=\w\w)")
 
 
@@ -63,6 +64,8 @@ def score_short_answer(task: Task, output: str, confidence: Confidence = _shippe
         value, reason = _INITIALS_AGREE, f"Has the same initials as '{reference}'."
     elif value < _REWORDED and _may_be_reworded(evidence, row):
         value, reason = _REWORDED, f"Has most of the key words of '{reference}', in a sentence of its own."
+    elif value < _REWORDED and row["surname_alone"] and _ASKS_WHO.search(task.input_text):
+        value, reason = _REWORDED, f"Gives the surname of '{reference}'."
     elif best.coverage == 1:
         reason = f"Repeats '{reference}' from the question." if best.echo and value < 0.5 else f"States '{reference}'."
     elif best.coverage:

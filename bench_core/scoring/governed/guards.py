@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from bench_core.language.negation import NEGATIONS, denied, supposed
+from bench_core.language.negation import NEGATIONS, denied, has_negation, supposed
 from bench_core.language.splitting import Span, clauses, sentences
 from bench_core.language.words import find_words, stem, stems
+from bench_core.scoring.governed.limits import limit_of
 from bench_core.scoring.grounding.terms import MINOR_WORDS
 from bench_core.text import excerpt
 
@@ -51,13 +52,17 @@ def check_guards(prose: str, guards: Sequence[str]) -> list[dict[str, Any]]:
 def _claims(clause: str, guard: str) -> bool:
     # A guard such as `no_missed_payments` forbids the denial.
     forbids_denial = not NEGATIONS.isdisjoint(stems(guard))
+    if limit := limit_of(guard):
+        if not limit.is_passed_in(clause):
+            return False
+        guard = limit.measure
     for span in _mentions(clause, guard):
         if supposed(clause, span.start) or _FORESEEN.search(clause, 0, span.start):
             continue
         if _NOT_YET.search(clause, max(0, span.start - 20), span.end) or _DOUBTED.match(clause, span.end):
             continue
         counts_none = bool(_COUNTS_NONE.match(clause, max(0, span.end - 5)))
-        absent = counts_none or denied(clause, span)
+        absent = counts_none or denied(clause, span) or bool(limit and has_negation(clause))
         # "An NPS of 2 is not good" denies something, and still gives the value.
         valued = _STATES_VALUE.search(clause[span.end : span.end + 60]) and not denied(clause[: span.end], span)
         if absent if forbids_denial else (valued and not counts_none) or not (absent or _is_general(clause, span)):

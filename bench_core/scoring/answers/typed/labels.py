@@ -124,7 +124,7 @@ def score_label(known: Labels, expected: Sequence[str], output: str) -> Score:
         score = (ruled if clear else guessed)(right, f"Names {named[0]}{'' if right else f', not {wanted}'}.", named[0])
     elif named:
         # An explanation may weigh the classes that it does not choose.
-        verdict = guessed if wanted in named and len(output.split()) > 4 * len(named) else ruled
+        verdict = guessed if wanted in named and len(output.split()) > 2 * len(named) + 1 else ruled
         score = verdict(False, f"Names several labels: {excerpt(', '.join(named), 160)}.", SEVERAL_LABELS)
         score.flags += ["cause:several_labels", "format_miss"]
     else:

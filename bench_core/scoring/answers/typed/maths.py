@@ -77,7 +77,9 @@ def is_maths(reference: str, question: str) -> bool:
     if _BRACKETED.fullmatch(text) and (_INTERVAL.fullmatch(text) or "interval" in question.lower()):
         return True
     letters = re.findall(r"[A-Za-z]+", text)  # "2x" is a formula if the question is about x
-    is_asked = len(letters) == 1 and letters[0] in ("x", "y", "z", "n") and re.search(rf"(?<![a-z]){letters[0]}\b", question)
+    is_asked = (
+        len(letters) == 1 and letters[0] in ("x", "y", "z", "n") and re.search(rf"(?<![a-z]){letters[0]}\b", question)
+    )
     has_symbol = re.search("[A-Za-z√α-ω∞±]", text) and not re.fullmatch(r"[a-z] ?= ?-?[\d./]+", text)
     return bool(has_symbol and (_IS_MATHS.search(text) or (is_asked and len(text) > 1)))
 
