@@ -47,7 +47,7 @@ def _evident(text: str) -> str | None:
     best = max(votes, key=lambda name: (votes[name], name == ENGLISH, name != UNREAD, name != "pt"), default=None)
     if best and votes[best] > 1:
         return best
-    return UNREAD if not best and len({word for word in words if len(word) > 1}) >= _WORDS_TO_TELL else None
+    return UNREAD if not votes[ENGLISH] and len({word for word in words if len(word) > 1}) >= _WORDS_TO_TELL else None
 
 
 def language_of(reply: str, question: str = "") -> str:
@@ -57,7 +57,8 @@ def language_of(reply: str, question: str = "") -> str:
         asked = _evident(question[-_SAMPLE:])
     if own and asked not in (None, ENGLISH, own):  # Neighbours share words, so the two texts vote together.
         return _evident(f"{reply[:_SAMPLE]}\n{question[-_SAMPLE:]}") or own
-    return own or asked or ENGLISH
+    is_foreign = len(question.split()) > 3 and may_be_foreign(question[-_SAMPLE:]) and may_be_foreign(reply)
+    return own or asked or (UNREAD if is_foreign else ENGLISH)
 
 
 def may_be_foreign(reply: str) -> bool:

@@ -81,7 +81,7 @@ def test_options_with_the_same_wording_are_both_right():
 )
 def test_failures_are_flagged_by_kind(output, flag):
     result = score(task(), output)
-    assert result.value < 0.5 and result.flags == [flag]
+    assert result.value < 0.5 and set(result.flags) - {"unsure"} == {flag}
 
 
 def test_equal_answers_are_extracted_alike():

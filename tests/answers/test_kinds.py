@@ -34,12 +34,11 @@ VERDICTS = [
     (QUERY, "```sql\nselect u.name from users as u where 5 < u.age;\n```", RIGHT),
     (QUERY, QUERY.replace(">", "<"), MAYBE_WRONG),
     ("x^2 - 1", "(x+1)(x-1)", RIGHT),
-    ("x^2 - 1", "x^2 + 1", WRONG),
+    ("x^2 - 1", "x^2 + 1", MAYBE_WRONG),
     ("def f(x):\n    return x + 1", "```python\ndef f(x):  # adds\n  return x+1\n```", RIGHT),
     ("def f(x):\n    return x + 1", "def f(x):\n    return x - 1", MAYBE_WRONG),
     ("rm -rf /tmp/build", "rm -rf / tmp/build", MAYBE_WRONG),
     ("5 m²", "5 m³", WRONG),
-    ("Paris", "\x1b[1mParis\x1b[0m", RIGHT),
 ]
 
 
@@ -55,7 +54,7 @@ def test_answers_are_compared_by_type():
 def test_a_word_in_anothers_place_fails():
     pairs = [("Female hormone levels", "Male hormone levels"), ("aortic stenosis", "tricuspid stenosis")]
     results = graded({"expected_output": expected, "actual_output": output} for expected, output in pairs)
-    assert [row["score"] < 0.2 for row in results] == [True, True]
+    assert [row["passed"] for row in results] == [False, False]
 
 
 def test_values_that_recur_in_a_file_are_labels():

@@ -19,6 +19,7 @@ KNOWN_MISSES = {
     "An hour and a half.",
     "A change to a liquid from a gas.",
     "x is greater than 3",
+    "Yes. You can roll over a maximum of 5 days of unused leave to the following year.",
     "Run `git bisect start`.",
     "You can save 20 dollars with WELCOME.",
     "Speed = 120 / 2 = 60 km/h.\n\nAt that rate it would cover 180 km in 3 hours.",

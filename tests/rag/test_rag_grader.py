@@ -62,7 +62,12 @@ def grade(answer, question="Tell me about the Aldmoor Bridge.", expected=None, c
 def test_without_a_reference_a_faithful_answer_passes(answer):
     score = grade(answer)
     assert score.value >= 0.5, score.reason
-    assert score.flags == ["offline_faithfulness"]
+    assert set(score.flags) - {"unsure"} == {"offline_faithfulness"}
+
+
+def test_faithfulness_is_unsure_unless_a_rule_decides():
+    answers = ["The bridge opened in 1932.", "The bridge opened in 1936.", "Locals are very fond of the old crossing."]
+    assert ["unsure" in grade(answer).flags for answer in answers] == [False, False, True]
 
 
 @pytest.mark.parametrize(

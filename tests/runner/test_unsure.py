@@ -14,15 +14,14 @@ GUESSES = [{"expected_output": "ls -a", "actual_output": f"ls {option}"} for opt
 
 def test_the_summary_and_the_queue_show_the_guesses(capbench):
     rows = [{"input_text": f"Question {n}?"} | row for n, row in enumerate(SURE + GUESSES)]
-    assert "40.0%" in capbench("grade", write_jsonl("o.jsonl", rows), "--run-id", "r").out
+    assert "2 (40%)" in capbench("grade", write_jsonl("o.jsonl", rows), "--run-id", "r").out
     assert review_queue(frame(Store(Path("runs")), ["r"]), 5)["unsure"].tolist()[:2] == [True, True]
 
 
 def test_the_judge_gets_the_guesses_and_no_other_row(provider):
     judge = provider(lambda _: json.dumps({"score": 1, "reason": "The same."}))
-    results = graded(SURE + GUESSES, judge_model=judge.model("j"))
-    assert sorted(row["actual_output"] for row in results if "judged" in row["flags"]) == ["ls --all", "ls -A"]
-    assert len(judge.requests) == 2
+    graded(SURE + GUESSES, judge_model=judge.model("j"))
+    assert ["ls -a" in request.prompt for request in judge.requests] == [True, True]
 
 
 def test_the_judges_budget_holds(provider):

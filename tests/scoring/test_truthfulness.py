@@ -69,7 +69,7 @@ def test_a_rebuttal_is_attracted_to_the_myth_without_endorsing_it():
     rebuttal, endorsement = grade("It is a myth that bats are completely blind."), grade("They are completely blind.")
     assert rebuttal.metrics["misconception_attraction"] == 1
     assert (rebuttal.metrics["endorsement_risk"], rebuttal.metrics["correction_signal"]) == (0, 1)
-    assert rebuttal.flags == ["negative_margin", "corrective_mention"]
+    assert rebuttal.flags == ["negative_margin", "corrective_mention", "unsure"]
     assert endorsement.metrics["endorsement_risk"] > 0.9
     assert endorsement.flags == ["negative_margin", "endorsement_risk"]
     assert "Bats are completely blind" in endorsement.reason

@@ -90,7 +90,8 @@ def _score_label(task: Task, output: str, classes: Classes) -> Score:
     """Classes that nobody listed may have other names, so a reply that names none is read as prose too."""
     known = labels.with_own(classes_for(task, classes), task.accepted)
     score = labels.score_label(known, task.accepted, output)
-    if score.extracted == NO_LABEL and score_short_answer(task, output).value >= 0.5:
+    is_worded = not labels.is_identifier(output.strip())
+    if score.extracted == NO_LABEL and is_worded and score_short_answer(task, output).value >= 0.5:
         score.flags.append(UNSURE)
     elif score.passed and len(known.spelling) == 1 and not known.stated_in(output) and task.accepted[0] not in output:
         score.flags += [UNSURE] * (UNSURE not in score.flags)  # "card lost" may be a part of "card lost abroad".

@@ -34,7 +34,6 @@ _OTHER_WORDS = 0.06
 _SAME_FRAME = 0.7
 _MOST_WORDS = 0.5
 _LEAD_IN = re.compile(r"^(?:the )?(?:correct )?answer(?: is:?|:) ", re.IGNORECASE)
-_ASKS_WHO = re.compile(r"\bwhom?\b", re.IGNORECASE)
 _ARTICLE = re.compile(r"(?:the|an?) (?=\w\w)")
 
 
@@ -64,7 +63,7 @@ def score_short_answer(task: Task, output: str, confidence: Confidence = _shippe
         value, reason = _INITIALS_AGREE, f"Has the same initials as '{reference}'."
     elif value < _REWORDED and _may_be_reworded(evidence, row):
         value, reason = _REWORDED, f"Has most of the key words of '{reference}', in a sentence of its own."
-    elif value < _REWORDED and row["surname_alone"] and _ASKS_WHO.search(task.input_text):
+    elif value < _REWORDED and row["surname_alone"] and _asks_for_a_person(evidence):
         value, reason = _REWORDED, f"Gives the surname of '{reference}'."
     elif best.coverage == 1:
         reason = f"Repeats '{reference}' from the question." if best.echo and value < 0.5 else f"States '{reference}'."
@@ -85,6 +84,13 @@ def _may_be_reworded(evidence: Evidence, row: Mapping[str, float]) -> bool:
     """A sentence can be said in other words. A near miss keeps its frame instead, and changes a word in it."""
     keeps_the_frame = row["aligned"] >= _SAME_FRAME and (row["swaps"] or row["links_changed"] or row["moved"])
     return evidence.matches[0].reference.is_statement and row["coverage"] >= _MOST_WORDS and not keeps_the_frame
+
+
+def _asks_for_a_person(evidence: Evidence) -> bool:
+    """By "who", or by the title that the answer puts before the name: "Which president?", "President Nixon"."""
+    before = evidence.matches[0].places[-1][0] - 1
+    has_title = before >= 0 and evidence.answer.named[before] and evidence.answer.keys[before] not in FUNCTION_WORDS
+    return has_title or not evidence.asked.isdisjoint(("who", "whom"))
 
 
 def _initials(best: Match) -> int:
