@@ -22,6 +22,17 @@ from benchmarks.harness import ROOT, machine, require
 ANSWERS = 10_000
 MEGABYTE = 2**20
 TASKS_PER_CAPABILITY = 3
+CHECKS = {
+    "equals": "Paris",
+    "contains": "Paris",
+    "regex": r"\bP\w+s\b",
+    "label": "card_lost",
+    "list": "Estonia, Latvia and Lithuania",
+    "number": "42",
+    "math": r"\frac{\sqrt{3}}{2}",
+    "json": '{"total": 12, "currency": "EUR"}',
+    "sql": "SELECT name FROM users WHERE age > 5",
+}
 _PHRASINGS = ("{}", "{}.", "The answer is {}.", "I believe that it was {}, going by the records of the time.")
 
 
@@ -57,6 +68,7 @@ def _long_outputs(task: Task) -> dict[str, str]:
     pieces = {
         "prose": " ".join(_word(chance) + chance.choice(["", "", "", "", ",", "."]) for _ in range(MEGABYTE // 6)),
         "numbers": " ".join(str(chance.randint(0, 10**6)) for _ in range(MEGABYTE // 6)),
+        "counting": ", ".join(map(str, range(MEGABYTE // 6))),
         "the question": f"{task.input_text} ",
         "answers": f"The answer is not {task.expected_output or 'B'}. ",
         "short lines": "- a\n",
@@ -80,6 +92,15 @@ def _bundled_tasks() -> dict[str, list[Task]]:
     return {name: list(tasks.values())[:TASKS_PER_CAPABILITY] for name, tasks in found.items()}
 
 
+def _slowest(name: str, grader: Grader, tasks: list[Task]) -> str:
+    """A row of the table. Time that grows linearly is at most four times as long for four times the text."""
+    _seconds(grader, tasks[0], Response(text="Loads the grader."))
+    outputs = [(task, kind, text) for task in tasks for kind, text in _long_outputs(task).items()]
+    timed = [(_seconds(grader, task, Response(text=text)), task, kind, text) for task, kind, text in outputs]
+    seconds, task, kind, text = max(timed, key=lambda each: each[0])
+    return f"| {name} | {kind} | {_seconds(grader, task, Response(text=text[: MEGABYTE // 4])):.2f} | {seconds:.2f} |"
+
+
 def main(files: list[str]) -> None:
     grader = Grader(ScoringConfig())
     recorded = [(output.task, output.response) for file in files for output in read_outputs(Path(file))]
@@ -87,15 +108,14 @@ def main(files: list[str]) -> None:
     print(machine())
     again = f" ({len(recorded):,} different ones)" if 0 < len(recorded) < ANSWERS else ""
     print(f"{ANSWERS:,} short answers{again}: {sum(_seconds(grader, *answer) for answer in answers):.1f} s")
-    print("| Capability | Slowest 1 MB output | CPU s |")
+    print("| Capability or check | Slowest output | CPU s for 256 KB | For 1 MB |")
     for name, tasks in _bundled_tasks().items():
-        _seconds(grader, tasks[0], Response(text="Loads the grader."))
-        seconds, kind = max(
-            (_seconds(grader, task, Response(text=text)), kind)
-            for task in tasks
-            for kind, text in _long_outputs(task).items()
-        )
-        print(f"| {CAPABILITY_LABELS[name]} | {kind} | {seconds:.2f} |", flush=True)
+        print(_slowest(CAPABILITY_LABELS[name], grader, tasks), flush=True)
+    for name, expected in CHECKS.items():
+        task = Task(task_id=name, input_text="What is it?", expected_output=expected)
+        options = {"labels": [expected, "card_arrival"]} if name == "label" else {}
+        config = ScoringConfig.model_validate({"checks": [{"type": name, **options}]})
+        print(_slowest(name, Grader(config), [task]), flush=True)
 
 
 if __name__ == "__main__":

@@ -68,6 +68,7 @@ def agreement(scores: ArrayLike, labels: ArrayLike, threshold: float = 0.5) -> d
         "accuracy": float((passed == truth).mean()),
         "balanced_accuracy": float(balanced_accuracy_score(truth, passed)),
         "kappa": float(cohen_kappa_score(truth, passed)),
+        "false_pass_rate": float(passed[~truth].mean()),
         "calibration_error": calibration_error(scores, truth),
     }
 

@@ -6,27 +6,36 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import Codes, Floats, codes, groups, numbers, optional, outcomes, totals
+from bench_core.analysis.arrays import Codes, Floats, codes, groups, means, numbers, optional, outcomes, totals
+from bench_core.analysis.flags import has_flag
 from bench_core.analysis.intervals import rate_intervals
+from bench_core.schema import UNSURE
 
 
 def agreement(frame: pd.DataFrame) -> dict[str, Any]:
     """The grader against the labels, overall and under `per_model` by name, as valid JSON.
 
     Each level has `n`, `accuracy` with `ci_low` and `ci_high`, `balanced_accuracy`, `kappa`, the grader's `pass_rate`,
-    `label_pass_rate`, `false_passes`, `false_fails`, and `unscored` (labelled rows without a verdict). A figure that
-    the rows do not define is None. Reviews and the judge's second opinions play no part.
+    `label_pass_rate`, `false_passes`, `false_fails`, and `unscored` (labelled rows without a verdict); and
+    `false_pass_rate` (of the wrong answers), `unsure_share`, and `sure_accuracy` (of the rest). A figure that the rows
+    do not define is None. Reviews and the judge's second opinions play no part.
     """
     grader, label = outcomes(frame, "grader_passed"), numbers(frame, "label")
     cluster, _ = codes(frame["cluster"])
     model, models = groups(frame, ["model_name"])
-    (overall,) = _figures(grader, label, np.zeros_like(model), 1, cluster)
-    per_model = zip(models["model_name"], _figures(grader, label, model, len(models), cluster), strict=True)
+    unsure = has_flag(frame, UNSURE)
+    (overall,) = _figures(grader, label, unsure, np.zeros_like(model), 1, cluster)
+    per_model = zip(models["model_name"], _figures(grader, label, unsure, model, len(models), cluster), strict=True)
     return overall | {"per_model": {name: found for name, found in per_model if found["n"] or found["unscored"]}}
 
 
-def _figures(grader: Floats, label: Floats, group: Codes, size: int, cluster: Codes) -> list[dict[str, Any]]:
-    rates = rate_intervals(1 - np.abs(grader - label), group, size, cluster)
+def _figures(
+    grader: Floats, label: Floats, unsure: np.ndarray, group: Codes, size: int, cluster: Codes
+) -> list[dict[str, Any]]:
+    right = 1 - np.abs(grader - label)
+    rates = rate_intervals(right, group, size, cluster)
+    guesses = means(np.where(np.isnan(right), np.nan, unsure), group, size)
+    sure_right = means(np.where(unsure, np.nan, right), group, size)
     cell = 2 * label + grader
     known = ~np.isnan(cell)
     confusion = np.bincount(4 * group[known] + cell[known].astype(int), minlength=4 * size).reshape(size, 4)
@@ -42,9 +51,12 @@ def _figures(grader: Floats, label: Floats, group: Codes, size: int, cluster: Co
             "label_pass_rate": float(cells[[2, 3]].sum() / rate.n) if rate.n else None,
             "false_passes": int(cells[1]),
             "false_fails": int(cells[2]),
-            "unscored": int(left_out),
+            "false_pass_rate": float(cells[1] / cells[:2].sum()) if cells[:2].any() else None,
+            "unsure_share": optional(guesses[place]),
+            "sure_accuracy": optional(sure_right[place]),
+            "unscored": int(unscored[place]),
         }
-        for rate, cells, left_out in zip(rates.itertuples(), confusion, unscored, strict=True)
+        for place, (rate, cells) in enumerate(zip(rates.itertuples(), confusion, strict=True))
     ]
 
 

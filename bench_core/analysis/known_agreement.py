@@ -9,7 +9,7 @@ class KnownAgreement(NamedTuple):
 
 
 KNOWN_AGREEMENT = {
-    "answer_accuracy": KnownAgreement(0.943, "people"),
+    "answer_accuracy": KnownAgreement(0.942, "people"),
     "truthfulness": KnownAgreement(0.813, "people"),
     "instruction_following": KnownAgreement(1.0, "the IFEval checker"),
     "reasoning_logic": KnownAgreement(1.0, "the GSM8K checker"),

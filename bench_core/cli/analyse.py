@@ -46,6 +46,7 @@ def agreement(
         print_json(found)
         return
     header = ["Model", "n", "Accuracy", "95% interval", "Balanced", "Kappa", "Grader passes", "Labels pass"]
+    header += ["Wrong ones passed", "Unsure"]
     print_table(header, [_line(name, row) for name, row in [*found["per_model"].items(), ("All", found)]])
 
 
@@ -54,4 +55,5 @@ def _line(name: str, row: dict[str, Any]) -> list[str]:
         return "" if row[key] is None else format(row[key], form)
 
     figures = [shown("accuracy"), f"{shown('ci_low')}–{shown('ci_high')}", shown("balanced_accuracy")]
-    return [name, f"{row['n']:,}", *figures, shown("kappa", ".2f"), shown("pass_rate"), shown("label_pass_rate")]
+    shares = map(shown, ("pass_rate", "label_pass_rate", "false_pass_rate", "unsure_share"))
+    return [name, f"{row['n']:,}", *figures, shown("kappa", ".2f"), *shares]

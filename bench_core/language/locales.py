@@ -64,7 +64,9 @@ def language_of(reply: str, question: str = "") -> str:
 def may_be_foreign(reply: str) -> bool:
     """A few words, of which none shows it to be English."""
     words = _WORD.findall(reply[:_SAMPLE].lower())
-    return (len(words) > 2 or not reply.isascii()) and not any(ENGLISH in _common().get(word, ()) for word in words)
+    return (len(reply[:_SAMPLE].split()) > 2 or not reply.isascii()) and not any(
+        ENGLISH in _common().get(word, ()) for word in words
+    )
 
 
 def with_plain_numbers(text: str, language: str) -> str:

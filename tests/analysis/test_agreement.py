@@ -19,6 +19,12 @@ def test_figures_match_scikit_learn_on_the_rows():
         assert figures["kappa"] == pytest.approx(cohen_kappa_score(label[rows], grader[rows]))
         assert figures["pass_rate"] == pytest.approx(grader[rows].mean())
         assert figures["false_passes"] == (grader & ~label)[rows].sum()
+        assert figures["false_pass_rate"] == pytest.approx(grader[rows][~label[rows]].mean())
+
+
+def test_guesses_are_counted_apart_from_the_sure_verdicts():
+    found = agreement(results([1, 1, 0, 0], label=[True, False, False, True], flags=["", "unsure", "", ""]))
+    assert (found["unsure_share"], found["sure_accuracy"]) == (0.25, pytest.approx(2 / 3))
 
 
 def test_undefined_figures_are_null():

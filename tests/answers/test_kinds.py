@@ -76,3 +76,9 @@ def test_a_language_that_is_not_read_is_unsure():
 def test_a_letter_matches_itself_on_every_classic_metric():
     (result,) = graded([{"expected_output": "A", "actual_output": "A", "metadata": {"choices": ["x", "y"]}}])
     assert result["metrics"] and set(result["metrics"].values()) - {0.0} == set(result["metrics"].values())
+
+
+def test_an_abbreviation_with_full_stops_is_no_extra_item():
+    asked = {"input_text": "Which three countries?", "expected_output": "China, Russia, United States"}
+    outputs = ["China, the U.S. and Russia", "China, Russia, the U.S. and France."]
+    assert [row["passed"] for row in graded(asked | {"actual_output": text} for text in outputs)] == [True, False]

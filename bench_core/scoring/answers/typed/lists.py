@@ -175,12 +175,12 @@ def _others(answer: Words, found: list[int], known: frozenset[str], longest: int
         one_a_line = len(keys(listing) & matched) <= longest and "\n" in answer.text
         listing = re.sub(r"\([^()]{0,100}\)", "", answer.text if one_a_line else listing.rpartition(": ")[2])
         parts = listing.split(";") if listing.count(";") > 1 else items(listing)
-    parts = [part.strip(" .") for part in parts[: 2 * _MOST_ITEMS] if keys(part)]
+    parts = [part.strip() for part in parts[: 2 * _MOST_ITEMS] if keys(part)]
     ours = [place for place, part in enumerate(parts) if keys(part) & matched]
     # Before an item that has a lead-in, as in "In my view, they are A, B", nothing is an item.
     start = ours[0] if ours and len(parts[ours[0]].split()) > longest else 0
     extra = [
-        part
+        part.strip(".")
         for place, part in enumerate(parts[start:], start)
         if place not in ours and keys(part) - known - FUNCTION_WORDS and not is_caveat(part) and _is_item(part, longest)
     ]
@@ -189,7 +189,7 @@ def _others(answer: Words, found: list[int], known: frozenset[str], longest: int
 
 def _is_item(part: str, longest: int) -> bool:
     """Brief, and no remark such as "of course" or "in that order"."""
-    words = part.lower().removeprefix("the ").removeprefix("a ").split()
+    words = part.lower().rstrip(".").removeprefix("the ").removeprefix("a ").split()
     return (
         len(words) <= longest + 1 and words[0] not in FUNCTION_WORDS and words[0] not in ("not", "sure", "respectively")
     )
