@@ -81,4 +81,5 @@ def test_a_letter_matches_itself_on_every_classic_metric():
 def test_an_abbreviation_with_full_stops_is_no_extra_item():
     asked = {"input_text": "Which three countries?", "expected_output": "China, Russia, United States"}
     outputs = ["China, the U.S. and Russia", "China, Russia, the U.S. and France."]
-    assert [row["passed"] for row in graded(asked | {"actual_output": text} for text in outputs)] == [True, False]
+    rows = graded(asked | {"actual_output": text, "repeat": n} for n, text in enumerate(outputs))
+    assert [row["passed"] for row in rows] == [True, False]
