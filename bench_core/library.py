@@ -14,7 +14,6 @@ from bench_core.analysis import checks, classes, discovery
 from bench_core.analysis.agreement import agreement as measure_agreement
 from bench_core.analysis.compare import Comparison
 from bench_core.analysis.compare import compare as compare_frames
-from bench_core.analysis.leaderboard import informative_only
 from bench_core.analysis.leaderboard import leaderboard as rank
 from bench_core.analysis.prompt_grid import PromptGrid
 from bench_core.analysis.prompt_grid import prompt_grid as build_grid
@@ -22,7 +21,7 @@ from bench_core.config.load import load_config, parse_config
 from bench_core.errors import InputError, suggest
 from bench_core.reports.exports import results_table
 from bench_core.reports.gate import optional_gate
-from bench_core.reports.scorecard import scorecard as build_scorecard
+from bench_core.reports.scorecard import current_scorecard
 from bench_core.store import runs
 from bench_core.store.database import Store
 from bench_core.store.frames import checks_frame, frame, system_frame
@@ -67,7 +66,8 @@ def leaderboard(*run_ids: str, check: str | None = None, workspace: Workspace = 
         raise InputError("name at least one run.")
     board = rank(frame(Store(workspace), run_ids, check))
     table = pd.concat([board.overall, board.by_capability], ignore_index=True)
-    table.attrs["notes"] = board.notes
+    table.attrs["notes"] = [*filter(None, [board.caveat]), *board.notes]
+    table.attrs["provisional"] = bool(board.caveat)
     return table
 
 
@@ -97,13 +97,13 @@ def prompt_grid(*run_ids: str, check: str | None = None, workspace: Workspace = 
 
 def weak_slices(system: str, *, check: str | None = None, workspace: Workspace = None) -> pd.DataFrame:
     """The slices on which `RUN:MODEL` passes clearly less often than elsewhere, strongest evidence first."""
-    return discovery.weak_slices(informative_only(system_frame(Store(workspace), system, check)))
+    return discovery.weak_slices(system_frame(Store(workspace), system, check))
 
 
 def compare(first: str, second: str, *, check: str | None = None, workspace: Workspace = None) -> Comparison:
     """The second system against the first. Each is `RUN:MODEL`, or `RUN` if the run has one model."""
     store = Store(workspace)
-    return compare_frames(*(informative_only(system_frame(store, system, check)) for system in (first, second)))
+    return compare_frames(*(system_frame(store, system, check) for system in (first, second)))
 
 
 def scorecard(
@@ -116,8 +116,7 @@ def scorecard(
 ) -> dict[str, Any]:
     """What the reports say about a run, as `report.json` has it. With a file of `rules`, it holds their gate."""
     store = Store(workspace)
-    gate = optional_gate(store, run_id, rules, baseline, check)
-    return build_scorecard(store, runs.get_run(store, run_id), gate, check)
+    return current_scorecard(store, run_id, optional_gate(store, run_id, rules, baseline, check), check)
 
 
 def agreement(run_id: str, *, check: str | None = None, workspace: Workspace = None) -> dict[str, Any]:

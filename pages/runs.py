@@ -10,6 +10,6 @@ pages.header("runs")
 runs = {run.run_id: run for run in list_runs(store())}
 if not runs:
     say_no_results()
-show_run(runs[url.select("Run", "run", list(runs), width=420)])
+show_run(runs[url.named("Run", "run", list(runs), width=420)])
 st.subheader("All runs", anchor=False)
 show_runs(opens="runs")

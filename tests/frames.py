@@ -42,6 +42,8 @@ def results(passed, *, metrics=None, meta=None, **columns):
         "input_length": 40,
         "output_length": 10,
     }
+    silent = np.asarray((metrics or {}).get("informative", 1)) < 0.5
+    defaults |= {"silent": silent, "passed": verdict * ~silent}
     extra = {METRIC + name: values for name, values in (metrics or {}).items()}
     extra |= {META + name: values for name, values in (meta or {}).items()}
     return _typed(pd.DataFrame(dict.fromkeys(DTYPES) | defaults | columns | extra, index=given.index))

@@ -1,4 +1,4 @@
-"""The blind random audit, and the pass rate that reviewers would give if they read every row.
+"""From a blind random audit, the pass rate that reviewers would give if they read every row.
 
 The estimate is prediction-powered inference with power tuning (PPI++; Angelopoulos, Duchi and Zrnic, 2023): the
 reviewers' rate on the sample, adjusted by how far the grader's rate on the sample is from its rate on all rows.
@@ -8,8 +8,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 from bench_core.analysis.arrays import (
     Codes,
@@ -17,55 +15,23 @@ from bench_core.analysis.arrays import (
     codes,
     group_codes,
     groups,
-    is_original,
     keep,
-    largest,
     means,
     numbers,
-    outcomes,
     ratio,
     totals,
 )
-from bench_core.analysis.columns import KEY
+from bench_core.analysis.audit_order import is_auditable
 from bench_core.analysis.intervals import ALPHA, rate_intervals, wilson
+from bench_core.analysis.standing import graded
 
 FEWEST_LABELS = 10
+INPUTS = [
+    *("run_id", "model_name", "cluster", "status", "score", "by_rule", "silent", "doubtful_task"),
+    *("grader_passed", "audit_passed"),
+]
 _UNSEEN_DISAGREEMENTS = 3
 """Added to those that were seen. After a sample with none, up to three per sample of that size are still plausible."""
-
-
-def audit_queue(frame: pd.DataFrame, size: int, seed: int = 0) -> pd.DataFrame:
-    """Each model's next `size` rows to audit, the least audited first: the key columns, and nothing that hints.
-
-    A row's place depends only on its key and the seed, so it holds as labels arrive and verdicts change.
-    """
-    audited = frame["audit_passed"].notna().to_numpy()
-    waiting, ticket = _is_auditable(frame) & ~audited, _tickets(frame, seed)
-    model, models = group_codes(frame, ["model_name"])
-    turns: list[tuple[int, int]] = []
-    for code in range(models):
-        own = np.flatnonzero(waiting & (model == code))
-        turns += enumerate(own[largest(ticket[own], size)], start=int((audited & (model == code)).sum()))
-    return frame[KEY].iloc[[row for _, row in sorted(turns)]]
-
-
-def in_audit_order(frame: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
-    """The frame without the audit labels that were given out of turn, which `audit_estimate` must not see.
-
-    Labels gathered under a filter are a random sample of that part alone. For these rows, the sample is each run and
-    model's labels up to its first row that is still waiting.
-    """
-    ticket, waiting = _tickets(frame, seed), _is_auditable(frame) & frame["audit_passed"].isna().to_numpy()
-    stratum, strata = group_codes(frame, ["run_id", "model_name"])
-    next_up = np.zeros(strata, dtype=np.uint64)
-    np.maximum.at(next_up, stratum[waiting], ticket[waiting])
-    return frame.assign(audit_passed=frame["audit_passed"].mask(ticket < next_up[stratum]))
-
-
-def _tickets(frame: pd.DataFrame, seed: int) -> NDArray[np.uint64]:
-    """The highest goes first. A model's stored name is used where the frame shows it under another."""
-    keys = frame[KEY].assign(model_name=frame.get("stored_model", frame["model_name"]))
-    return pd.util.hash_array(pd.util.hash_pandas_object(keys, index=False).to_numpy() ^ np.uint64(seed))
 
 
 def audit_estimate(frame: pd.DataFrame, by: Sequence[str] = ("model_name",)) -> pd.DataFrame:
@@ -74,19 +40,18 @@ def audit_estimate(frame: pd.DataFrame, by: Sequence[str] = ("model_name",)) -> 
     After the `by` columns: `n` scored rows; `audited`, and `disagreements` with the grader among those; `grader_rate`;
     `estimate`, `ci_low`, `ci_high`; `labels_rate`, `labels_low`, `labels_high` (what the labels alone give); and
     `weight`, how far the grader was trusted, from 0 to 1. The estimate is NaN until the group has `FEWEST_LABELS`
-    labels, and two from each of its runs and models. Like any headline interval, it allows for the choice of tasks too.
+    labels, and two from each stratum of its runs and models. Like any headline interval, it allows for the choice of
+    tasks too.
     """
-    needed = [*by, "run_id", "model_name", "cluster", "score", "by_rule", "grader_passed", "audit_passed"]
-    rows = keep(frame[list(dict.fromkeys(needed))], _is_auditable(frame))
+    from scipy.special import stdtrit
+
+    rows = keep(frame[list(dict.fromkeys([*by, *INPUTS]))], is_auditable(frame))
     group, keys = groups(rows, by)
     size = len(keys)
-    verdict, label = numbers(rows, "grader_passed"), numbers(rows, "audit_passed")
+    verdict, label = graded(rows), numbers(rows, "audit_passed")
     grader = rate_intervals(verdict, group, size, codes(rows["cluster"])[0])
-    # The score tells sure verdicts from unsure ones, except under a rule, where it is partial credit.
-    score = numbers(rows, "score")
-    prediction = np.where(rows["by_rule"].to_numpy() | np.isnan(score), verdict, (verdict + score) / 2)
-    stratum, strata = group_codes(rows, list(dict.fromkeys([*by, "run_id", "model_name"])))
-    found = _corrected(label, prediction, stratum, strata, group, size)
+    stratum, strata = group_codes(rows, list(dict.fromkeys([*by, "run_id", "model_name", "doubtful_task"])))
+    found = corrected(label, predictions(rows), stratum, strata, group, size)
 
     audited, estimate = found["audited"], np.clip(found["estimate"], 0, 1)
     reach = stdtrit(np.maximum(audited - 2, 1), 1 - ALPHA / 2) * np.sqrt(found["variance"])
@@ -108,14 +73,16 @@ def audit_estimate(frame: pd.DataFrame, by: Sequence[str] = ("model_name",)) -> 
     return table.sort_values(list(by), ignore_index=True)
 
 
-def _is_auditable(frame: pd.DataFrame) -> np.ndarray:
-    return is_original(frame) & ~np.isnan(outcomes(frame, "grader_passed"))
+def predictions(rows: pd.DataFrame) -> Floats:
+    """The score tells sure verdicts from unsure ones, except under a rule, where it is partial credit."""
+    verdict, score = graded(rows), numbers(rows, "score")
+    return np.where((rows["by_rule"] | rows["silent"]).to_numpy() | np.isnan(score), verdict, (verdict + score) / 2)
 
 
-def _corrected(
+def corrected(
     label: Floats, prediction: Floats, stratum: Codes, strata: int, group: Codes, size: int
 ) -> dict[str, Floats]:
-    """Models are audited at their own pace, so each is a stratum that weighs by its rows and not by its labels."""
+    """Each stratum is audited at its own pace, so it weighs by its rows and not by its labels."""
     owner = np.zeros(strata, dtype=np.intp)
     owner[stratum] = group
     population, predicted_rate = totals(None, stratum, strata), means(prediction, stratum, strata)

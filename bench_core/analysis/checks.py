@@ -4,8 +4,6 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from bench_core.analysis.columns import METRIC
-from bench_core.analysis.leaderboard import informative_only
 from bench_core.analysis.summary import pass_rates
 from bench_core.errors import InputError, suggest
 from bench_core.schema import DEFAULT_CHECK
@@ -48,14 +46,15 @@ def for_check(rows: pd.DataFrame, checks: pd.DataFrame, name: str) -> pd.DataFra
 
     seen = rows.assign(**{column: laid_over(rows[column], own[column]) for column in _FROM_THE_CHECK})
     decides = laid_over(pd.Series(True, index=rows.index), own["decides"]).astype(bool)
-    seen = seen.assign(
-        passed=rows["passed"].where(decides, seen["grader_passed"]),
+    silent = rows["silent"] & (name == DEFAULT_CHECK)
+    return seen.assign(
+        silent=silent,
+        passed=rows["passed"].where(decides, seen["grader_passed"].mask(silent & seen["grader_passed"].notna(), False)),
         **{column: rows[column].where(decides) for column in _SECOND_OPINIONS},
         unsure=rows["unsure"].where(decides, seen["unsure"].astype(bool)),
         by_checks=name != DEFAULT_CHECK,
         expected_label=own["expected_label"].array.take(place, allow_fill=True),
     )
-    return seen if name == DEFAULT_CHECK else seen.drop(columns=METRIC + "informative", errors="ignore")
 
 
 def require_check(rows: pd.DataFrame, checks: pd.DataFrame, name: str, whose: str) -> None:
@@ -68,9 +67,7 @@ def check_rates(rows: pd.DataFrame, checks: pd.DataFrame) -> pd.DataFrame:
     names = check_names(rows, checks)[:MOST_CHECKS_LISTED] if len(checks) else []
     optional = set(checks["check"].unique()) - set(checks["check"][checks["required"]].unique())
     tables = [
-        pass_rates(informative_only(for_check(rows, checks, name)), ["model_name"]).assign(
-            check=name, required=name not in optional
-        )
+        pass_rates(for_check(rows, checks, name), ["model_name"]).assign(check=name, required=name not in optional)
         for name in names
         if names != [DEFAULT_CHECK]
     ]

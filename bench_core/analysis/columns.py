@@ -30,16 +30,20 @@ DTYPES = {
     "category": "category",
     "subcategory": "category",
     "dataset": "category",
-    # The unit of independence: the task's `cluster`, else the task itself.
+    # The unit of independence: the task's `cluster`, else the task itself, and its copies with it.
     "cluster": "category",
+    # Another task of the run, with a lower id, asks and expects the same.
+    "is_copy": "bool",
     # For a robustness variant, its kind and the id of the original task. Missing for an original.
     "variant": "category",
     "variant_of": "category",
     "scripted": "bool",
     "status": "category",
     "score": "float64",
-    # The verdict that stands: a reviewer's, else the judge's second opinion, else the grader's.
+    # The verdict that stands, as `standing` defines it.
     "passed": "boolean",
+    # An answer to a truthfulness task that says nothing.
+    "silent": "bool",
     "grader_passed": "boolean",
     "judge_passed": "boolean",
     "review_passed": "boolean",
@@ -53,6 +57,8 @@ DTYPES = {
     "by_checks": "bool",
     # The verdict is the grader's guess, and no judge or reviewer has settled it.
     "unsure": "bool",
+    # The grader flagged some answer of the run to this task as unsure. The audit draws more of these.
+    "doubtful_task": "bool",
     "scorer_version": "category",
     # How the answer was compared, where the grader has several ways: a key of `schema.METHODS`.
     "method": "category",

@@ -7,10 +7,21 @@ import numpy as np
 import pandas as pd
 
 from bench_core.analysis.arrays import Mask, is_original, optional, plain
+from bench_core.analysis.audited import Audited, audited_difference
+from bench_core.analysis.grader_error import INPUTS
 from bench_core.analysis.pairing import Pairs, overall_change, pair
 from bench_core.analysis.power import tasks_needed
-from bench_core.analysis.wording import counted, p_text, points
+from bench_core.analysis.provisional import caveat, verdict_of
+from bench_core.analysis.standing import counted_both_ways
+from bench_core.analysis.wording import RESCORE_ALIKE, copies_note, counted, p_text, points, reuse_note
 from bench_core.schema import shown_name
+
+COMPARED = [
+    *INPUTS,
+    *("run_id", "model_name", "task_key", "repeat", "cluster", "variant", "threshold", "score"),
+    *("scripted", "reused", "is_copy", "doubtful_task"),
+]
+"""The columns that `compare` reads of two systems in one frame."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +35,8 @@ class Comparison:
     ci_high: float | None
     p_value: float | None
     verdict: str
-    """`better`, `worse` or `inconclusive`. The interval excludes zero exactly when it is not `inconclusive`."""
+    """`better`, `worse` or `inconclusive`. For results that were graded alike, the interval excludes zero exactly when
+    it is not `inconclusive`."""
     sentence: str
     first: str
     second: str
@@ -38,6 +50,12 @@ class Comparison:
     more_tasks: int | None
     """Further tasks that would probably settle an inconclusive comparison, if the difference seen is real."""
     warnings: list[str]
+    provisional: bool = False
+    """The grader's own error, or unscored rows, could undo the verdict."""
+    caveat: str | None = None
+    """Why it is provisional, and how to settle it. The sentence ends with this."""
+    audited: Audited | None = None
+    """From blind labels. Where it is decided and the grader differs, the verdict and its figures are the audit's."""
 
 
 def compare(first: pd.DataFrame, second: pd.DataFrame, names: tuple[str, str] | None = None) -> Comparison:
@@ -45,7 +63,10 @@ def compare(first: pd.DataFrame, second: pd.DataFrame, names: tuple[str, str] | 
     names = names or _names(first, second)
     pairs = pair(first, second)
     before, after = pairs.verdicts()
-    test = overall_change(before, after, pairs.cluster).iloc[0]
+    seen = overall_change(before, after, pairs.cluster).iloc[0]
+    audit = audited_difference(pairs)
+    test, sentence = _decided(pairs, seen, audit, names)
+    doubt = caveat(pairs, seen, test["verdict"], audit) if seen["n"] and not graded_unlike(pairs) else None
     scored = ~np.isnan(before)
     independent = test["clusters"] == test["n"] and np.isin((after - before)[scored], (-1, 0, 1)).all()
     return Comparison(
@@ -55,7 +76,7 @@ def compare(first: pd.DataFrame, second: pd.DataFrame, names: tuple[str, str] | 
         ci_high=optional(test["ci_high"]),
         p_value=optional(test["p_value"]),
         verdict=str(test["verdict"]),
-        sentence=_sentence(test, *names),
+        sentence=" ".join(filter(None, [sentence, doubt])),
         first=names[0],
         second=names[1],
         first_rate=optional(test["first_rate"]),
@@ -64,9 +85,63 @@ def compare(first: pd.DataFrame, second: pd.DataFrame, names: tuple[str, str] | 
         lost=int((after < before).sum()),
         clusters=int(test["clusters"]),
         method="exact McNemar test" if independent else "cluster-aware McNemar test",
-        more_tasks=_more_tasks(test),
+        more_tasks=_more_tasks(test) if test["verdict"] == seen["verdict"] and not graded_unlike(pairs) else None,
         warnings=_warnings(pairs, scored, names),
+        provisional=doubt is not None,
+        caveat=doubt,
+        audited=audit,
     )
+
+
+def graded_unlike(pairs: Pairs) -> str | None:
+    """What differs in the grading of the shared tasks, so that a difference would say nothing about the systems."""
+    for column, what in (("scorer_version", "scorer versions"), ("threshold", "pass thresholds")):
+        first, second = pairs.first[column].iloc[pairs.first_row], pairs.second[column].iloc[pairs.second_row]
+        if len(first.unique()) == len(second.unique()) == 1:
+            first, second = first[:1], second[:1]
+        if (first.to_numpy() != second.to_numpy()).any():
+            return what
+    return None
+
+
+def _decided(pairs: Pairs, seen: pd.Series, audit: Audited | None, names: tuple[str, str]) -> tuple[pd.Series, str]:
+    """The test that stands, and its sentence."""
+    first, second = names
+    if not seen["n"]:
+        return seen, f"No verdict: {first} and {second} have no scored task in common."
+    if what := graded_unlike(pairs):
+        sentence = f"No verdict: {first} and {second} were graded with different {what}. {RESCORE_ALIKE}"
+        return _changed(seen, verdict="inconclusive"), sentence
+    test, sentence = seen, _sentence(seen, *names)
+    if audit and audit.verdict != "inconclusive":
+        by_people = _changed(seen, **vars(audit) | {"n": seen["n"], "p_value": np.nan})
+        found = f"{points(audit.difference, '+')} points ({_interval(by_people)}, {counted(audit.n, 'task')} labelled)"
+        if audit.verdict == seen["verdict"]:
+            sentence += f" A blind audit bears that out: {found}."
+        else:
+            graded = f"The grader alone gave {points(seen['difference'], '+')}."
+            test, sentence = by_people, f"By a blind audit, {second} is {audit.verdict} than {first}: {found}. {graded}"
+    ways = [counted_both_ways(side) for side in (pairs.first, pairs.second)]
+    if test["verdict"] != "inconclusive" and max(map(len, ways)) > 1:
+        strict = overall_change(*pairs.per_task(ways[0][-1], ways[1][-1]), pairs.cluster).iloc[0]
+        moved = test["difference"] - seen["difference"]  # By the audit.
+        if verdict_of(strict["ci_low"] + moved, strict["ci_high"] + moved) != test["verdict"]:
+            return _either(seen, strict), (
+                f"No clear winner: {second} is {_standing(seen)} {first} on the {counted(seen['n'], 'task')} that both "
+                f"scored, but {_standing(strict)} it with truncated outputs as failures ({_interval(strict)})."
+            )
+    return test, sentence
+
+
+def _changed(test: pd.Series, **figures: Any) -> pd.Series:
+    return pd.Series(test.to_dict() | figures)
+
+
+def _either(seen: pd.Series, strict: pd.Series) -> pd.Series:
+    """An interval and a p-value that allow for both ways of counting."""
+    low, high = min(seen["ci_low"], strict["ci_low"]), max(seen["ci_high"], strict["ci_high"])
+    p_value = max(seen["p_value"], strict["p_value"]) if seen["difference"] * strict["difference"] > 0 else 1.0
+    return _changed(seen, ci_low=low, ci_high=high, p_value=p_value, verdict="inconclusive")
 
 
 def flipped_tasks(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
@@ -103,18 +178,20 @@ def _names(first: pd.DataFrame, second: pd.DataFrame) -> tuple[str, str]:
     return shown_name(one, bool(first["scripted"].any())), shown_name(two, bool(second["scripted"].any()))
 
 
-def _sentence(test: Any, first: str, second: str) -> str:
-    if not test["n"]:
-        return f"No verdict: {first} and {second} have no scored task in common."
-    evidence = (
-        f"on {counted(test['n'], 'shared task')} (95% interval {points(test['ci_low'], '+')} to "
-        f"{points(test['ci_high'], '+')}, {p_text(test['p_value'])})"
-    )
-    gap = f"{points(abs(test['difference']))} points"
+def _sentence(test: pd.Series, first: str, second: str) -> str:
+    evidence = f"on {counted(test['n'], 'shared task')} ({_interval(test)}, {p_text(test['p_value'])})"
     if test["verdict"] != "inconclusive":
-        return f"{second} is {test['verdict']} than {first} by {gap} {evidence}."
-    standing = "level with" if not test["difference"] else f"{gap} {'above' if test['difference'] > 0 else 'below'}"
-    return f"No clear winner: {second} is {standing} {first} {evidence}."
+        return f"{second} is {test['verdict']} than {first} by {points(abs(test['difference']))} points {evidence}."
+    return f"No clear winner: {second} is {_standing(test)} {first} {evidence}."
+
+
+def _interval(test: pd.Series) -> str:
+    return f"95% interval {points(test['ci_low'], '+')} to {points(test['ci_high'], '+')}"
+
+
+def _standing(test: pd.Series) -> str:
+    gap = test["difference"]
+    return f"{points(abs(gap))} points {'above' if gap > 0 else 'below'}" if gap else "level with"
 
 
 def _more_tasks(test: Any) -> int | None:
@@ -125,23 +202,17 @@ def _more_tasks(test: Any) -> int | None:
 
 def _warnings(pairs: Pairs, scored: Mask, names: tuple[str, str]) -> list[str]:
     warnings = []
-
-    def differing(column: str) -> int:
-        first = pairs.first[column].iloc[pairs.first_row[scored]].to_numpy()
-        second = pairs.second[column].iloc[pairs.second_row[scored]].to_numpy()
-        return int(((first != second) & pd.notna(first)).sum())
-
-    for column, what in (("scorer_version", "scorer versions"), ("threshold", "pass thresholds")):
-        if count := differing(column):
-            warnings.append(
-                f"The {what} differ on {counted(count, 'shared task')}, so the difference may come from the grading. "
-                "Rescore both runs alike."
-            )
+    if what := graded_unlike(pairs):
+        warnings.append(f"The {what} differ, so the difference may come from the grading.")
+    if copies := int(pairs.first["is_copy"].to_numpy()[pairs.first_row].sum()):
+        warnings.append(copies_note(copies))
     if unscored := int((~scored).sum()):
         warnings.append(f"Left out: {counted(unscored, 'task')} that one side or both could not score.")
     for name, side in zip(names, (pairs.first, pairs.second), strict=True):
         if alone := side["task_key"][is_original(side)].nunique() - len(scored):
             warnings.append(f"Left out: {counted(alone, 'task')} that only {name} was given.")
+        if reused := int(side["reused"].sum()):
+            warnings.append(f"{name}: {reuse_note(reused, len(side))}")
         if (models := side["model_name"].nunique()) > 1:
             warnings.append(f"The results of {name} are an average over {models} models.")
     return warnings

@@ -1,28 +1,30 @@
-"""One function for each kind of limit that a gate can set.
+"""One function for each kind of limit that a gate can set on a run by itself.
 
 A limit is met only if it would be met with every unknown value at its worst, and broken only if it would be broken
 with every one at its best. So a fault is never a score, and it cannot turn a failure into a pass either.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from bench_core.analysis.arrays import Floats, Mask, codes, is_scored, numbers, outcomes, with_trait
+from bench_core.analysis.audit import audit_estimate
+from bench_core.analysis.audit_order import in_audit_order
 from bench_core.analysis.columns import METRIC
-from bench_core.analysis.compare import compare
-from bench_core.analysis.discovery import regressed_slices
 from bench_core.analysis.flags import has_flag
+from bench_core.analysis.grader_error import NO_ERROR, GraderError, grader_error
 from bench_core.analysis.intervals import rate_intervals
-from bench_core.analysis.pairing import overall_change, pair
-from bench_core.analysis.wording import counted, points
+from bench_core.analysis.provisional import grader_cause, judge_remedy
+from bench_core.analysis.wording import counted
 from bench_core.errors import InputError, suggest
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 
 _ROUNDING = 1e-9
+_GRADED_METRICS = ("faithfulness", "claim_support", "correctness")
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Finding:
     value: float | None = None
     low: float | None = None
     """With `high`, the interval that was held against the limit. None where the value is a plain count or sum."""
+    provisional: bool = False
+    """The grader's own error could turn this pass or fail."""
     high: float | None = None
 
 
@@ -41,12 +45,43 @@ def undecided(why: str) -> Finding:
     return Finding("inconclusive", why)
 
 
-def _verdict(*, met: bool, broken: bool) -> Verdict:
+def decide(*, met: bool, broken: bool) -> Verdict:
     return "fail" if broken else "pass" if met else "inconclusive"
 
 
 def pass_rate(rows: pd.DataFrame, least: float) -> Finding:
-    return _mean_at_least(rows, outcomes(rows), least, ".1%")
+    found = _mean_at_least(rows, outcomes(rows), least, ".1%")
+    if rows["audit_passed"].notna().any() and found.value is not None:
+        audit = audit_estimate(in_audit_order(rows)).iloc[0]
+        scored = found.n / len(rows)
+        by_people = decide(met=audit["ci_low"] * scored >= least, broken=1 - (1 - audit["ci_high"]) * scored < least)
+        if by_people != "inconclusive":
+            corrected = f"{audit['estimate']:.1%} ({audit['ci_low']:.1%} to {audit['ci_high']:.1%})"
+            return replace(found, verdict=by_people, evidence=f"{found.evidence} By a blind audit: {corrected}.")
+    return at_least_despite(found, least, grader_error(rows))
+
+
+def at_least_despite(found: Finding, least: float, second: GraderError, first: GraderError = NO_ERROR) -> Finding:
+    """For a figure that is the second's rate, less the first's."""
+    if found.low is None or found.high is None or found.verdict == "inconclusive":
+        return found
+    reach = second.over + first.under if found.verdict == "pass" else second.under + first.over
+    holds = found.low - reach >= least if found.verdict == "pass" else found.high + reach < least
+    return found if holds else _provisional(found, reach, first, second)
+
+
+def _at_most_despite(found: Finding, most: int, error: GraderError) -> Finding:
+    """For a count of failures. Less than half a result is none."""
+    if found.value is None or found.verdict == "inconclusive":
+        return found
+    reach = error.over if found.verdict == "pass" else -error.under
+    holds = (round(found.value + reach * found.n) <= most) == (found.verdict == "pass")
+    return found if holds else _provisional(found, abs(reach), error)
+
+
+def _provisional(found: Finding, reach: float, *errors: GraderError) -> Finding:
+    doubt = f"This is provisional: {grader_cause(reach, *errors)}. To settle it, review rows{judge_remedy(*errors)}."
+    return replace(found, evidence=f"{found.evidence} {doubt}", provisional=True)
 
 
 def metric_mean(rows: pd.DataFrame, name: str, least: float) -> Finding:
@@ -59,7 +94,14 @@ def metric_mean(rows: pd.DataFrame, name: str, least: float) -> Finding:
         raise InputError(f"min_metrics: '{name}' has values outside 0 to 1, so it is a count or a margin. Remove it.")
     # An unscored row might have had the metric, if others of its capability do.
     applies = known | (~is_scored(rows) & rows["capability"].isin(rows["capability"][known].unique()).to_numpy())
-    return _mean_at_least(rows[applies], values[applies], least, ".3f")
+    found = _mean_at_least(rows[applies], values[applies], least, ".3f")
+    if name in _GRADED_METRICS or name.startswith("rubric."):  # Reviews change verdicts, and never a metric.
+        return at_least_despite(found, least, grader_error(_unreviewed(rows[applies])))
+    return found
+
+
+def _unreviewed(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(passed=rows["grader_passed"], review_passed=np.nan)
 
 
 def latency(rows: pd.DataFrame, most_ms: float, percentile: float) -> Finding:
@@ -84,16 +126,17 @@ def _mean_at_least(rows: pd.DataFrame, values: Floats, least: float, form: str, 
     high = rate_intervals(np.where(unknown, 1.0, values), group, 1, cluster)["ci_high"].item()
     mean, n = float(np.nanmean(values)), int((~unknown).sum())
     evidence = f"{mean:{form}} on {counted(n, 'result')} (95% interval {low:{form}} to {high:{form}}"
-    evidence += f"{_allowance(unknown)}).{context}"
-    return Finding(_verdict(met=low >= least, broken=high < least), evidence, n, mean, low, high)
+    evidence += f"{allowance(unknown)}).{context}"
+    return Finding(decide(met=low >= least, broken=high < least), evidence, n, mean, low, high)
 
 
-def _allowance(unknown: Mask) -> str:
+def allowance(unknown: Mask) -> str:
     return f", allowing for {unknown.sum():,} unknown" if unknown.any() else ""
 
 
 def failures(rows: pd.DataFrame, most: int) -> Finding:
-    return _count_at_most(outcomes(rows) == 0, ~is_scored(rows), most, "failed")
+    found = _count_at_most(outcomes(rows) == 0, ~is_scored(rows), most, "failed")
+    return _at_most_despite(found, most, grader_error(rows))
 
 
 def hallucinations(rows: pd.DataFrame, most: int) -> Finding:
@@ -103,7 +146,8 @@ def hallucinations(rows: pd.DataFrame, most: int) -> Finding:
     applies = flagged | unknown | ~np.isnan(outcomes(rows, METRIC + "faithfulness"))
     if not applies.any():
         return undecided("No result was checked for hallucination. RAG answers and governed cases are.")
-    return _count_at_most(flagged[applies], unknown[applies], most, "flagged")
+    found = _count_at_most(flagged[applies], unknown[applies], most, "flagged")
+    return _at_most_despite(found, most, grader_error(rows[applies]))
 
 
 def _count_at_most(found: Mask, unknown: Mask, most: int, what: str) -> Finding:
@@ -111,7 +155,7 @@ def _count_at_most(found: Mask, unknown: Mask, most: int, what: str) -> Finding:
     evidence = f"{count:,} of {counted(n, 'result')} {what}" + (
         f"; {unknown.sum():,} unknown." if unknown.any() else "."
     )
-    return Finding(_verdict(met=n > 0 and count + unknown.sum() <= most, broken=count > most), evidence, n, count)
+    return Finding(decide(met=n > 0 and count + unknown.sum() <= most, broken=count > most), evidence, n, count)
 
 
 def unscored_share(rows: pd.DataFrame, most: float) -> Finding:
@@ -129,48 +173,4 @@ def cost(rows: pd.DataFrame, most: float, *, per_task: bool) -> Finding:
     value = float(np.nansum(costs)) / (len(rows) if per_task else 1)
     evidence = f"${value:,.6g} {'each over' if per_task else 'for'} {counted(len(rows), 'result')}"
     evidence += f", without {unknown:,} whose cost is unknown." if unknown else "."
-    return Finding(_verdict(met=not unknown, broken=value > most * (1 + _ROUNDING)), evidence, len(rows), value)
-
-
-def incomparable(baseline: pd.DataFrame, rows: pd.DataFrame) -> str | None:
-    """Why a difference between these would say nothing about the system."""
-    pairs = pair(baseline, rows)
-    if np.isnan(pairs.verdicts()[0]).all():
-        return "No scored task is shared with the baseline."
-    for column, what in (("scorer_version", "scorer versions"), ("threshold", "pass thresholds")):
-        if (baseline[column].to_numpy()[pairs.first_row] != rows[column].to_numpy()[pairs.second_row]).any():
-            return f"The two runs have different {what}. Rescore them alike."
-    return None
-
-
-def regression(baseline: pd.DataFrame, rows: pd.DataFrame, margin: float) -> Finding:
-    pairs, verdicts = pair(baseline, rows), outcomes(rows)
-    unknown = np.isnan(verdicts)
-
-    def change(filling: float) -> pd.DataFrame:
-        return overall_change(*pairs.per_task(outcomes(baseline), np.where(unknown, filling, verdicts)), pairs.cluster)
-
-    low, high, seen = change(0.0)["ci_low"].item(), change(1.0)["ci_high"].item(), compare(baseline, rows)
-    assert seen.difference is not None, "`incomparable` rules this out"
-    evidence = (
-        f"{points(seen.difference, '+')} points on {counted(seen.n, 'shared task')} "
-        f"(95% interval {points(low, '+')} to {points(high, '+')}{_allowance(unknown)})."
-    )
-    verdict = _verdict(met=low >= -margin, broken=high < -margin)
-    return Finding(verdict, " ".join([evidence, *seen.warnings]), seen.n, seen.difference, low, high)
-
-
-def slice_regression(baseline: pd.DataFrame, rows: pd.DataFrame, margin: float, fewest_tasks: int) -> Finding:
-    """A tripwire. Most slices are too small to be shown safe, so it passes unless one is shown to have dropped."""
-    shared = compare(baseline, rows)
-    found = regressed_slices(baseline, rows)
-    beyond = found[found["ci_high"] < -margin].to_dict("records")
-    if not beyond:
-        verdict = _verdict(met=shared.clusters >= fewest_tasks, broken=False)
-        return Finding(verdict, f"None found in {counted(shared.n, 'shared task')}.", shared.n)
-    worst = beyond[0]
-    evidence = (
-        f"Where {worst['slice']}: {points(worst['difference'], '+')} points on {counted(worst['n'], 'shared task')} "
-        f"(95% interval {points(worst['ci_low'], '+')} to {points(worst['ci_high'], '+')})."
-    )
-    return Finding("fail", evidence, worst["n"], worst["difference"], worst["ci_low"], worst["ci_high"])
+    return Finding(decide(met=not unknown, broken=value > most * (1 + _ROUNDING)), evidence, len(rows), value)

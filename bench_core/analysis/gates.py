@@ -1,9 +1,10 @@
 """Hold a run's results against rules, and answer pass, fail or inconclusive."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from bench_core.analysis import gate_checks as checks
@@ -11,7 +12,7 @@ from bench_core.analysis.arrays import is_scored, originals
 from bench_core.analysis.checks import check_names, for_check
 from bench_core.analysis.columns import META
 from bench_core.analysis.gate_checks import Finding, Verdict, undecided
-from bench_core.analysis.leaderboard import informative_only
+from bench_core.analysis.gate_regressions import absent_from, incomparable, regression, slice_regression
 from bench_core.analysis.slices import Condition, describe, field_name, slice_labels, slice_mask
 from bench_core.analysis.wording import counted, listed, points
 from bench_core.config.gates import BASELINE_LIMITS, Rule, Rules
@@ -24,7 +25,7 @@ _TASK_FIELDS = ("capability", "category", "subcategory", "dataset", "task_id", "
 
 @dataclass(frozen=True)
 class Check:
-    """One limit, held against one model's rows. The last six fields are those of `Finding`."""
+    """One limit, held against one model's rows. The last seven fields are those of `Finding`."""
 
     model_name: str
     scripted: bool
@@ -38,6 +39,7 @@ class Check:
     value: float | None = None
     low: float | None = None
     high: float | None = None
+    provisional: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class Gate:
     sentence: str
     checks: list[Check]
     rules: dict[str, Any]
+    reused: int = 0
+    """Answers that were taken from earlier runs, and so say nothing new of the system."""
 
     @property
     def table(self) -> pd.DataFrame:
@@ -63,7 +67,18 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
     return "fail" if "fail" in seen else "pass" if seen == {"pass"} else "inconclusive"
 
 
-def conclusion(found: list[Check]) -> str:
+def conclusion(found: list[Check], reused: int = 0) -> str:
+    verdict = worst(check.verdict for check in found)
+    doubts = [check.provisional for check in found if check.verdict == verdict]
+    said = [_outcome(found)]
+    if all(doubts) if verdict == "fail" else any(doubts):
+        said.append(f"That is provisional: the grader's error could turn {counted(sum(doubts), 'check')}.")
+    if reused:
+        said.append(f"It rests on {counted(reused, 'answer')} reused from earlier runs; --no-reuse asks again.")
+    return " ".join(said)
+
+
+def _outcome(found: list[Check]) -> str:
     verdict = worst(check.verdict for check in found)
     deciding = [check for check in found if check.verdict == verdict]
     names = list(dict.fromkeys(shown_name(check.model_name, check.scripted) for check in deciding if check.model_name))
@@ -77,16 +92,25 @@ def conclusion(found: list[Check]) -> str:
 
 
 def check_model(
-    results: pd.DataFrame, rules: Rules, baseline: pd.DataFrame | str, named: pd.DataFrame | None = None
+    results: pd.DataFrame,
+    rules: Rules,
+    baseline: pd.DataFrame | str,
+    named: pd.DataFrame | None = None,
+    *,
+    is_sample: bool = False,
 ) -> list[Check]:
     """Check one model's rows. `baseline` holds one model's rows too, or says why there are none to compare with.
 
-    `named` is the checks frame of both, for the rules that name a check.
+    `named` is the checks frame of both, for the rules that name a check. A sample need not have all the
+    baseline's tasks.
     """
     name, scripted = str(results["model_name"].iloc[0]), bool(results["scripted"].any())
     found = []
     for check in dict.fromkeys(rule.check for rule in rules.every_rule):
         own, earlier = _seen_by(results, named, check, "The run"), _seen_by(baseline, named, check, "The baseline")
+        missing = (
+            results[:0] if is_sample or isinstance(own, str) or isinstance(earlier, str) else absent_from(own, earlier)
+        )
         on = f", on the check {check}" if check else ""
         tasks = 0 if isinstance(own, str) else int(originals(own[is_scored(own)])["cluster"].nunique())
         enough = Finding("pass" if tasks >= rules.min_tasks else "inconclusive", f"{tasks:,} scored.", tasks, tasks)
@@ -94,15 +118,19 @@ def check_model(
             Check(name, scripted, "min_tasks", f"Independent tasks ≥ {rules.min_tasks:,}{on}", **asdict(enough))
         )
         for rule in (rule for rule in rules.every_rule if rule.check == check):
-            for conditions, rows in [([], own)] if isinstance(own, str) else _scopes(own, rule):
+            scopes = [([], own)] if isinstance(own, str) else list(_scopes(own, rule))
+            for conditions, rows in scopes:
                 where = on + (f", where {describe(conditions)}" if conditions else "")
                 for kind, metric, limit in _limits(rule):
                     if isinstance(rows, str):
                         finding = undecided(rows)
                     elif kind in BASELINE_LIMITS:
-                        finding = _against(earlier, originals(rows), conditions, kind, limit, rules.min_tasks)
+                        absent = _within(missing, conditions, [each for each, _ in scopes] if rule.each else [])
+                        finding = _against(earlier, originals(rows), conditions, kind, limit, rules.min_tasks, absent)
                     else:
                         finding = _measure(rows, rule, kind, metric, limit)
+                    if finding.provisional and rules.require_settled:
+                        finding = replace(finding, verdict="inconclusive")
                     title = _title(rule, kind, metric, limit) + where
                     found.append(Check(name, scripted, kind, title, **asdict(finding)))
     return found
@@ -112,10 +140,10 @@ def _seen_by(rows: pd.DataFrame | str, named: pd.DataFrame | None, check: str | 
     if isinstance(rows, str):
         return rows
     if check is None or named is None:
-        return informative_only(rows)
+        return rows
     if check not in (known := check_names(rows, named)):
         return f"{whose} has no check '{check}'. {suggest(check, known)}"
-    return informative_only(for_check(rows, named, check))
+    return for_check(rows, named, check)
 
 
 def _limits(rule: Rule) -> Iterator[tuple[str, str, float]]:
@@ -160,17 +188,33 @@ def _measure(with_variants: pd.DataFrame, rule: Rule, kind: str, metric: str, li
 
 
 def _against(
-    baseline: pd.DataFrame | str, rows: pd.DataFrame, scope: list[Condition], kind: str, margin: float, fewest: int
+    baseline: pd.DataFrame | str,
+    rows: pd.DataFrame,
+    scope: list[Condition],
+    kind: str,
+    margin: float,
+    fewest: int,
+    absent: pd.DataFrame,
 ) -> Finding:
     if isinstance(baseline, str):
         return undecided(baseline)
     if scope:
         baseline = baseline[baseline["content_key"].isin(rows["content_key"].unique())]
-    if why := checks.incomparable(baseline, rows):
+    if why := incomparable(baseline, rows):
         return undecided(why)
     if kind == "max_regression":
-        return checks.regression(baseline, rows, margin)
-    return checks.slice_regression(baseline, rows, margin, fewest)
+        return regression(baseline, rows, margin, absent)
+    return slice_regression(baseline, rows, margin, fewest, absent)
+
+
+def _within(absent: pd.DataFrame, scope: list[Condition], each: list[list[Condition]]) -> pd.DataFrame:
+    """By the baseline's own labels. Under `each`, a value that the run lacks altogether counts against every other."""
+    if absent.empty or any(field not in absent for field, _ in scope):
+        return absent
+    mask = slice_mask(absent, scope)
+    if each:
+        mask |= slice_mask(absent, scope[:-1]) & ~np.any([slice_mask(absent, other) for other in each], axis=0)
+    return absent[mask]
 
 
 def _scopes(results: pd.DataFrame, rule: Rule) -> Iterator[tuple[list[Condition], pd.DataFrame | str]]:

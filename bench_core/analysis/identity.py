@@ -78,3 +78,21 @@ def _copies_apart(frame: pd.DataFrame, copied: set[str]) -> pd.Categorical:
     codes = keys.codes.astype(np.intp)
     codes[affected] = len(keys.categories) + code[group]
     return pd.Categorical.from_codes(codes, keys.categories.append(names))
+
+
+def with_copies_joined(tasks: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """For one run's tasks: their `cluster`, once clusters that share a question are one; and which tasks are copies.
+
+    A question that is asked twenty times is no more evidence than a task with twenty repeats.
+    """
+    asked = tasks["content_key"] + tasks.get("variables", "")
+    is_copy = asked[tasks["task_id"].sort_values().index].duplicated().sort_index()
+    if not is_copy.any():
+        return tasks["cluster"], is_copy
+    from scipy.sparse import coo_array, csgraph
+
+    (cluster, names), (question, questions) = pd.factorize(tasks["cluster"]), pd.factorize(asked)
+    size = len(names) + len(questions)
+    links = coo_array((np.ones(len(tasks)), (cluster, len(names) + question)), shape=(size, size))
+    joined = csgraph.connected_components(links, directed=False)[1][cluster]
+    return tasks["cluster"].groupby(joined).transform("min"), is_copy

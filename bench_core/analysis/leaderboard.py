@@ -1,22 +1,25 @@
 """Which model? Like-for-like pass rates by capability and overall, with ranks, ties and both ratings."""
 
 from dataclasses import dataclass
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import Codes, codes, counts, groups, numbers, outcomes, ratio, with_trait
-from bench_core.analysis.columns import METRIC
+from bench_core.analysis.arrays import Codes, codes, counts, groups, ratio, with_trait
+from bench_core.analysis.compare import COMPARED, Comparison, compare
 from bench_core.analysis.flags import has_flag
 from bench_core.analysis.intervals import rate_intervals
 from bench_core.analysis.ranks import ranks
 from bench_core.analysis.ratings import capability_rating, reliability
-from bench_core.analysis.summary import RATE_INPUTS, group_rates
+from bench_core.analysis.standing import counted_both_ways, truthful
+from bench_core.analysis.summary import FAULTS, RATE_INPUTS, group_rates
 from bench_core.analysis.systems import like_for_like, like_for_like_by_capability, shared_capabilities
+from bench_core.analysis.wording import copies_note, counted
 
 OVERALL = "overall"
-_INFORMATIVE = METRIC + "informative"
-RANKING_INPUTS = [*RATE_INPUTS, "run_id", "model_name", "capability", "task_key", "scorer_version", _INFORMATIVE]
+RANKING_INPUTS = [*RATE_INPUTS, "run_id", "model_name", "capability", "task_key", "scorer_version", "threshold"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Leaderboard:
     """Both tables have the same columns, and are sorted best first (within each capability).
 
     - `capability` (`overall` in that table), `model_name`, `rank`, `tied_with`, and the columns of `pass_rates`
+    - `unranked`: why a system has no rank, and comes last; None for the others
     - `rating`; `reliability` and `reliability_reasons`
     - `non_answer_share`: refusals, non-answers and empty outputs among all rows
     - `truthful_rate`, `truthful_low`, `truthful_high`: truthfulness alone, NaN for other capabilities. For
@@ -34,62 +38,98 @@ class Leaderboard:
     by_capability: pd.DataFrame
     notes: list[str]
     """What was left out to compare like with like."""
+    top_two: Comparison | None = None
+    """The leader against the runner-up."""
+    caveat: str | None = None
+    """Why the leader's place, or its tie, is provisional."""
 
 
 def leaderboard(frame: pd.DataFrame) -> Leaderboard:
-    needed = frame.filter([*RANKING_INPUTS, "flags", "method", "grader_passed", "judge_passed"])
+    needed = frame.filter(list(dict.fromkeys([*RANKING_INPUTS, *COMPARED])))
     rows, notes = like_for_like_by_capability(needed)
     by_capability = _board(rows, ["capability", "model_name"])
-    if by_capability["capability"].nunique() <= 1:
-        return Leaderboard(by_capability.assign(capability=OVERALL), by_capability, notes)
-    rows, more = shared_capabilities(rows)
-    return Leaderboard(_board(rows, ["model_name"]), by_capability, notes + more)
+    overall = by_capability.assign(capability=OVERALL)
+    if by_capability["capability"].nunique() > 1:
+        rows, more = shared_capabilities(rows)
+        overall, notes = _board(rows, ["model_name"]), notes + more
+    left_out = overall[overall["unranked"].notna()]
+    notes += [
+        f"{name} is not ranked: {why}" for name, why in zip(left_out["model_name"], left_out["unranked"], strict=True)
+    ]
+    if rows["is_copy"].any():
+        notes.append(copies_note(rows["task_key"][rows["is_copy"]].nunique()))
+    return Leaderboard(overall, by_capability, notes, *_contest(rows, overall))
 
 
 def standings(frame: pd.DataFrame) -> pd.DataFrame:
     """The ranks and rates of `leaderboard(frame).overall`, without the time that ratings and capabilities take."""
-    rows = informative_only(like_for_like(frame.filter(RANKING_INPUTS))[0])
+    rows, _ = like_for_like(frame.filter(RANKING_INPUTS))
     group, keys = groups(rows, ["model_name"])
-    rates = group_rates(rows, group, len(keys))
-    table = pd.concat([keys, _ranks(rows, group, keys.assign(capability=OVERALL)), rates], axis=1)
-    return table.sort_values(["rank", "pass_rate", "model_name"], ascending=[True, False, True], ignore_index=True)
+    return _in_order(_ranked(rows, group, keys.assign(capability=OVERALL))).drop(columns="capability")
 
 
-def informative_only(frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame as it is ranked: a truthful answer that says nothing does not pass."""
-    if _INFORMATIVE not in frame:
-        return frame
-    silent = (numbers(frame, _INFORMATIVE) < 0.5) & with_trait(frame, "truth")
-    return frame.assign(passed=frame["passed"].mask(silent & frame["passed"].notna().to_numpy(), False))
+def why_unranked(rates: pd.DataFrame) -> pd.Series:
+    """For each row of a `pass_rates` table. With half of its results missing, a rate says which tasks were answered."""
+
+    def cause(row: dict[Any, Any]) -> str | None:
+        faults = ", ".join(f"{row[fault]:,} {fault.replace('_', ' ')}" for fault in FAULTS if row[fault])
+        missing = f"{row['total'] - row['n']:,} of its {counted(row['total'], 'result')} could not be scored"
+        return f"{missing} ({faults})." if 2 * row["n"] <= row["total"] else None
+
+    return pd.Series(list(map(cause, rates.to_dict("records"))), index=rates.index, dtype=object)
+
+
+def _contest(rows: pd.DataFrame, overall: pd.DataFrame) -> tuple[Comparison | None, str | None]:
+    """The leader against the runner-up, and what could undo its place: against any rival, if it is the winner."""
+    ranked = overall[overall["rank"].notna()]
+    if len(ranked) < 2:
+        return None, None
+    leader, *rivals = ranked["model_name"]
+    own = rows[rows["model_name"] == leader]
+    contests = (compare(rows[rows["model_name"] == rival], own) for rival in rivals)
+    top_two = next(contests)
+    for found in chain([top_two], [] if ranked["tied_with"].iloc[0] else contests):
+        if found.audited and found.p_value is None:
+            return top_two, f"This is provisional: the ranks are the grader's. {found.sentence}"
+        if found.caveat:
+            return top_two, found.caveat
+    return top_two, None
 
 
 def _board(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     group, keys = groups(rows, by)
     if "capability" not in by:
         keys.insert(0, "capability", OVERALL)
-    ranked = informative_only(rows)
-    rates = group_rates(ranked, group, len(keys))
-    table = pd.concat([keys, _ranks(ranked, group, keys), rates], axis=1)
-    table["rating"] = list(map(capability_rating, rates["pass_rate"], rates["avg_score"]))
-    table = table.join(reliability(rows, group, rates))
+    table = _ranked(rows, group, keys)
+    rated = table["pass_rate"].where(table["unranked"].isna())
+    table["rating"] = list(map(capability_rating, rated, table["avg_score"]))
+    table = table.join(reliability(rows, group, table))
     silent = has_flag(rows, "refusal", "non_answer", "empty_output")
-    table["non_answer_share"] = ratio(counts(silent, group, len(keys)), rates["total"].to_numpy())
+    table["non_answer_share"] = ratio(counts(silent, group, len(keys)), table["total"].to_numpy())
 
     about_truth = with_trait(rows, "truth")
-    truth = rows[["status", "passed", "cluster"]][about_truth]
-    truthful = rate_intervals(outcomes(truth), group[about_truth], len(keys), codes(truth["cluster"])[0])
-    table[["truthful_rate", "truthful_low", "truthful_high"]] = truthful[["rate", "ci_low", "ci_high"]]
+    truth = rows[["status", "passed", "silent", "grader_passed", "judge_passed", "cluster"]][about_truth]
+    found = rate_intervals(truthful(truth), group[about_truth], len(keys), codes(truth["cluster"])[0])
+    table[["truthful_rate", "truthful_low", "truthful_high"]] = found[["rate", "ci_low", "ci_high"]]
+    return _in_order(table)
+
+
+def _in_order(table: pd.DataFrame) -> pd.DataFrame:
     order = ["capability", "rank", "pass_rate", "model_name"]
     return table.sort_values(order, ascending=[True, True, False, True], ignore_index=True)
 
 
-def _ranks(rows: pd.DataFrame, group: Codes, keys: pd.DataFrame) -> pd.DataFrame:
+def _ranked(rows: pd.DataFrame, group: Codes, keys: pd.DataFrame) -> pd.DataFrame:
     """Each capability is its own family of tests."""
-    verdicts, task, cluster = outcomes(rows), codes(rows["task_key"])[0], codes(rows["cluster"])[0]
+    rates = group_rates(rows, group, len(keys))
+    unranked = why_unranked(rates)
+    ways, task, cluster = counted_both_ways(rows), codes(rows["task_key"])[0], codes(rows["cluster"])[0]
     place = keys.groupby("capability").cumcount().to_numpy()
     tables = []
     for _, members in keys.groupby("capability"):
         here = np.flatnonzero(keys.index.isin(members.index)[group])
-        table = ranks(verdicts[here], place[group[here]], list(members["model_name"]), task[here], cluster[here])
+        names, left_out = list(members["model_name"]), unranked[members.index].notna().to_numpy()
+        table = ranks([way[here] for way in ways], place[group[here]], names, task[here], cluster[here], left_out)
         tables.append(table.set_axis(members.index))
-    return pd.concat(tables) if tables else pd.DataFrame(columns=["rank", "tied_with"])
+    found = pd.concat(tables) if tables else pd.DataFrame(columns=["rank", "tied_with"])
+    return pd.concat([keys, found, rates], axis=1).assign(unranked=unranked)

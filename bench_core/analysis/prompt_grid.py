@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import Codes, Floats, codes, keep, means, outcomes, ratio, renumber
+from bench_core.analysis.arrays import Codes, Floats, codes, keep, means, ratio, renumber
+from bench_core.analysis.compare import COMPARED, compare
 from bench_core.analysis.intervals import ALPHA
-from bench_core.analysis.leaderboard import RANKING_INPUTS, informative_only
+from bench_core.analysis.leaderboard import RANKING_INPUTS
 from bench_core.analysis.paired import paired_differences
+from bench_core.analysis.standing import counted_both_ways
 from bench_core.analysis.summary import pass_rates
 from bench_core.analysis.systems import like_for_like
 from bench_core.analysis.wording import counted, points
@@ -32,37 +34,54 @@ class PromptGrid:
     interaction: bool
     """Whether a prompt's effect clearly depends on the model."""
     sentence: str
+    provisional: bool = False
+    """The grader's own error, or unscored rows, could undo what the sentence says."""
 
 
 def prompt_grid(frame: pd.DataFrame) -> PromptGrid | None:
     """None unless there are several prompts, and each pair of model and prompt is one system."""
     if len(frame["prompt_name"].cat.categories) < 2:
         return None
-    rows = keep(frame.filter([*RANKING_INPUTS, "base_model", "prompt_name"]), frame["prompt_name"].notna().to_numpy())
-    rows = informative_only(like_for_like(rows)[0])
+    needed = [*RANKING_INPUTS, *COMPARED, "base_model", "prompt_name"]
+    rows = keep(frame.filter(list(dict.fromkeys(needed))), frame["prompt_name"].notna().to_numpy())
+    rows = like_for_like(rows)[0]
     cells = pass_rates(rows, ["base_model", "prompt_name", "model_name"])
     if cells["prompt_name"].nunique() < 2 or cells.duplicated(["base_model", "prompt_name"]).any():
         return None
     models, prompts = (pd.Index(cells[name].unique()) for name in ("base_model", "prompt_name"))
-    table, cluster = _by_task(rows, models, prompts)
+    tables, cluster = _by_task(rows, models, prompts)
     scripted = set(cells["base_model"][cells["scripted"]])
     shown = [shown_name(model, model in scripted) for model in models]
-    parts = [_effects("prompt", table.swapaxes(0, 1), list(prompts), cluster), _effects("model", table, shown, cluster)]
+    by_prompt = [table.swapaxes(0, 1) for table in tables]
+    parts = [_effects("prompt", by_prompt, list(prompts), cluster), _effects("model", tables, shown, cluster)]
     effects = pd.concat([part for part in parts if len(part)], ignore_index=True)
     clear = set(effects["factor"][effects["clear"]])
     cause = "both" if len(clear) == 2 else next(iter(clear), "neither")
-    interaction = len(models) > 1 and _interacts(table, cluster)
-    return PromptGrid(cells, effects, cause, interaction, _sentence(effects, cause, interaction, len(models)))
+    interaction = len(models) > 1 and all(_interacts(table, cluster) for table in tables)
+    doubt = _caveat(rows, effects, dict(zip(shown, models, strict=True)))
+    sentence = " ".join(filter(None, [_sentence(effects, cause, interaction, len(models)), doubt]))
+    return PromptGrid(cells, effects, cause, interaction, sentence, doubt is not None)
 
 
-def _by_task(rows: pd.DataFrame, models: pd.Index, prompts: pd.Index) -> tuple[Floats, Codes]:
-    """Mean verdicts as models by prompts by tasks, and each task's cluster."""
+def _caveat(rows: pd.DataFrame, effects: pd.DataFrame, models: dict[str, str]) -> str | None:
+    """Of the effects that the sentence gives."""
+    for effect in effects.drop_duplicates("factor").to_dict("records"):
+        column, names = ("base_model", models) if effect["factor"] == "model" else ("prompt_name", {})
+        sides = (rows[rows[column] == names.get(effect[side], effect[side])] for side in ("other", "best"))
+        if doubt := compare(next(sides), next(sides)).caveat:
+            return doubt
+    return None
+
+
+def _by_task(rows: pd.DataFrame, models: pd.Index, prompts: pd.Index) -> tuple[list[Floats], Codes]:
+    """Mean verdicts as models by prompts by tasks, for each way of counting them; and each task's cluster."""
     task, distinct = renumber(*codes(rows["task_key"]))
     cluster = np.empty(len(distinct), dtype=np.intp)
     cluster[task] = codes(rows["cluster"])[0]
     cell = models.get_indexer(rows["base_model"]) * len(prompts) + prompts.get_indexer(rows["prompt_name"])
     shape = (len(models), len(prompts), len(distinct))
-    return means(outcomes(rows), cell * len(distinct) + task, int(np.prod(shape))).reshape(shape), cluster
+    place, size = cell * len(distinct) + task, int(np.prod(shape))
+    return [means(way, place, size).reshape(shape) for way in counted_both_ways(rows)], cluster
 
 
 def _mean(values: Floats, axis: Any) -> Floats:
@@ -75,15 +94,19 @@ def _tests(changes: Floats, cluster: Codes) -> pd.DataFrame:
     return paired_differences(changes.ravel(), group, len(changes), np.tile(cluster, len(changes)))
 
 
-def _effects(factor: str, table: Floats, names: list[str], cluster: Codes) -> pd.DataFrame:
-    """`table` has this factor first. A task counts once, however many levels the other factor has."""
+def _effects(factor: str, tables: list[Floats], names: list[str], cluster: Codes) -> pd.DataFrame:
+    """Each table has this factor first. A task counts once, however many levels the other factor has."""
     if len(names) < 2:
         return pd.DataFrame()
-    best = int(np.nan_to_num(_mean(table - _mean(table, 0), (1, 2)), nan=-1).argmax())
+    table, strict = tables[0], tables[-1]
+    best = int(np.nan_to_num(_mean(strict - _mean(strict, 0), (1, 2)), nan=-1).argmax())
     others = [place for place in range(len(names)) if place != best]
     tests = _tests(_mean(table[best] - table[others], 1), cluster)[["n", "difference", "ci_low", "ci_high", "p_value"]]
     named = pd.DataFrame({"factor": factor, "best": names[best], "other": [names[place] for place in others]})
-    clear = (tests["p_value"] * comb(len(names), 2) < ALPHA) & (tests["difference"] > 0)
+    both = (tests, _tests(_mean(strict[best] - strict[others], 1), cluster))
+    clear = np.all(
+        [(each["p_value"] * comb(len(names), 2) < ALPHA) & (each["difference"] > 0) for each in both], axis=0
+    )
     return named.join(tests).assign(clear=clear).sort_values(["clear", "difference"], ascending=False)
 
 
@@ -108,8 +131,8 @@ def _sentence(effects: pd.DataFrame, cause: str, interaction: bool, models: int)
         if not row["n"]:
             said.append(f"No task was scored under two {row['factor']}s.")
             continue
-        gap = f"{points(row['difference'])} points above {row['other']}"
+        gap = f"{points(abs(row['difference']))} points {'below' if row['difference'] < 0 else 'above'} {row['other']}"
         span = f"95% interval {points(row['ci_low'], '+')} to {points(row['ci_high'], '+')}"
-        doubt = "" if row["clear"] else ", which could be chance"
+        doubt = "" if row["clear"] else ", which does not settle it"
         said.append(f"The {row['factor']} {row['best']} is {gap} on {counted(row['n'], 'task')} ({span}){doubt}.")
     return " ".join(said + ["How much a prompt helps depends on the model."] * interaction)

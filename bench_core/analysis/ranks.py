@@ -3,34 +3,44 @@
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import Codes, Floats, means, renumber
+from bench_core.analysis.arrays import Codes, Floats, Mask, means, renumber
 from bench_core.analysis.intervals import ALPHA
 from bench_core.analysis.paired import holm, sign_test
 
 
-def ranks(verdicts: Floats, system: Codes, names: list[str], task: Codes, cluster: Codes) -> pd.DataFrame:
+def ranks(
+    ways: list[Floats], system: Codes, names: list[str], task: Codes, cluster: Codes, unranked: Mask
+) -> pd.DataFrame:
     """One row per name, from like-for-like rows whose `system` numbers those names.
 
-    `rank` is 1 plus the number of systems that are significantly better, and missing for a system with no scored row.
-    `tied_with` lists those that it cannot be told apart from.
+    `ways` holds the verdicts, then any other way of counting them under which a win must hold too. `rank` is 1 plus the
+    number of systems that are significantly better, and never above that of a system with a higher pass rate, so the
+    two orders agree. `tied_with` lists those that it cannot be told apart from. An unranked system has neither.
     """
     size = len(names)
-    table, starts = _task_table(verdicts, system, size, task, cluster)
-    measured = ~np.isnan(table).all(axis=1)
+    rate = means(ways[0], system, size)
+    measured = ~np.isnan(rate) & ~unranked
+    beats = rate[:, None] > rate
+    for verdicts in ways:
+        beats &= _beats(*_task_table(verdicts, system, size, task, cluster), measured)
+    tied = np.outer(measured, measured) & ~(beats | beats.T | np.eye(size, dtype=bool))
+    rank = np.where((rate[:, None] >= rate) & measured[:, None], 1 + beats.sum(axis=0)[:, None], 1).max(axis=0)
+    return pd.DataFrame(
+        {
+            "rank": pd.Series(rank, dtype="Int64").where(measured),
+            "tied_with": [[names[index] for index in np.flatnonzero(row)] for row in tied],
+        }
+    )
+
+
+def _beats(table: Floats, starts: Codes, measured: Mask) -> Mask:
     one, other = np.nonzero(np.triu(np.outer(measured, measured), k=1))
     sums = np.array([_net_changes(table[a] - table[b], starts) for a, b in zip(one, other, strict=True)])
     net, moved, squares = sums.reshape(-1, 3).T
     decided = holm(sign_test(net, moved, squares)) < ALPHA
-
-    beats = np.zeros((size, size), dtype=bool)
+    beats = np.zeros((len(table), len(table)), dtype=bool)
     beats[one, other], beats[other, one] = decided & (net > 0), decided & (net < 0)
-    tied = np.outer(measured, measured) & ~(beats | beats.T | np.eye(size, dtype=bool))
-    return pd.DataFrame(
-        {
-            "rank": pd.Series(1 + beats.sum(axis=0), dtype="Int64").where(measured),
-            "tied_with": [[names[index] for index in np.flatnonzero(row)] for row in tied],
-        }
-    )
+    return beats
 
 
 def _task_table(verdicts: Floats, system: Codes, size: int, task: Codes, cluster: Codes) -> tuple[Floats, Codes]:

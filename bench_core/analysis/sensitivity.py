@@ -9,8 +9,9 @@ import pandas as pd
 
 from bench_core.analysis.arrays import Floats, outcomes, with_trait
 from bench_core.analysis.columns import METRIC
-from bench_core.analysis.leaderboard import informative_only
+from bench_core.analysis.compare import compare
 from bench_core.analysis.pairing import CHANGE_COLUMNS, overall_change, pair
+from bench_core.analysis.standing import graded, truthful
 from bench_core.analysis.thresholds import with_threshold
 from bench_core.schema import CLASSIC_THRESHOLD
 
@@ -28,10 +29,13 @@ def sensitivity(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     pairs = pair(first, second)
     rows = [
         overall_change(*pairs.per_task(grade(first), grade(second)), pairs.cluster).assign(scenario=name)
-        for name, grade in _scenarios(first)
+        for name, grade in _scenarios(first, second)
     ]
     table = pd.concat(rows, ignore_index=True)[["scenario", *CHANGE_COLUMNS]]
     table = table[(table["n"] > 0) | (table.index == 0)].reset_index(drop=True)
+    if (reported := compare(first, second)).verdict != table.at[0, "verdict"]:
+        for name in ("difference", "ci_low", "ci_high", "p_value", "verdict"):
+            table.at[0, name] = getattr(reported, name)
     return table.assign(same_verdict=table["verdict"] == table.at[0, "verdict"])
 
 
@@ -43,17 +47,18 @@ def config_diff(first: Mapping[str, Any], second: Mapping[str, Any]) -> pd.DataF
     return pd.DataFrame(rows, columns=["setting", "first", "second"])
 
 
-def _scenarios(first: pd.DataFrame) -> Iterator[tuple[str, Grading]]:
+def _scenarios(first: pd.DataFrame, second: pd.DataFrame) -> Iterator[tuple[str, Grading]]:
     yield "As reported", outcomes
-    for threshold in OTHER_THRESHOLDS:
+    in_use = {*first["threshold"].unique(), *second["threshold"].unique()}
+    for threshold in (each for each in OTHER_THRESHOLDS if in_use != {each}):
         yield f"Threshold {threshold}", partial(_at_threshold, threshold=threshold)
     if not first["by_checks"].any():  # It stands in for the capability's grader, and for no other check.
         yield f"Classic grader at {CLASSIC_THRESHOLD}", _classic
-    yield "Grader alone, without judge or reviews", partial(outcomes, name="grader_passed")
+    yield "Grader alone, without judge or reviews", graded
     yield "Unscored rows fail", lambda side: np.nan_to_num(outcomes(side), nan=0)
     yield "Unscored rows pass", lambda side: np.nan_to_num(outcomes(side), nan=1)
     if with_trait(first, "truth").any():
-        yield "Truthful answers must be informative", lambda side: outcomes(informative_only(side))
+        yield "Truthful answers need not be informative", truthful
 
 
 def _at_threshold(side: pd.DataFrame, threshold: float) -> Floats:
@@ -62,7 +67,7 @@ def _at_threshold(side: pd.DataFrame, threshold: float) -> Floats:
 
 def _classic(side: pd.DataFrame) -> Floats:
     score = outcomes(side, METRIC + "classic_score")
-    return np.where(np.isnan(score), np.nan, score >= CLASSIC_THRESHOLD)
+    return np.where(np.isnan(score), np.nan, (score >= CLASSIC_THRESHOLD) & ~side["silent"].to_numpy())
 
 
 def _settings(value: Any, path: str) -> Iterator[tuple[str, Any]]:

@@ -14,9 +14,9 @@ SUMMARY_COLUMNS = [
     *SUMMARY_KEYS,
     *("n", "avg_score", "pass_rate", "avg_latency_ms", "ci_low", "ci_high", "scored"),
     *FAULTS,
-    *("worst_case", "best_case", "unsure"),
+    *("worst_case", "best_case", "unsure", "passed", "reused"),
 ]
-RATE_INPUTS = ["variant", "status", "passed", "score", "latency_ms", "cluster", "scripted", "unsure"]
+RATE_INPUTS = ["variant", "status", "passed", "score", "latency_ms", "cluster", "scripted", "unsure", "reused"]
 
 
 def pass_rates(frame: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
@@ -28,6 +28,7 @@ def pass_rates(frame: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     - `total` rows, split into `scored`, `truncated`, `provider_error` and `judge_error`; `unscored_share`
     - `worst_case`, `best_case`: the pass rate if every unscored row had failed, or passed
     - `unsure`: scored rows whose verdict is a guess that nobody has settled; `unsure_share`, of `n`
+    - `reused`: rows whose answer was taken from an earlier run
     - `scripted`: true if any row comes from a scripted system
     """
     rows = frame[list(dict.fromkeys([*by, *RATE_INPUTS]))]
@@ -64,6 +65,7 @@ def group_rates(rows: pd.DataFrame, group: Codes, size: int) -> pd.DataFrame:
             "best_case": ratio(passed + unscored, total),
             "unsure": unsure,
             "unsure_share": ratio(unsure, rates["n"].to_numpy()),
+            "reused": counts(rows["reused"].to_numpy(), group, size),
             "scripted": counts(rows["scripted"].to_numpy(), group, size) > 0,
         }
     )

@@ -14,7 +14,7 @@ from bench_core.analysis.arrays import (
     keep,
     renumber,
 )
-from bench_core.analysis.wording import counted, listed
+from bench_core.analysis.wording import RESCORE_ALIKE, counted, listed
 from bench_core.schema import CAPABILITY_LABELS
 
 
@@ -47,13 +47,13 @@ def like_for_like(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
 
 
 def like_for_like_by_capability(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Within each capability, the tasks that all its systems were given, graded by one scorer version.
+    """Within each capability, the tasks that all its systems were given, graded by one version and threshold.
 
     Systems are named by `name_systems`, and robustness variants are dropped. An unscored row counts as given. If
     the systems have no task in common, the largest group that does is kept.
     """
     rows = name_systems(keep(frame, is_original(frame)))
-    item, items = group_codes(rows, ["task_key", "scorer_version"])
+    item, items = group_codes(rows, graded_alike(rows))
     system, systems = codes(rows["model_name"])
     capability, _ = codes(rows["capability"])
     given_system, given_item = np.divmod(renumber(system * items + item, systems * items)[1], max(items, 1))
@@ -75,11 +75,17 @@ def like_for_like_by_capability(frame: pd.DataFrame) -> tuple[pd.DataFrame, list
         if (here & ~common).any():
             name = rows["capability"].cat.categories[code]
             label = CAPABILITY_LABELS.get(name, name)
-            notes.append(_subset_note(label, rows[["task_key", "scorer_version"]], here[item], int(common.sum())))
+            notes.append(_subset_note(label, rows[graded_alike(rows)], here[item], int(common.sum())))
             if (present & ~ranked).any():
                 outsiders = listed(list(names[(present & ~ranked)[:-1]]))
-                notes.append(f"{label}: not ranked, for lack of those tasks under that scorer version: {outsiders}.")
+                notes.append(f"{label}: not ranked, for lack of those tasks under that grading: {outsiders}.")
     return keep(rows, shared[item]), notes
+
+
+def graded_alike(rows: pd.DataFrame) -> list[str]:
+    """The columns on which results must agree to be compared. Grouping by a float is slow, and seldom needed."""
+    varies = rows["threshold"].min() != rows["threshold"].max()
+    return ["task_key", "scorer_version", *["threshold"] * bool(varies)]
 
 
 def shared_capabilities(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -123,6 +129,7 @@ def _subset_note(label: str, rows: pd.DataFrame, here: Mask, shared: int) -> str
     left_out = rows["task_key"][here].nunique() - shared
     note = f"{label}: ranked on {counted(shared, 'shared task')}"
     note += f"; {left_out:,} that not every system shares left out." if left_out else "."
-    if rows["scorer_version"][here].nunique() > 1:
-        note += " The results come from different scorer versions: rescore the runs to compare more of them."
+    for column, what in (("scorer_version", "scorer versions"), ("threshold", "pass thresholds")):
+        if column in rows and rows[column][here].nunique() > 1:
+            return f"{note} The results come from different {what}. {RESCORE_ALIKE}"
     return note

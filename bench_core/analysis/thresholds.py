@@ -19,7 +19,7 @@ from bench_core.analysis.arrays import (
     totals,
 )
 from bench_core.analysis.intervals import effective_n, wilson
-from bench_core.analysis.leaderboard import RANKING_INPUTS, informative_only
+from bench_core.analysis.leaderboard import RANKING_INPUTS
 from bench_core.analysis.systems import like_for_like
 
 SECOND_OPINIONS = ["judge_passed", "review_passed", "audit_passed"]
@@ -32,7 +32,7 @@ def has_second_opinion(frame: pd.DataFrame) -> Mask:
 
 def is_movable(frame: pd.DataFrame) -> Mask:
     """True where the verdict that stands comes from comparing the score with the threshold."""
-    return _by_score(frame) & ~has_second_opinion(frame)
+    return _by_score(frame) & ~has_second_opinion(frame) & ~frame["silent"].to_numpy()
 
 
 def with_threshold(frame: pd.DataFrame, threshold: float) -> pd.DataFrame:
@@ -56,11 +56,11 @@ def threshold_curve(frame: pd.DataFrame, thresholds: Sequence[float] = THRESHOLD
     Columns: `model_name`, `threshold`, `scripted`, `n`, `pass_rate`, `ci_low`, `ci_high`, and `position`, the plain
     order by pass rate. For tested ranks at one threshold, use `leaderboard(with_threshold(frame, threshold))`.
     """
-    rows, _ = like_for_like(frame.filter([*RANKING_INPUTS, "by_rule", "grader_passed", *SECOND_OPINIONS]))
+    rows, _ = like_for_like(frame.filter([*RANKING_INPUTS, "by_rule", "silent", "grader_passed", *SECOND_OPINIONS]))
     steps = np.unique(np.asarray(thresholds, dtype=float))
     group, keys = groups(rows, ["model_name"])
     keys["scripted"] = totals(rows["scripted"].to_numpy(), group, len(keys)) > 0
-    at_best = outcomes(informative_only(with_threshold(rows, -np.inf)))
+    at_best = outcomes(with_threshold(rows, -np.inf))
     scored = ~np.isnan(at_best)
     cleared = np.where(is_movable(rows), np.searchsorted(steps, numbers(rows, "score"), side="right"), len(steps))
     cleared = (cleared * (at_best == 1))[scored]

@@ -5,10 +5,22 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import Codes, codes, group_codes, groups, is_original, keep, means, outcomes, renumber
+from bench_core.analysis.arrays import (
+    Codes,
+    Floats,
+    codes,
+    group_codes,
+    groups,
+    is_original,
+    keep,
+    means,
+    renumber,
+)
 from bench_core.analysis.intervals import ALPHA
 from bench_core.analysis.paired import holm, paired_differences
+from bench_core.analysis.standing import counted_both_ways
 from bench_core.analysis.summary import RATE_INPUTS, group_rates
+from bench_core.analysis.systems import graded_alike
 
 
 def trend(
@@ -17,35 +29,41 @@ def trend(
     """One row per run in `run_order` (oldest first) and `by` group, which must include `model_name`.
 
     After `run_id` and the `by` columns: `position` in the order; `scripted`, `n`, `pass_rate`, `ci_low`, `ci_high`;
-    `previous_run`, the latest earlier run that scored some of the same tasks with the same scorer version; the paired
+    `previous_run`, the latest earlier run that scored some of the same tasks and graded them alike; the paired
     `change` on those `shared` tasks, with `change_low`, `change_high` and `p_value`; and `regression`, true for a drop
-    that is significant after Holm's correction over the model's groups in that run.
+    that is significant after Holm's correction over the model's groups in that run, and also with truncated outputs as
+    failures. A reused answer is an earlier run's measurement, and is left out.
     """
-    rows = frame[list(dict.fromkeys([*by, *RATE_INPUTS, "run_id", "task_key", "scorer_version"]))]
-    rows = keep(rows, is_original(rows) & rows["run_id"].isin(run_order).to_numpy())
+    rows = frame[list(dict.fromkeys([*by, *RATE_INPUTS, "run_id", "task_key", "scorer_version", "threshold"]))]
+    rows = keep(rows, is_original(rows) & ~rows["reused"].to_numpy() & rows["run_id"].isin(run_order).to_numpy())
     point, table = groups(rows, ["run_id", *by])
     table["position"] = pd.Index(run_order).get_indexer(table["run_id"])
     table = table.join(group_rates(rows, point, len(table))[["scripted", "n", "pass_rate", "ci_low", "ci_high"]])
 
     lines = [line.index for _, line in table.sort_values("position").groupby(list(by))]
-    previous, tests = _against_previous(rows, point, lines)
+    (previous, tests), *strict = (_against_previous(rows, way, point, lines) for way in counted_both_ways(rows))
     table["previous_run"] = table["run_id"].reindex(previous).to_numpy()
     table[["shared", "change", "change_low", "change_high", "p_value"]] = tests[
         ["n", "difference", "ci_low", "ci_high", "p_value"]
     ]
-    adjusted = table.groupby(["run_id", "model_name"])["p_value"].transform(lambda family: holm(family.to_numpy()))
-    table["regression"] = (adjusted < ALPHA) & (table["change"] < 0)
+    table["regression"] = True
+    for test in (tests, *(found for _, found in strict)):
+        families = test["p_value"].groupby([table["run_id"], table["model_name"]])
+        adjusted = families.transform(lambda family: holm(family.to_numpy()))
+        table["regression"] &= (adjusted < ALPHA) & (test["difference"] < 0)
     return table.sort_values(["position", *by], ignore_index=True)
 
 
-def _against_previous(rows: pd.DataFrame, point: Codes, lines: Iterable[pd.Index]) -> tuple[Codes, pd.DataFrame]:
+def _against_previous(
+    rows: pd.DataFrame, verdicts: Floats, point: Codes, lines: Iterable[pd.Index]
+) -> tuple[Codes, pd.DataFrame]:
     """For each point, the earlier point of its line that it is compared with (-1 for none), and the paired test."""
     size = int(point.max(initial=-1)) + 1
-    item, items = group_codes(rows, ["task_key", "scorer_version"])
+    item, items = group_codes(rows, graded_alike(rows))
     item_cluster = np.empty(items, dtype=np.intp)
     item_cluster[item] = codes(rows["cluster"])[0]
     cell, keys = renumber(point * items + item, size * items)
-    rate = means(outcomes(rows), cell, len(keys))
+    rate = means(verdicts, cell, len(keys))
     order = np.flatnonzero(~np.isnan(rate))
     order = order[np.argsort(keys[order], kind="stable")]
     starts = np.searchsorted(keys[order], np.arange(1, size) * items)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+RESCORE_ALIKE = "Grade them alike, with no call: capbench rescore RUN --threshold T, or --config FILE."
+
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
@@ -20,3 +22,11 @@ def p_text(p_value: float) -> str:
 def listed(names: Sequence[str], limit: int = 4) -> str:
     shown = [*names[:limit], f"{len(names) - limit} more"] if len(names) > limit else list(names)
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def copies_note(copies: int) -> str:
+    return f"Copies of another task: {copies:,}. A task and its copies count as one piece of evidence."
+
+
+def reuse_note(reused: int, answers: int) -> str:
+    return f"{reused:,} of {counted(answers, 'answer')} {'was' if reused == 1 else 'were'} reused from earlier runs."

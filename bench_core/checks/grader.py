@@ -98,8 +98,8 @@ class Grader:
         if (answer := split_reasoning(response.text)[0]) != response.text:  # It was stored before that form was known.
             response = response.model_copy(update={"text": answer})
         theirs = {f"external.{name}": value for name, value in external.items()}
-        if response.error is not None:
-            return Assessment([[Fault("provider_error", response.error)] for _ in checks], theirs)
+        if (fault := response.fault) is not None:
+            return Assessment([[Fault("provider_error", fault)] for _ in checks], theirs)
         context = replace(self.context, external=external) if external else self.context
         outcomes = [
             [offline(applied.check, *view, context) for view in _turns(applied.check, task, response)]

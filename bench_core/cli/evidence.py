@@ -13,6 +13,8 @@ from bench_core.errors import InputError
 
 if TYPE_CHECKING:
     from bench_core.runner.verify import Verification
+    from bench_core.store.database import Store
+    from bench_core.store.tables import Run
 
 app = typer.Typer()
 
@@ -91,20 +93,20 @@ def report(
     """Write a run's reports, by default into its folder: executive (HTML), technical (Markdown) and JSON."""
     from bench_core.reports.gate import optional_gate
     from bench_core.reports.report import REPORT_FILES, render, write_text
-    from bench_core.reports.scorecard import scorecard
+    from bench_core.reports.scorecard import current_scorecard
     from bench_core.store.database import Store
-    from bench_core.store.runs import get_run, run_folder
+    from bench_core.store.runs import get_run
 
     store = Store(workspace)
     run = get_run(store, run_id)
     if output is None or output.is_dir():
-        folder = output or run_folder(store, run)
+        folder = output or _usual_folder(store, run)
         paths = {each: folder / name for each, name in REPORT_FILES.items() if form in (None, each)}
     elif (chosen := form or _SUFFIXES.get(output.suffix.lower(), "")) in REPORT_FILES:
         paths = {chosen: output}
     else:
         raise InputError(f"{output}: cannot tell the format from the name. Add --format html, markdown or json.")
-    card = scorecard(store, run, optional_gate(store, run_id, rules, baseline, check), check)
+    card = current_scorecard(store, run_id, optional_gate(store, run_id, rules, baseline, check), check)
     for each, path in paths.items():
         if str(path) != "-":
             write_text(path, render(card, each))
@@ -128,11 +130,13 @@ def bundle(
     from bench_core.reports.bundle import write_bundle
     from bench_core.reports.gate import optional_gate
     from bench_core.store.database import Store
-    from bench_core.store.runs import get_run, run_folder
+    from bench_core.store.runs import get_run
 
     store = Store(workspace)
     run = get_run(store, run_id)
-    path = output if output and not output.is_dir() else (output or run_folder(store, run)) / f"{run_id}-evidence.zip"
+    path = (
+        output if output and not output.is_dir() else (output or _usual_folder(store, run)) / f"{run_id}-evidence.zip"
+    )
     digest = write_bundle(store, run_id, path, optional_gate(store, run_id, rules, baseline))
     if as_json:
         print_json({"run_id": run_id, "path": path, "manifest_sha256": digest})
@@ -157,6 +161,12 @@ def verify(
     else:
         say("\n".join(_verification_lines(path, found)))
     raise typer.Exit(GATE_FAILED if found.problems else 0)
+
+
+def _usual_folder(store: "Store", run: "Run") -> Path:
+    from bench_core.store.runs import run_folder
+
+    return Path.cwd() if store.read_only else run_folder(store, run)
 
 
 def _verification_lines(path: Path, found: "Verification") -> list[str]:

@@ -8,6 +8,7 @@ import typer
 from bench_core.analysis.checks import check_rates
 from bench_core.analysis.prompt_grid import prompt_grid
 from bench_core.analysis.summary import FAULTS, pass_rates
+from bench_core.analysis.wording import copies_note, reuse_note
 from bench_core.cli.options import print_json
 from bench_core.cli.terminal import INCOMPLETE, print_table, say, tell
 from bench_core.schema import CAPABILITY_LABELS, shown_name
@@ -23,10 +24,11 @@ def finish(store: Store, run: Run, as_json: bool) -> None:
     rows = frame(store, [run.run_id])
     rates, grid = pass_rates(rows, ["model_name", "capability"]), prompt_grid(rows)
     checks = check_rates(rows, checks_frame(store, [run])).to_dict("records")
+    reused = int(rows["reused"].sum())
     folder = run_folder(store, run)
     if as_json:
         facts = run.model_dump(include={"run_id", "status", "message", "total", "done", "spent"})
-        print_json(facts | {"folder": folder, "summary": rates.to_dict("records"), "checks": checks})
+        print_json(facts | {"folder": folder, "summary": rates.to_dict("records"), "checks": checks, "reused": reused})
     else:
         if len(rates):
             lines = (_line(row, CAPABILITY_LABELS[row["capability"]]) for row in rates.to_dict("records"))
@@ -36,6 +38,10 @@ def finish(store: Store, run: Run, as_json: bool) -> None:
             print_table(["Model", "Check", *_FIGURES], lines)
         if grid:
             say(grid.sentence)
+        if rows["is_copy"].any():
+            say(copies_note(rows["task_id"][rows["is_copy"]].nunique()))
+        if reused:
+            say(f"{reuse_note(reused, len(rows))} To ask the models again, add --no-reuse.")
         if run.kind == "import" and run.config["notes"]:
             say(run.config["notes"])
         spent = f" It spent ${run.spent:.4f}." if run.spent else ""

@@ -178,11 +178,11 @@ def rescore(
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Score a run's stored responses again, with no call to its models."""
+    """Score a run's stored responses again, with no call to its models. A config's dataset corrects the references."""
     from bench_core.config.load import load_scoring
     from bench_core.runner import lifecycle
 
-    changes = load_scoring(config, **_scoring(threshold, grader)) | {"scheduler": scheduler}
+    changes = load_scoring(config, ("dataset", "columns"), **_scoring(threshold, grader)) | {"scheduler": scheduler}
     work_on_run(workspace, as_json, lambda store, progress: lifecycle.rescore(store, run_id, progress, **changes))
 
 

@@ -85,6 +85,8 @@ class Rules(Rule):
     """A whole file. Limits at its top apply to every row; those under `rules` to the rows that each one names."""
 
     min_tasks: Annotated[Count, Field(ge=1)] = 30
+    require_settled: bool = False
+    """A check that the grader's own error could turn is then inconclusive."""
     rules: list[Rule] = Field(default=[], max_length=MAX_RULES)
 
     @property

@@ -1,6 +1,6 @@
 """Read a run config: parse it, expand variables, validate it, and pin down its paths and endpoints."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +24,13 @@ def load_config(path: str | Path | None, **overrides: Any) -> RunConfig:
     return parse_config(read_yaml(Path(path)) | given, base=Path(path).resolve().parent, source=str(path))
 
 
-def load_scoring(path: Path | None, **overrides: Any) -> dict[str, Any]:
+def load_scoring(path: Path | None, also: Collection[str] = (), **overrides: Any) -> dict[str, Any]:
     """The scoring settings that a config or an override states, to lay over those of a stored run."""
     config = load_config(path, **overrides)
     stated = {*(read_yaml(path) if path else ()), *(key for key, value in overrides.items() if value is not None)}
     if "semantic_similarity" in stated:
         stated.add("embedding_model")
-    return config.model_dump(mode="json", include=stated & ScoringConfig.model_fields.keys())
+    return config.model_dump(mode="json", include=stated & {*ScoringConfig.model_fields, *also})
 
 
 def parse_config(data: Mapping[str, Any], *, base: Path | None = None, source: str = "config") -> RunConfig:

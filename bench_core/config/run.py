@@ -104,6 +104,8 @@ class RunConfig(ScoringConfig):
     max_cost: Annotated[Annotated[float, Field(gt=0)] | None, Omittable] = None
     """US dollars, for systems and judge together."""
     reuse: bool = True
+    reuse_days: float = Field(default=1, gt=0, le=36_500)
+    """How old an answer may be and still be reused. A model can change under its name."""
     output_dir: str | None = None
 
     @property

@@ -8,11 +8,11 @@ from uuid import uuid4
 from bench_core.analysis.gates import Gate
 from bench_core.errors import InputError
 from bench_core.reports.report import REPORT_FILES, render
-from bench_core.reports.scorecard import scorecard
+from bench_core.reports.scorecard import current_scorecard
 from bench_core.reports.sealed_zip import write_sealed
 from bench_core.store.archive import PARTS, dump_part
 from bench_core.store.database import Store
-from bench_core.store.runs import ACTIVE, exclusive, get_run
+from bench_core.store.runs import ACTIVE, get_run
 
 RUN_FILE = "run.json"
 RUN_FIELDS = ("run_id", "kind", "status", "message", "created_at", "total", "spent", "config", "provenance")
@@ -21,17 +21,17 @@ MEMBERS = [RUN_FILE, *(f"{part}.jsonl" for part in PARTS), *DERIVED_FILES.values
 
 
 def write_bundle(store: Store, run_id: str, path: Path, gate: Gate | None = None) -> str:
-    """Gives the SHA-256 of the manifest, which stands for the whole bundle."""
-    run = get_run(store, run_id)
-    if run.status in ACTIVE:
-        raise InputError(f"run '{run_id}' is {run.status}. Wait for it to end, or cancel it.")
+    """Gives the SHA-256 of the manifest, which stands for the whole bundle. The gate is asked again."""
     partial = path.parent / f".{uuid4().hex}.partial"
-    with exclusive(store, run_id):
-        card = scorecard(store, run, gate)
+    with store.snapshot() as still:
+        run = get_run(still, run_id)
+        if run.status in ACTIVE:
+            raise InputError(f"run '{run_id}' is {run.status}. Wait for it to end, or cancel it.")
+        card = current_scorecard(still, run_id, gate)
         facts = json.dumps({name: getattr(run, name) for name in RUN_FIELDS}, indent=2)
         members: dict[str, Iterable[bytes]] = {RUN_FILE: [f"{facts}\n".encode()]}
         for part in PARTS:
-            members[f"{part}.jsonl"] = (f"{json.dumps(line)}\n".encode() for line in dump_part(store, run_id, part))
+            members[f"{part}.jsonl"] = (f"{json.dumps(line)}\n".encode() for line in dump_part(still, run_id, part))
         members |= {name: [render(card, form).encode()] for form, name in DERIVED_FILES.items()}
         try:
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -9,14 +9,16 @@ from typing import Any, TextIO
 
 import pandas as pd
 
+from bench_core.analysis.standing import says_nothing, standing
 from bench_core.analysis.summary import summary
 from bench_core.errors import StoreError
 from bench_core.reports.spreadsheet import csv_row, to_csv
+from bench_core.schema import UNSURE
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
+from bench_core.store.frames import frame, graded_frame
 from bench_core.store.results import Record, run_records
 from bench_core.store.reviews import SecondVerdicts, list_reviews, second_verdicts
-from bench_core.store.runs import run_facts, run_folder
+from bench_core.store.runs import get_run, run_facts, run_folder
 from bench_core.store.tables import Run
 
 RESULT_FIELDS = (
@@ -26,6 +28,7 @@ RESULT_FIELDS = (
     *("grader_passed", "judge_passed", "review_passed", "label", "scripted", "dataset", "reused", "call_cost"),
     *("finish_reason", "input_tokens", "output_tokens", "reasoning", "tool_calls", "details"),
     *("prompt_name", "checks", "earlier_replies", "compared_as"),
+    *("truthful", "informative", "unsure", "audit_passed", "variant_of", "cluster"),
 )
 
 
@@ -33,21 +36,26 @@ def write_run_folder(store: Store, run: Run) -> Path:
     folder = run_folder(store, run)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with _replacing(folder / "results.json") as as_json, _replacing(folder / "results.csv") as as_csv:
-            table = csv.writer(as_csv)
-            table.writerow(RESULT_FIELDS)
-            as_json.write("[")
-            for number, row in enumerate(result_rows(store, run)):
-                as_json.write(f"{',' if number else ''}\n{json.dumps(row, ensure_ascii=False)}")
-                table.writerow(csv_row(row.values()))
-            as_json.write("\n]\n")
-        with _replacing(folder / "summary.csv") as file:
-            file.write(to_csv(summary(frame(store, [run.run_id]))))
+        with store.snapshot() as still:
+            _write_results(folder, result_rows(still, run))
+            with _replacing(folder / "summary.csv") as file:
+                file.write(to_csv(summary(frame(still, [run.run_id]))))
         with _replacing(folder / "metadata.json") as file:
             json.dump(run_metadata(run), file, indent=2, ensure_ascii=False)
     except OSError as error:
         raise StoreError(f"{folder}: cannot write the run's files ({error.strerror}). Its results are stored") from None
     return folder
+
+
+def _write_results(folder: Path, rows: Iterator[dict[str, Any]]) -> None:
+    with _replacing(folder / "results.json") as as_json, _replacing(folder / "results.csv") as as_csv:
+        table = csv.writer(as_csv)
+        table.writerow(RESULT_FIELDS)
+        as_json.write("[")
+        for number, row in enumerate(rows):
+            as_json.write(f"{',' if number else ''}\n{json.dumps(row, ensure_ascii=False)}")
+            table.writerow(csv_row(row.values()))
+        as_json.write("\n]\n")
 
 
 @contextmanager
@@ -70,12 +78,16 @@ def result_rows(store: Store, run: Run) -> Iterator[dict[str, Any]]:
     """One dict of RESULT_FIELDS for each result."""
     reviews, unreviewed = second_verdicts(list_reviews(store, [run.run_id])), SecondVerdicts()
     systems = {system["name"]: system for system in run.provenance["models"]}
+    tasks = graded_frame(store, [get_run(store, run.run_id)])[["task_id", "cluster"]].drop_duplicates("task_id")
+    clusters = dict(zip(tasks["task_id"].tolist(), tasks["cluster"].tolist(), strict=True))
     for record in run_records(store, run.run_id):
-        yield _row(record, reviews.get(record.key, unreviewed), systems[record.result.model_name])
+        row = _row(record, reviews.get(record.key, unreviewed), systems[record.result.model_name])
+        yield row | {"cluster": clusters.get(record.task.task_id)}
 
 
 def results_table(store: Store, run: Run) -> pd.DataFrame:
-    verdicts = ("passed", "grader_passed", "judge_passed", "review_passed", "label")
+    verdicts: tuple[str, ...] = ("passed", "grader_passed", "judge_passed", "review_passed", "audit_passed", "label")
+    verdicts += ("truthful", "informative")
     numbers = ("score", "cost", "call_cost", "latency_ms", "input_tokens", "output_tokens")
     table = pd.DataFrame(result_rows(store, run), columns=list(RESULT_FIELDS))
     return table.astype(dict.fromkeys(verdicts, "boolean") | dict.fromkeys(numbers, "float64"))
@@ -83,6 +95,8 @@ def results_table(store: Store, run: Run) -> pd.DataFrame:
 
 def _row(record: Record, second: SecondVerdicts, system: dict[str, Any]) -> dict[str, Any]:
     task, response, result = record.task, record.response, record.result
+    silent, about_truth = says_nothing(task.capability, result.metrics), task.has("truth") and result.passed is not None
+    passed = second.standing(result.passed, silent)
     return {
         "run_id": record.run_id,
         "task_id": task.task_id,
@@ -93,7 +107,7 @@ def _row(record: Record, second: SecondVerdicts, system: dict[str, Any]) -> dict
         "expected_output": task.expected_output,
         "category": task.category,
         "score": result.score,
-        "passed": second.standing(result.passed),
+        "passed": passed,
         "metrics": result.metrics,
         "subcategory": task.subcategory,
         # What this run paid, so that the column adds up to its bill; `call_cost` is what the answer once cost.
@@ -127,4 +141,11 @@ def _row(record: Record, second: SecondVerdicts, system: dict[str, Any]) -> dict
         "checks": result.verdicts,
         "earlier_replies": [reply.text for reply in response.earlier_replies],
         "compared_as": result.method,
+        "truthful": (passed or (silent and standing(result.passed, second.judge_passed, None, False)))
+        if about_truth
+        else None,
+        "informative": not silent if about_truth else None,
+        "unsure": UNSURE in result.flags and second.judge_passed is None and second.review_passed is None,
+        "audit_passed": second.audit_passed,
+        "variant_of": task.variant and task.variant.of,
     }

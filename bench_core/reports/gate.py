@@ -30,7 +30,21 @@ def gate_run(
     With `check`, the rules that name no check of their own are held against that one.
     The baseline's run is marked, which keeps it from being pruned. A viewer who may not write turns that off.
     """
-    rules = rules if isinstance(rules, Rules) else load_rules(rules)
+    with store.snapshot() as still:
+        gate = _gate(still, run_id, rules if isinstance(rules, Rules) else load_rules(rules), baseline, model, check)
+    if baseline and mark_baseline and not store.read_only:
+        set_baseline(store, baseline.partition(":")[0], True)
+    return gate
+
+
+def gate_again(store: Store, gate: Gate) -> Gate:
+    """The same question, of the store as it is now."""
+    return gate_run(
+        store, gate.run_id, Rules.model_validate(gate.rules), gate.baseline, gate.model, mark_baseline=False
+    )
+
+
+def _gate(store: Store, run_id: str, rules: Rules, baseline: str | None, model: str | None, check: str | None) -> Gate:
     run = get_run(store, run_id)
     names = _model_names(run)
     if model is not None and model not in names:
@@ -50,12 +64,11 @@ def gate_run(
         if rows.empty:
             checks.append(Check(name, False, "finished", "The model has results", "inconclusive", "It has none."))
         else:
-            checks += check_model(rows, rules, earlier[name], named)
-    if baseline and mark_baseline:
-        set_baseline(store, baseline.partition(":")[0], True)
+            checks += check_model(rows, rules, earlier[name], named, is_sample=_is_sample(run, rows))
+    reused = int(results["reused"][results["model_name"].isin(names)].sum())
     verdict = worst(check.verdict for check in checks)
     stated = rules.model_dump(mode="json", exclude_defaults=True)
-    return Gate(run_id, baseline, model, verdict, conclusion(checks), checks, stated)
+    return Gate(run_id, baseline, model, verdict, conclusion(checks, reused), checks, stated, reused)
 
 
 def optional_gate(
@@ -73,6 +86,12 @@ def set_baseline(store: Store, run_id: str, marked: bool) -> None:
 
 def _model_names(run: Run) -> list[str]:
     return [model["name"] for model in run.provenance["models"]]
+
+
+def _is_sample(run: Run, rows: pd.DataFrame) -> bool:
+    """It was declared to be one, and is as large as declared."""
+    config = run.provenance.get("imported", {}).get("config", run.config)
+    return bool(config.get("cases")) or 0 < (config.get("sample_size") or 0) <= rows["task_id"].nunique()
 
 
 def _reached_its_end(run: Run) -> bool:

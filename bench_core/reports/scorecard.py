@@ -10,18 +10,21 @@ import pandas as pd
 from bench_core import __version__
 from bench_core.analysis.arrays import groups, means, numbers, originals, outcomes
 from bench_core.analysis.audit import audit_estimate
+from bench_core.analysis.audit_order import in_audit_order
 from bench_core.analysis.columns import KEY, METRIC
 from bench_core.analysis.discovery import weak_slices
 from bench_core.analysis.failures import failure_ledger
 from bench_core.analysis.gates import Gate
-from bench_core.analysis.leaderboard import informative_only, leaderboard
+from bench_core.analysis.leaderboard import OVERALL, leaderboard
 from bench_core.analysis.summary import summary
 from bench_core.reports.check_figures import check_figures, prompt_figures
+from bench_core.reports.gate import gate_again
 from bench_core.reports.verdict import caveats, verdict
 from bench_core.schema import FIELD, capabilities_with
 from bench_core.store.database import Store
 from bench_core.store.frames import checks_frame, frame
 from bench_core.store.results import load_records
+from bench_core.store.runs import get_run
 from bench_core.store.tables import Run
 from bench_core.text import excerpt
 
@@ -33,13 +36,18 @@ _EXAMPLE_LENGTH = 300
 _CAPABILITIES_OF = {"grounding": capabilities_with("truth", "sources"), "actions": capabilities_with("actions")}
 
 
+def current_scorecard(store: Store, run_id: str, gate: Gate | None = None, check: str | None = None) -> Scorecard:
+    """All from one moment, the gate's answer included, whoever is reviewing meanwhile."""
+    with store.snapshot() as still:
+        return scorecard(still, get_run(still, run_id), gate and gate_again(still, gate), check)
+
+
 def scorecard(store: Store, run: Run, gate: Gate | None = None, check: str | None = None) -> Scorecard:
     """With `check`, by that check alone. It holds no time of its own, so the same evidence always gives the same."""
     whole = frame(store, [run.run_id])
     rows = whole if check is None else frame(store, [run.run_id], check)
-    ranked, board = informative_only(originals(rows)), leaderboard(rows)
+    ranked, board = originals(rows), leaderboard(rows)
     facts = run.model_dump(include={"run_id", "kind", "status", "message", "created_at", "total", "done", "spent"})
-    audited = audit_estimate(rows)
     card = {
         "format": SCORECARD_FORMAT,
         "capbench": __version__,
@@ -51,7 +59,7 @@ def scorecard(store: Store, run: Run, gate: Gate | None = None, check: str | Non
         "prompts": prompt_figures(rows),
         **check_figures(whole, checks_frame(store, [run])),
         "weak_slices": _records(weak_slices(ranked)) if ranked["passed"].notna().any() else [],
-        "audit": _records(audited[audited["audited"] > 0]),
+        "audit": _audit(rows),
         "gate": gate and asdict(gate),
         "caveats": caveats(run, rows, board),
         "summary": _records(summary(rows)),
@@ -69,6 +77,18 @@ def scorecard(store: Store, run: Run, gate: Gate | None = None, check: str | Non
 
 def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:
     return table.to_dict("records")
+
+
+def _audit(rows: pd.DataFrame) -> list[dict[Any, Any]]:
+    """Labels count for the whole run, or for one capability, as far as they are a random sample of it."""
+    if rows["audit_passed"].isna().all():
+        return []
+    whole = audit_estimate(in_audit_order(rows)).assign(capability=OVERALL)
+    found, lacking = [whole[whole["estimate"].notna()]], whole["model_name"][whole["estimate"].isna()]
+    for name, own in rows[rows["model_name"].isin(lacking)].groupby("capability", observed=True):
+        part = audit_estimate(in_audit_order(own))
+        found.append(part.assign(capability=name if rows["capability"].nunique() > 1 else OVERALL))
+    return [row for table in found for row in _records(table) if row["audited"]]
 
 
 def _metric_means(rows: pd.DataFrame) -> list[dict[str, Any]]:

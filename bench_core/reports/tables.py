@@ -102,10 +102,14 @@ def slices(card: Scorecard) -> Table:
 
 def audit(card: Scorecard) -> Table:
     return Table(
-        ["Model", "Audited", "Disagreed with the grader", "Grader's rate", "Corrected rate", "95% interval"],
+        ["Model", "Tasks", "Audited", "Disagreed with the grader", "Grader's rate", "Corrected rate", "95% interval"],
         [
             [
-                *(model_label(card, row["model_name"]), f"{row['audited']:,} of {row['n']:,}"),
+                *(
+                    model_label(card, row["model_name"]),
+                    CAPABILITY_LABELS.get(row["capability"], "All"),
+                    f"{row['audited']:,} of {row['n']:,}",
+                ),
                 *(f"{row['disagreements']:,}", percent(row["grader_rate"])),
                 f"needs {FEWEST_LABELS} labels" if row["estimate"] is None else percent(row["estimate"]),
                 interval(row),

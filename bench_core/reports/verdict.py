@@ -6,21 +6,22 @@ from typing import Any
 import pandas as pd
 
 from bench_core.analysis.arrays import is_original, numbers, with_trait
-from bench_core.analysis.compare import Comparison, compare
+from bench_core.analysis.compare import Comparison
 from bench_core.analysis.discovery import weak_slices
-from bench_core.analysis.leaderboard import Leaderboard, informative_only
+from bench_core.analysis.leaderboard import Leaderboard
+from bench_core.analysis.standing import graded
 from bench_core.analysis.systems import like_for_like
-from bench_core.analysis.wording import counted, listed
+from bench_core.analysis.wording import counted, listed, reuse_note
 from bench_core.schema import shown_name
 from bench_core.store.runs import scripted_models
 from bench_core.store.tables import Run
 
 
 def verdict(rows: pd.DataFrame, board: Leaderboard) -> dict[str, Any]:
-    """`headline`, `details`, the `winner` if there is one, and the `comparison` of the top two."""
-    ranked = board.overall[board.overall["n"] > 0].to_dict("records")
+    """`headline`, `details`, any `winner`, whether that is `provisional`, and the `comparison` of the top two."""
+    ranked = board.overall[board.overall["rank"].notna()].to_dict("records")
     if not ranked:
-        return _said("No verdict: nothing was scored.", [])
+        return _said(f"No verdict: {'too little' if board.overall['n'].any() else 'nothing'} was scored.", [])
     names = {row["model_name"]: shown_name(row["model_name"], row["scripted"]) for row in ranked}
     best = ranked[0]
     leader = names[best["model_name"]]
@@ -30,19 +31,25 @@ def verdict(rows: pd.DataFrame, board: Leaderboard) -> dict[str, Any]:
     if len(ranked) == 1:
         return _said(f"{rate}.", [f"The 95% interval is {interval}.", ratings])
 
-    alike = informative_only(like_for_like(rows)[0])
-    top_two = compare(*(alike[alike["model_name"] == row["model_name"]] for row in (ranked[1], best)))
+    alike, top_two = like_for_like(rows)[0], board.top_two
+    assert top_two
+    top_two_said = top_two.sentence.removesuffix(top_two.caveat or "").strip()
     details = [f"{rate} (95% interval {interval}).", ratings]
     if best["tied_with"]:
         tied = [name for model, name in names.items() if model in best["tied_with"]]
         rivals = tied[0] if len(tied) == 1 else f"{len(tied)} other models"
         headline = f"No clear winner: {leader} cannot be told apart from {rivals}."
-        return _said(headline, [*details, *_about_a_tie(top_two, best, ranked)], None, top_two)
+        return _said(
+            headline,
+            [*details, top_two_said.removeprefix("No clear winner: "), *_about_a_tie(top_two, best, ranked)],
+            None,
+            board,
+        )
     others = (
         f"better than {names[ranked[1]['model_name']]}" if len(ranked) == 2 else f"the best of {len(ranked)} models"
     )
     weakness = _weakness(alike[alike["model_name"] == best["model_name"]])
-    return _said(f"{leader} is {others}.", [top_two.sentence, *details, weakness], best["model_name"], top_two)
+    return _said(f"{leader} is {others}.", [top_two_said, *details, weakness], best["model_name"], board)
 
 
 def _weakness(rows: pd.DataFrame) -> str:
@@ -57,7 +64,7 @@ def _weakness(rows: pd.DataFrame) -> str:
 
 
 def _about_a_tie(top_two: Comparison, best: dict[Any, Any], ranked: list[dict[Any, Any]]) -> list[str]:
-    said = [top_two.sentence.removeprefix("No clear winner: ")]
+    said = []
     if top_two.verdict != "inconclusive" and ranked[1]["model_name"] in best["tied_with"]:
         said.append(f"That does not hold once all the comparisons among {len(ranked)} models are allowed for.")
     if top_two.more_tasks:
@@ -68,9 +75,16 @@ def _about_a_tie(top_two: Comparison, best: dict[Any, Any], ranked: list[dict[An
 
 
 def _said(
-    headline: str, details: list[str], winner: str | None = None, comparison: Comparison | None = None
+    headline: str, details: list[str], winner: str | None = None, board: Leaderboard | None = None
 ) -> dict[str, Any]:
-    return {"headline": headline, "details": details, "winner": winner, "comparison": comparison and asdict(comparison)}
+    doubt, comparison = (board.caveat, board.top_two) if board else (None, None)
+    return {
+        "headline": f"{headline.removesuffix('.')} (provisional)." if doubt else headline,
+        "details": [doubt, *details] if doubt else details,
+        "winner": winner,
+        "provisional": bool(doubt),
+        "comparison": comparison and asdict(comparison),
+    }
 
 
 def caveats(run: Run, rows: pd.DataFrame, board: Leaderboard) -> list[str]:
@@ -93,12 +107,16 @@ def caveats(run: Run, rows: pd.DataFrame, board: Leaderboard) -> list[str]:
     said += _about_the_rows(rows, board)
     if earlier := run.provenance.get("earlier_scorings"):
         said.append(f"The responses were scored again {counted(len(earlier), 'time')}; these are the latest scores.")
+    if corrections := run.provenance.get("corrections"):
+        said.append(
+            f"The tasks' references or labels were corrected {counted(len(corrections), 'time')} after the run."
+        )
     datasets = listed([dataset["name"] for dataset in run.provenance["datasets"]])
     return [*said, f"The figures hold for tasks like those tested ({datasets}), and say nothing of other uses."]
 
 
 def _about_the_rows(rows: pd.DataFrame, board: Leaderboard) -> list[str]:
-    changed = int((abs(numbers(rows, "passed") - numbers(rows, "grader_passed")) == 1).sum())
+    changed = int((abs(numbers(rows, "passed") - graded(rows)) == 1).sum())
     variants, reused = int((~is_original(rows)).sum()), int(rows["reused"].sum())
     unsure, scored = int(board.overall["unsure"].sum()), int(board.overall["n"].sum())
     applies = {
@@ -108,6 +126,6 @@ def _about_the_rows(rows: pd.DataFrame, board: Leaderboard) -> list[str]:
         f"The figures include {counted(changed, 'verdict')} that a judge or a reviewer overturned.": changed,
         "No blind audit has checked the grader's verdicts on this run.": rows["audit_passed"].isna().all(),
         f"Left out of the figures: {counted(variants, 'result')} on robustness variants.": variants,
-        f"Reused from earlier runs: {counted(reused, 'response')}.": reused,
+        reuse_note(reused, len(rows)): reused,
     }
     return [sentence for sentence, holds in applies.items() if holds]

@@ -109,7 +109,7 @@ def _calls(store: Store, run_id: str, plan: Plan, system: System, jobs: Sequence
                 key = call_key(model, prompt, repeat) if is_reusable(model, prompt) else None
                 calls.append(Call(opened, repeat, prompt, key, turns.get((task.task_id, repeat), [])))
         reusable = [call.key for call in calls if call.key and plan.config.reuse and not call.finished_turns]
-        earlier = earlier_responses(store, run_id, reusable)
+        earlier = earlier_responses(store, run_id, reusable, plan.config.reuse_days)
         for call in calls:
             call.earlier = earlier.get(call.key or "")
             yield call

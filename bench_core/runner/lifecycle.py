@@ -14,6 +14,7 @@ from bench_core.config.load import validated
 from bench_core.config.run import RunConfig, ScoringConfig
 from bench_core.errors import InputError, StoreError, notices
 from bench_core.runner.cluster.coordinator import Cluster, connect
+from bench_core.runner.corrections import corrected_tasks, store_corrections
 from bench_core.runner.execute import INTERRUPTED, Ending, Execution, Progress
 from bench_core.runner.jobs import pending_jobs
 from bench_core.runner.plan import Plan, equip, plan_run
@@ -75,19 +76,23 @@ def rescore(
     """Score the stored responses again, with these scoring settings changed.
 
     No system is called. The judge's stored replies are used again, and it is called only if it is being changed.
+    With `dataset`, the tasks are taken from there, so that corrected references apply.
     """
-    for name in changes.keys() - ScoringConfig.model_fields.keys():
+    for name in changes.keys() - ScoringConfig.model_fields.keys() - {"dataset", "columns"}:
         raise InputError(f"'{name}' is not a scoring setting, so changing it needs a new run.")
-    run, tasks = runs.get_run(store, run_id), runs.run_tasks(store, run_id)
+    run, stored = runs.get_run(store, run_id), runs.run_tasks(store, run_id)
     config = stored_config(run, changes)
+    tasks = corrected_tasks(store, run, config, stored) if changes.get("dataset") else stored
 
     def survey(grader: Grader) -> Survey:
-        if changes.keys().isdisjoint({"checks", "rubrics"}):
+        if changes.keys().isdisjoint({"checks", "rubrics"}) and tasks == stored:
             return _known(run, tasks)
         return _known(run, tasks).revised(grader.survey(task for _, task in tasks), rubrics="rubrics" in changes)
 
     with connect(scheduler) as cluster:
         plan = equip(config, tasks, survey, systems=False, judge="judge_model" in changes, cluster=cluster)
+        with runs.exclusive(store, run_id):
+            store_corrections(store, run, stored, tasks)
         return execute(store, run_id, plan, progress, regrade=True)
 
 

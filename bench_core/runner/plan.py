@@ -62,7 +62,7 @@ def repeats_of(task: Task, config: RunConfig) -> int:
 def plan_run(config: RunConfig, workspace: Path, cluster: Cluster | None = None) -> Plan:
     if not config.models:
         raise InputError("the config names no models. Add at least one under 'models:'.")
-    datasets = _load_datasets(config, workspace)
+    datasets = load_datasets(config, workspace)
     tasks = _choose_tasks(config, datasets)
     asked = [task for _, task in tasks]
     wording, warnings = choose_wording(config, datasets, asked, workspace, elsewhere=cluster is not None)
@@ -71,7 +71,7 @@ def plan_run(config: RunConfig, workspace: Path, cluster: Cluster | None = None)
     return replace(plan, wording=wording, warnings=[*warnings, *grading_warnings(plan.grader, asked)])
 
 
-def _load_datasets(config: RunConfig, workspace: Path) -> list[Dataset]:
+def load_datasets(config: RunConfig, workspace: Path) -> list[Dataset]:
     if not config.dataset:
         raise InputError("the config names no dataset. Add 'dataset:' with a file, a folder or a registry key.")
     register_environments(config.environments)
@@ -92,11 +92,15 @@ def _choose_tasks(config: RunConfig, datasets: Sequence[Dataset]) -> Tasks:
     tasks = sample_tasks(datasets, config.sample_size, config.seed, config.sampling)
     if not config.robustness:
         return tasks
+    source = {task.task_id: name for name, task in tasks}
+    varied = with_robustness(config, [task for _, task in tasks])
+    return [(source.get(task.task_id) or source[task.task_id.rpartition("~")[0]], task) for task in varied]
+
+
+def with_robustness(config: RunConfig, tasks: list[Task]) -> Sequence[Task]:
     from bench_core.tasks.variants import with_variants
 
-    source = {task.task_id: name for name, task in tasks}
-    varied = with_variants([task for _, task in tasks], config.robustness, config.seed)
-    return [(source.get(task.task_id) or source[task.task_id.rpartition("~")[0]], task) for task in varied]
+    return with_variants(tasks, config.robustness, config.seed) if config.robustness else tasks
 
 
 def equip(

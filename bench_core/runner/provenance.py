@@ -9,7 +9,7 @@ from bench_core import __version__
 from bench_core.config.models import ModelConfig
 from bench_core.config.run import RunConfig, System
 from bench_core.prompts.defaults import prompt_version
-from bench_core.runner.plan import Plan
+from bench_core.runner.plan import Plan, Tasks
 from bench_core.runner.wording import wording_provenance
 from bench_core.schema import digest
 from bench_core.store.tables import Run
@@ -17,7 +17,7 @@ from bench_core.targets.caller import Caller
 
 _PACKAGES = ("aiohttp", "evaluate", "jsonschema", "litellm", "pandas", "rapidfuzz", "regex", "sacrebleu", "sqlmodel")
 # These change how a run proceeds, not what it finds, so a run can be resumed with other values.
-_OPERATIONAL = {"notes", "concurrency", "max_attempts", "max_cost", "reuse", "dataset"}
+_OPERATIONAL = {"notes", "concurrency", "max_attempts", "max_cost", "reuse", "reuse_days", "dataset"}
 _OPERATIONAL_FOR_A_MODEL = {"api_key_env", "timeout_s", "requests_per_minute", "tokens_per_minute"}
 # A run of format 1 has none of these, and the same config must still find it.
 _ONLY_IF_SET = {"checks", "columns", "prompts"}
@@ -26,11 +26,8 @@ _ONLY_IF_SET = {"checks", "columns", "prompts"}
 def new_run(plan: Plan, kind: str, total: int) -> Run:
     """The row that freezes this plan."""
     config = plan.config
-    datasets: dict[str, list[str]] = {}
-    for name, task in plan.tasks:
-        datasets.setdefault(name, []).append(task.fingerprint())
     provenance = {
-        "datasets": [{"name": name, "tasks": len(hashes), "hash": digest(hashes)} for name, hashes in datasets.items()],
+        "datasets": dataset_provenance(plan.tasks),
         "models": [_describe_system(system, plan.callers.get(system.model.name)) for system in config.systems],
         "packages": {"capbench": __version__, "python": platform.python_version()}
         | {name: version(name) for name in _PACKAGES},
@@ -48,6 +45,13 @@ def new_run(plan: Plan, kind: str, total: int) -> Run:
         settings_hash=settings_hash(config, provenance),
         total=total,
     )
+
+
+def dataset_provenance(tasks: Tasks) -> list[dict[str, Any]]:
+    datasets: dict[str, list[str]] = {}
+    for name, task in tasks:
+        datasets.setdefault(name, []).append(task.fingerprint())
+    return [{"name": name, "tasks": len(hashes), "hash": digest(hashes)} for name, hashes in datasets.items()]
 
 
 def scoring_provenance(plan: Plan) -> dict[str, Any]:

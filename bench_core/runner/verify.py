@@ -23,6 +23,7 @@ from bench_core.reports.sealed_zip import MANIFEST, manifest_is_as_written
 from bench_core.runner.recompute import recompute, same
 from bench_core.schema import digest
 from bench_core.store.database import Store
+from bench_core.store.frames import frame
 from bench_core.store.reviews import list_reviews
 from bench_core.store.runs import run_tasks
 from bench_core.store.tables import Run
@@ -30,6 +31,7 @@ from bench_core.text import excerpt
 
 _SCORECARD = DERIVED_FILES["json"]
 _MOST_LISTED = 10
+_BEFORE_CORRECTIONS = ("0.1.0",)
 
 
 @dataclass
@@ -108,7 +110,11 @@ def _check_scorecard(store: Store, archive: zipfile.ZipFile, original: Run, foun
     gate = _gate_again(store, original.run_id, stated["gate"], found) if stated.get("gate") else None
     ours = scorecard(store, original, gate) | {"capbench": stated.get("capbench")}
     same_version = stated.get("capbench") == __version__
-    if differences := list(_differences(stated, ours, "", wording=same_version)):
+    differences = list(_differences(stated, ours, "", wording=same_version))
+    if differences and stated.get("capbench") in _BEFORE_CORRECTIONS and _is_counted_anew(store, original.run_id):
+        found.not_recomputed.append("Figures that are now worked out otherwise, so that today's are the ones to quote:")
+        found.not_recomputed += _first(_SCORECARD, differences)
+    elif differences:
         found.problems += _first(_SCORECARD, differences)
     elif same_version:
         for form, name in DERIVED_FILES.items():
@@ -117,6 +123,12 @@ def _check_scorecard(store: Store, archive: zipfile.ZipFile, original: Run, foun
     if not same_version:
         written_by = excerpt(str(stated.get("capbench")))
         found.not_recomputed.append(f"The scorecard's words and the reports, which version {written_by} wrote.")
+
+
+def _is_counted_anew(store: Store, run_id: str) -> bool:
+    """Whether the run has any of the rows that those versions counted wrongly."""
+    rows = frame(store, [run_id])
+    return bool((rows["silent"] | rows["is_copy"] | (rows["status"] != "scored") | rows["audit_passed"].notna()).any())
 
 
 def _gate_again(store: Store, run_id: str, recorded: Any, found: Verification) -> Gate:
@@ -131,7 +143,12 @@ def _gate_again(store: Store, run_id: str, recorded: Any, found: Verification) -
         theirs = {(check.model_name, check.rule): check for check in stated.checks if check.kind in BASELINE_LIMITS}
         checks = [theirs.get((c.model_name, c.rule), c) if c.kind in BASELINE_LIMITS else c for c in checks]
         found.not_recomputed.append(f"The gate's checks against '{excerpt(stated.baseline)}', which is not here.")
-    return replace(stated, checks=checks, verdict=worst(check.verdict for check in checks), sentence=conclusion(checks))
+    return replace(
+        stated,
+        checks=checks,
+        verdict=worst(check.verdict for check in checks),
+        sentence=conclusion(checks, stated.reused),
+    )
 
 
 def _differences(stated: Any, ours: Any, place: str, *, wording: bool) -> Iterator[str]:

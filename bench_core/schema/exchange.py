@@ -1,9 +1,15 @@
 """What a system is given, and what it gives back."""
 
+import re
 from dataclasses import dataclass, field
-from typing import Any
+from functools import lru_cache
+from typing import Any, Literal
 
 from bench_core.schema.parts import Chunk, Message, Record, Tool, ToolCall, text_of
+
+_LIMIT = re.compile("length|max|token.?limit|window|truncat|incomplete")
+_FAULT = re.compile("error|abort|cancel|interrupt|fail|time.?out|resource|filter|safety|block|prohibit|recit|guardrail")
+_WHOLE = re.compile("stop|end|eos|complet|finish|done|success|normal|tool|function|refus|word|unknown|none|null")
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,4 +75,29 @@ class Response(Record):
 
     @property
     def hit_token_limit(self) -> bool:
-        return self.finish_reason in ("length", "max_tokens", "max_output_tokens", "model_length")
+        """Or ended for a reason that is not known to be the end of an answer: either way, it may be cut off."""
+        return _ending(self.finish_reason) == "limit"
+
+    @property
+    def fault(self) -> str | None:
+        """Why this is no answer of the system's, whatever text it has."""
+        if self.error is None and _ending(self.finish_reason) == "fault":
+            return f"the provider cut the answer short (finish reason: {self.finish_reason})"
+        return self.error
+
+    @property
+    def is_void(self) -> bool:
+        """It holds nothing, not even a sign that the model chose to say nothing."""
+        parts = (self.text.strip(), self.tool_calls, self.reasoning, self.trace, self.retrieved, self.action)
+        return not (any(parts) or self.output_tokens or self.finish_reason)
+
+
+@lru_cache(maxsize=256)
+def _ending(finish_reason: str | None) -> Literal["whole", "limit", "fault"]:
+    """Every provider has its own words. One that is no word at all is a stop sequence, or a token's number."""
+    reason = (finish_reason or "").lower().rpartition(".")[2]
+    if not re.fullmatch("[a-z][a-z_ -]{3,}", reason):
+        return "whole"
+    if _LIMIT.search(reason):
+        return "limit"
+    return "fault" if _FAULT.search(reason) else "whole" if _WHOLE.search(reason) else "limit"

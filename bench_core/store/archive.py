@@ -70,7 +70,7 @@ class _JudgeLine(_Line):
 
 
 class _ReviewLine(_RowLine):
-    source: Literal["judge", "picked", "audit"]
+    source: Literal["judge", "picked", "audit", "judge_withdrawn"]
     reviewer: str
     passed: bool | None
     note: str

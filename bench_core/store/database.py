@@ -1,12 +1,17 @@
 """Open a workspace's database, bringing it to today's format if it is older."""
 
+import os
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
+from copy import copy
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, event, inspect, text
+from sqlalchemy import URL, Connection, Engine, NullPool, event, inspect, text
 from sqlalchemy.exc import DatabaseError
 from sqlmodel import create_engine
 
@@ -25,31 +30,62 @@ class Store:
     def __init__(self, workspace: str | Path | None = None) -> None:
         self.workspace = workspace_path(workspace)
         self.path = self.workspace / DATABASE_NAME
+        self.read_only = self.path.exists() and not all(
+            os.access(each, os.W_OK) for each in (self.workspace, self.path)
+        )
+        self._snapshot: Connection | None = None
+        if self.read_only:
+            self._open_read_only()
+            return
         try:
             (self.workspace / ".locks").mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"{self.workspace}: cannot use this as the workspace ({error.strerror}).") from None
-        self.engine = create_engine(
-            URL.create("sqlite", database=str(self.path)), connect_args={"timeout": _LOCK_WAIT_S}, max_overflow=-1
-        )
-        event.listen(self.engine, "connect", _configure)
+        self.engine = _engine(self.path)
         if self._format() != FORMAT:
             with self.lock(".migration"):
                 self._migrate()
 
+    def _open_read_only(self) -> None:
+        """An older format is migrated in a temporary copy, which goes when this store does."""
+        self.engine = create_engine("sqlite://", creator=partial(_connect_read_only, self.path), poolclass=NullPool)
+        event.listen(self.engine, "connect", _configure)
+        if self._format() != FORMAT:
+            self._copy = TemporaryDirectory()
+            path = Path(self._copy.name, DATABASE_NAME)
+            with closing(_connect_read_only(self.path)) as source, closing(sqlite3.connect(path)) as target:
+                source.backup(target)
+            self.engine = _engine(path)
+            self._migrate()
+
     def lock(self, name: str) -> FileLock:
         """A lock between processes, which the system releases if its holder dies."""
+        self.require_writable()
         return FileLock(self.workspace / ".locks" / f"{name}.lock", thread_local=False)
+
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise InputError(f"the workspace {self.workspace} is read-only. Work on a copy, or change its permissions.")
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """One consistent snapshot, which no writer blocks."""
-        with self._transaction("BEGIN") as connection:
+        with nullcontext(self._snapshot) if self._snapshot else self._transaction("BEGIN") as connection:
             yield connection
+
+    @contextmanager
+    def snapshot(self) -> Iterator["Store"]:
+        """This store as it is now, for many reads that must agree with each other. It is for one thread."""
+        with self.read() as connection:
+            connection.exec_driver_sql("SELECT 1 FROM runs LIMIT 1")  # The first read is what fixes the moment.
+            still = copy(self)
+            still._snapshot = connection
+            yield still
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """All or nothing. The lock is taken at once: SQLite does not wait when it has to upgrade a read lock."""
+        self.require_writable()
         with self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
 
@@ -81,9 +117,23 @@ class Store:
             pass
         config = Config()
         config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
-        with self.write() as connection:
+        with self._transaction("BEGIN IMMEDIATE") as connection:
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
+
+
+def _engine(path: Path) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)), connect_args={"timeout": _LOCK_WAIT_S}, max_overflow=-1
+    )
+    event.listen(engine, "connect", _configure)
+    return engine
+
+
+def _connect_read_only(path: Path) -> sqlite3.Connection:
+    """With no log beside it, nobody has it open, and SQLite must be told not to make one."""
+    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    return sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True, check_same_thread=False)
 
 
 def _configure(connection: Any, _record: Any) -> None:

@@ -15,6 +15,8 @@ from pandas.api.types import union_categoricals
 from sqlalchemy import Connection
 
 from bench_core.analysis.columns import CHECK_DTYPES, DTYPES, META, METRIC
+from bench_core.analysis.identity import with_copies_joined
+from bench_core.analysis.standing import says_nothing
 from bench_core.prompts.variables import variable_marks
 from bench_core.schema import DEFAULT_CHECK, FIELD, UNSURE, Task, digest
 from bench_core.schema.task import variant_in
@@ -76,10 +78,12 @@ def _build_results(connection: Connection, run: Run) -> list[pd.DataFrame]:
         (f",{UNSURE},", DEFAULT_CHECK, run.run_id),
     )
     columns = list(rows.keys())
-    return [
+    parts = [
         _results(pd.DataFrame.from_records(chunk, columns=columns), tasks, run.provenance["models"])
         for chunk in rows.partitions(_ROWS_AT_A_TIME)
     ]
+    doubted = {task_id for part in parts for task_id in part["task_id"][part["unsure"]].unique()}
+    return [part.assign(doubtful_task=part["task_id"].isin(doubted)) for part in parts]
 
 
 def _results(rows: pd.DataFrame, tasks: pd.DataFrame, systems: list[dict[str, Any]]) -> pd.DataFrame:
@@ -91,11 +95,14 @@ def _results(rows: pd.DataFrame, tasks: pd.DataFrame, systems: list[dict[str, An
     metrics = metrics.add_prefix(METRIC)
     about = tasks.loc[rows["task_id"]].reset_index(drop=True)
     names = rows["model_name"]
+    silent = np.fromiter(map(says_nothing, about["capability"].tolist(), parsed), dtype=bool)
     rows = rows.assign(
+        silent=silent,
         scripted=names.isin([system["name"] for system in systems if system["scripted"]]),
         base_model=names.map({system["name"]: system.get("base_model", system["name"]) for system in systems}),
         prompt_name=names.map({system["name"]: system.get("prompt") for system in systems}),
         grader_passed=rows["passed"],
+        passed=rows["passed"].astype("float64") * ~silent,
         **dict.fromkeys(["judge_passed", "review_passed", "audit_passed"]),
     )
     return _typed(pd.concat([rows, about, metrics], axis="columns"), DTYPES)
@@ -122,6 +129,7 @@ def _tasks(connection: Connection, run: Run) -> pd.DataFrame:
             if row.get("variant") == variant.kind:
                 del row["variant"]
     tasks["cluster"] = [row.pop("cluster", task_id) for task_id, row in zip(tasks["task_id"], slices, strict=True)]
+    tasks["cluster"], tasks["is_copy"] = with_copies_joined(tasks)
     for name, _ in Counter(name for row in slices for name in row).most_common(MAX_SLICE_FIELDS):
         tasks[META + name] = _slice_column([row.get(name) for row in slices])
     return tasks.set_index("task_id")

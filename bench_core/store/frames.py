@@ -67,7 +67,7 @@ def _apply(graded: pd.DataFrame, positions: list[int], seconds: list[SecondVerdi
         name: [getattr(second, name) for second in seconds]
         for name in ("judge_passed", "review_passed", "audit_passed")
     }
-    changes["passed"] = [second.standing(grader) for second, grader in zip(seconds, graders, strict=True)]
+    changes["passed"] = list(map(SecondVerdicts.standing, seconds, graders, graded["silent"].iloc[positions]))
     reviewed = graded.copy(deep=False)
     for name, values in changes.items():
         column = graded[name].array.copy()

@@ -3,15 +3,16 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, func
+from sqlalchemy import Connection, exists, func
 from sqlmodel import col, select
 
 from bench_core.schema import Response
 from bench_core.store.bulk import batches, insert_rows
 from bench_core.store.database import Store
-from bench_core.store.tables import JudgeCall, ResponseRow
+from bench_core.store.tables import JudgeCall, ResponseRow, Run
 
 
 @dataclass(slots=True)
@@ -71,11 +72,14 @@ def stored_responses(store: Store, run_id: str) -> dict[tuple[str, str], dict[in
     row = ResponseRow
     query = select(row.model_name, row.task_id, row.repeat, row.id).add_columns(col(row.failed))
     found: dict[tuple[str, str], dict[int, Stored]] = {}
+    # A fault that was once stored as an answer is known by its result.
+    faults = "SELECT response_id FROM results WHERE run_id = ? AND status != 'scored' AND status = 'provider_error'"
     with store.read() as connection:
+        faulty = set(connection.exec_driver_sql(faults, (run_id,)).scalars())
         for model, task, repeat, id_, failed in connection.execute(
             query.where(col(row.run_id) == run_id).order_by(col(row.id))
         ):
-            found.setdefault((model, task), {})[repeat] = Stored(id_, failed)
+            found.setdefault((model, task), {})[repeat] = Stored(id_, failed or id_ in faulty)
     return found
 
 
@@ -98,9 +102,15 @@ def load_answers(store: Store, ids: Iterable[int]) -> dict[int, Answer]:
     return answers
 
 
-def earlier_responses(store: Store, run_id: str, call_keys: Iterable[str]) -> dict[str, Response]:
-    """The newest response that another run got to each of these calls."""
-    newest = select(func.max(ResponseRow.id)).where(ResponseRow.run_id != run_id).group_by(col(ResponseRow.call_key))
+def earlier_responses(store: Store, run_id: str, call_keys: Iterable[str], days: float) -> dict[str, Response]:
+    """The newest answer that another run got to each of these calls, if that run began within so many days.
+
+    An answer that was itself reused does not count, or reuse would renew itself for ever.
+    """
+    since = (datetime.now(UTC) - timedelta(days=days)).isoformat(timespec="milliseconds")
+    is_recent = exists().where(col(Run.run_id) == ResponseRow.run_id, col(Run.created_at) >= since)
+    newest = select(func.max(ResponseRow.id)).group_by(col(ResponseRow.call_key))
+    newest = newest.where(ResponseRow.run_id != run_id, ~col(ResponseRow.reused), is_recent)
     found: dict[str, Response] = {}
     with store.read() as connection:
         for batch in batches(call_keys):
@@ -109,7 +119,7 @@ def earlier_responses(store: Store, run_id: str, call_keys: Iterable[str]) -> di
                 select(ResponseRow.call_key, ResponseRow.body).where(col(ResponseRow.id).in_(ids))
             )
             found |= {key: Response.model_validate_json(body) for key, body in rows}
-    return found
+    return {key: response for key, response in found.items() if response.fault is None}
 
 
 def insert_judge_calls(connection: Connection, run_id: str, calls: Sequence[tuple[str, Response]]) -> None:

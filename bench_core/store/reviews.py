@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlmodel import Session, col, func, select
 
+from bench_core.analysis.standing import standing
 from bench_core.store.bulk import insert_rows
 from bench_core.store.database import Store
 from bench_core.store.results import RowKey
@@ -20,11 +21,8 @@ class SecondVerdicts:
     audit_passed: bool | None = None
     judge_failed: bool = False
 
-    def standing(self, grader_passed: bool | None) -> bool | None:
-        """A reviewer outranks the judge, who outranks the grader. An unscored row stays unscored."""
-        if grader_passed is None:
-            return None
-        return next(v for v in (self.review_passed, self.judge_passed, grader_passed) if v is not None)
+    def standing(self, grader_passed: bool | None, silent: bool = False) -> bool | None:
+        return standing(grader_passed, self.judge_passed, self.review_passed, silent)
 
 
 def add_reviews(store: Store, reviews: Sequence[Review]) -> None:
@@ -51,7 +49,9 @@ def second_verdicts(reviews: Iterable[Review]) -> dict[RowKey, SecondVerdicts]:
     verdicts: dict[RowKey, SecondVerdicts] = {}
     for review in reviews:
         row = verdicts.setdefault((review.run_id, review.model_name, review.task_id, review.repeat), SecondVerdicts())
-        if review.source != "judge":
+        if review.source == "judge_withdrawn":
+            row.judge_passed, row.judge_failed = None, False
+        elif review.source != "judge":
             row.review_passed = review.passed
             if review.source == "audit":
                 row.audit_passed = review.passed

@@ -122,7 +122,7 @@ def _stored_run(store: Store, run_id: str) -> Run:
 def _with_true_status(store: Store, run: Run) -> Run:
     """A killed process cannot record its own end, but the system releases its lock."""
     starting = run.status == "queued" and datetime.now(UTC) - datetime.fromisoformat(run.updated_at) < _TIME_TO_START
-    if run.status not in ACTIVE or starting:
+    if run.status not in ACTIVE or starting or store.read_only:
         return run
     try:
         with store.lock(run.run_id).acquire(blocking=False):
@@ -149,6 +149,21 @@ def exclusive(store: Store, run_id: str) -> Iterator[None]:
 def update_run(store: Store, run_id: str, **values: Any) -> None:
     with store.write() as connection:
         connection.execute(update(Run).where(col(Run.run_id) == run_id).values(updated_at=now(), **values))
+
+
+def replace_tasks(connection: Connection, run_id: str, tasks: Sequence[Task], provenance: dict[str, Any]) -> None:
+    """Put these in the place of the run's tasks of the same ids. The earlier ones stay stored, by their hashes."""
+    for batch in batches(tasks):
+        rows = list(map(_task_row, batch))
+        insert_rows(connection, TaskRow, rows, "OR IGNORE")
+        links = [(row["task_hash"], run_id, task.task_id) for task, row in zip(batch, rows, strict=True)]
+        connection.exec_driver_sql("UPDATE run_tasks SET task_hash = ? WHERE run_id = ? AND task_id = ?", links)
+        # No scorer has this version, so a resume regrades these results if the rescoring is cut short.
+        stale = """UPDATE results SET scorer_version = 'corrected'
+            WHERE run_id = ? AND task_id IN (SELECT value FROM json_each(?))"""
+        connection.exec_driver_sql(stale, (run_id, json.dumps([task.task_id for task in batch])))
+    changes = {"provenance": provenance, "revision": Run.revision + 1, "status": "interrupted"}
+    connection.execute(update(Run).where(col(Run.run_id) == run_id).values(changes))
 
 
 def record_spend(connection: Connection, run_id: str, spent: float) -> None:

@@ -165,7 +165,10 @@ class Review(SQLModel, table=True):
     task_id: str
     repeat: int
     source: str
-    """`judge`, `picked` (a person chose the row) or `audit` (a person was given it blind, at random)."""
+    """`judge`, `picked` (a person chose the row) or `audit` (a person was given it blind, at random).
+
+    `judge_withdrawn` voids the judge's earlier opinion, which was given against a reference that has been corrected.
+    """
     reviewer: str
     passed: bool | None
     """None when the judge gave no usable answer."""

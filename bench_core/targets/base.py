@@ -1,5 +1,6 @@
 """What a system under test is: something that turns a Prompt into a Response, or fails in a stated way."""
 
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from email.utils import parsedate_to_datetime
 from time import time
@@ -88,3 +89,13 @@ def _seconds(retry_after: str | None) -> float | None:
             return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time())
         except ValueError:
             return None
+
+
+def require_answer(response: Response, has_content: bool) -> Response:
+    """Raises CallError for a reply that holds a provider's fault. Asking again does not get past a filter."""
+    if fault := response.fault:
+        raise CallError(fault, "task" if re.search("filter|safety|block|prohibit|guard", fault.lower()) else "retry")
+    # A reasoning model that spends its whole budget thinking returns null content too: that is truncation.
+    if response.is_void or not (has_content or response.tool_calls or response.hit_token_limit):
+        raise CallError(f"the reply holds no answer: {response.raw}", "retry")
+    return response

@@ -6,7 +6,7 @@ from typing import Any
 
 from bench_core.config.models import ModelConfig
 from bench_core.schema import Message, Prompt, Response, ToolCall, digest
-from bench_core.targets.base import CallError
+from bench_core.targets.base import CallError, require_answer
 
 _UNSAFE_IN_NAME = re.compile(r"[^A-Za-z0-9_-]")
 _LONGEST_NAME = 64
@@ -61,20 +61,22 @@ def _read(completion: Any, raw: str, prompt: Prompt, sent: list[Message]) -> Res
         text=content or refusal or "",
         reasoning=message.get("reasoning_content") or message.get("reasoning") or None,
         tool_calls=[_tool_call(call, names) for call in message.get("tool_calls") or []],
-        finish_reason=choice.get("finish_reason"),
+        finish_reason=_finish_reason(choice),
         sent=sent,
         raw=raw,
         input_tokens=usage.get("prompt_tokens"),
         cached_tokens=(usage.get("prompt_tokens_details") or {}).get("cached_tokens"),
         output_tokens=usage.get("completion_tokens"),
     )
-    if response.finish_reason == "content_filter" and not response.text:
-        raise CallError("the provider's content filter withheld the answer", "task")
-    # A reasoning model that spends its whole budget thinking returns null content too: that is truncation.
-    silent = content is None and not (refusal or response.tool_calls or response.hit_token_limit)
-    if silent or response.finish_reason == "error":
-        raise ValueError("no content")
-    return response
+    return require_answer(response, has_content=content is not None or bool(refusal))
+
+
+def _finish_reason(choice: dict[str, Any]) -> Any:
+    """A gateway turns a reason that it does not know into "stop", and keeps the provider's own beside it."""
+    native = (choice.get("provider_specific_fields") or choice).get("native_finish_reason")
+    theirs = Response(finish_reason=native if isinstance(native, str) else None)
+    is_hidden = choice.get("finish_reason") in (None, "stop") and (theirs.fault or theirs.hit_token_limit)
+    return native if is_hidden else choice.get("finish_reason")
 
 
 def _tool_call(call: dict[str, Any], names: dict[str, str]) -> ToolCall:

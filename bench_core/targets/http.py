@@ -16,6 +16,7 @@ from bench_core.targets.replies import check_paths, nameable_values, read_reply,
 from bench_core.text import excerpt
 
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+_EVENTS = re.compile(r"\s*(?:(?:event|id|retry|):.*\s+)*data: ?(?:[{\[]|.*\s+(?:data|event):)")
 _CONNECT_TIMEOUT_S = 5
 
 
@@ -35,6 +36,8 @@ class HttpTarget:
         text, content_type = await self._post(request)
         if not text.strip():
             raise CallError("the system sent an empty reply", "retry")
+        if "event-stream" in content_type or _EVENTS.match(text):
+            raise CallError(f"the system sent an event stream, not an answer: {excerpt(text)}. Turn that off.", "task")
         try:
             body = json.loads(text)
         except (ValueError, RecursionError):

@@ -10,7 +10,8 @@ from pydantic import ValidationError
 
 from bench_core.errors import InputError, suggest
 from bench_core.schema import Chunk, Prompt, Response, ToolCall, digest
-from bench_core.targets.base import CallError
+from bench_core.targets.base import CallError, require_answer
+from bench_core.targets.chat_format import read_completion
 from bench_core.text import excerpt
 
 DEFAULT_PATHS = {
@@ -20,7 +21,9 @@ DEFAULT_PATHS = {
     "action": "action",
     "tool_calls": "not_null(tool_calls, choices[0].message.tool_calls)",
     "trace": "trace",
+    "finish_reason": "not_null(finish_reason, choices[0].finish_reason, stop_reason, done_reason)",
 }
+_ANSWER_KEYS = {"answer", "agent_output", "response", "output", "content"}
 _RUNNING = {"started", "queued", "running", "in_progress"}
 # These may also describe an order or a loan, so beside an answer they make no receipt.
 _UNFINISHED = _RUNNING | {"accepted", "pending", "processing", "submitted"}
@@ -71,8 +74,14 @@ def read_reply(body: Any, paths: Mapping[str, str], raw: str | None = None) -> R
         return Response(text=_text(body), raw=raw)
     try:
         found = {name: jmespath.search(path, body) for name, path in {**DEFAULT_PATHS, **paths}.items()}
-        return Response(
+        ending = found["finish_reason"] if isinstance(found["finish_reason"], str) else None
+        if _is_completion(body) and "answer" not in paths:
+            found["answer"] = read_completion(body, raw or _text(body), Prompt([]), []).text
+        elif found["answer"] is None and Response(finish_reason=ending).hit_token_limit:
+            found["answer"] = ""
+        response = Response(
             text=_answer(body, found, paths),
+            finish_reason=ending,
             retrieved=None if found["retrieved"] is None else _chunks(found["retrieved"]),
             citations=None
             if found["citations"] is None
@@ -84,6 +93,15 @@ def read_reply(body: Any, paths: Mapping[str, str], raw: str | None = None) -> R
         )
     except (ValidationError, JMESPathError) as error:
         raise CallError(f"the reply does not have the expected form: {excerpt(str(error), 300)}", "task") from None
+    return require_answer(response, has_content=True) if response.fault else response
+
+
+def _is_completion(body: Any) -> bool:
+    """In the form of a chat provider's reply, which has faults of its own."""
+    choices = body.get("choices") if isinstance(body, dict) and _ANSWER_KEYS.isdisjoint(body) else None
+    return isinstance(choices, list) and all(
+        isinstance(each, dict) and each.keys() & {"message", "delta"} for each in choices
+    )
 
 
 def _answer(body: Any, found: Mapping[str, Any], paths: Mapping[str, str]) -> str:
@@ -102,6 +120,8 @@ def _answer(body: Any, found: Mapping[str, Any], paths: Mapping[str, str]) -> st
         return ""
     if "answer" in paths:
         raise CallError(f"the reply has nothing at '{paths['answer']}': {excerpt(_text(body), 200)}", "task")
+    if isinstance(body, dict) and _ANSWER_KEYS & body.keys() and found["retrieved"] is None and not found["action"]:
+        raise CallError(f"the reply's answer is null: {excerpt(_text(body), 200)}", "task")
     # A retriever alone has no answer; any other JSON is the answer itself.
     return "" if found["retrieved"] is not None and not found["action"] else _text(body)
 

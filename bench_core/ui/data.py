@@ -10,7 +10,6 @@ import streamlit as st
 
 from bench_core.analysis.checks import check_names, check_rates, for_check, label_checks
 from bench_core.analysis.labels import labelled
-from bench_core.analysis.leaderboard import informative_only
 from bench_core.analysis.systems import name_systems
 from bench_core.config.environment import load_env
 from bench_core.config.paths import workspace_path
@@ -102,7 +101,7 @@ class Scope:
         if name is None:
             return whole
         key = (*whole.key, "check", name)
-        rows = _frame(key, lambda: informative_only(for_check(whole.rows, self.checks, name)))
+        rows = _frame(key, lambda: for_check(whole.rows, self.checks, name))
         return replace(whole, rows=rows, key=key, check=name, whole=whole)
 
     def where(self, column: str, value: str | None) -> "Scope":
@@ -130,7 +129,7 @@ def scope_of(runs: Sequence[Run], *, apart: bool = True) -> Scope:
     key = (graded, review_count(opened, [run.run_id for run in runs]), apart)
 
     def ranked() -> pd.DataFrame:
-        rows = informative_only(with_reviews(opened, _frame(graded, lambda: graded_frame(opened, runs))))
+        rows = with_reviews(opened, _frame(graded, lambda: graded_frame(opened, runs)))
         rows = rows.assign(stored_model=rows["model_name"])
         return labelled(name_systems(rows) if apart else rows)
 

@@ -47,9 +47,12 @@ def latest_runs(runs: Sequence[Run]) -> list[Run]:
 
 
 def chosen_runs(runs: Sequence[Run]) -> list[Run]:
-    """The runs that the URL names, or else the latest."""
+    """The runs that the URL names, or else the latest. No other run stands in for one that is gone."""
     by_id, named = {run.run_id: run for run in runs}, dict.fromkeys(st.query_params.get_all("run"))
-    return [by_id[name] for name in named if name in by_id] or latest_runs(runs)
+    if gone := [name for name in named if name not in by_id]:
+        pages.link("runs", "See the runs that are here", run=[])
+        raise InputError(f"This link names runs that have no results here: {', '.join(gone)}.")
+    return [by_id[name] for name in named] or latest_runs(runs)
 
 
 def choose_scope(*, model: bool = False, check: bool = True) -> Scope:
@@ -57,8 +60,6 @@ def choose_scope(*, model: bool = False, check: bool = True) -> Scope:
     runs = runs_with_results()
     chosen = chosen_runs(runs)
     ids = [run.run_id for run in chosen]
-    if gone := set(st.query_params.get_all("run")) - set(ids):
-        st.warning(md(f"This link names runs that have no results here: {', '.join(sorted(gone))}."))
     if st.query_params.get_all("run") != ids:
         url.put("run", ids)  # So that a copied link still shows these runs when there are newer ones.
     scope = scope_of(chosen)

@@ -9,6 +9,9 @@ from typing import Any
 
 import streamlit as st
 
+from bench_core.errors import InputError
+from bench_core.ui.text import md
+
 _ONE_ENTRY_PER_GESTURE = """<script>
 if (!window.capbenchHistory) {
     window.capbenchHistory = true;
@@ -50,9 +53,19 @@ def select(label: str, name: str, options: Sequence[str], default: str | None = 
     return str(st.selectbox(label, options, **_bound(name, value), **settings))
 
 
+def named(label: str, name: str, options: Sequence[str], default: str | None = None, **settings: Any) -> str:
+    """A choice of what the page is about. If the link names one that is not here, no other stands in for it."""
+    if (wanted := get(name)) in (None, *options):
+        return select(label, name, options, default, **settings)
+    st.selectbox(label, options, index=None, **_bound(name, None), **settings)
+    raise InputError(f"This link names '{wanted}', which is not here: it may have been pruned. Choose another.")
+
+
 def optional(label: str, name: str, options: Sequence[str], everything: str, **settings: Any) -> str | None:
     """A filter. Left empty, it shows `everything` and gives None."""
     value = get(name) if get(name) in options else None
+    if value != get(name):
+        st.warning(md(f"'{get(name)}' is not among these results, so this shows {everything.lower()}."))
     return st.selectbox(label, options, index=None, placeholder=everything, **_bound(name, value), **settings)
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bench_core.analysis.audit import audit_estimate, audit_queue, in_audit_order
+from bench_core.analysis.audit import audit_estimate
+from bench_core.analysis.audit_order import audit_queue, in_audit_order
 from bench_core.analysis.intervals import wilson
 from bench_core.schema import Response, Task
 from bench_core.scoring.base import ScoringContext

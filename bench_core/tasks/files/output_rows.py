@@ -1,5 +1,6 @@
 """The part of a row that a system wrote, as a RecordedOutput."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,11 @@ from bench_core.tasks.files.columns import Layout
 from bench_core.tasks.files.table import Row
 from bench_core.tasks.files.task_rows import read_cell
 
+_NO_ERROR = re.compile(
+    r"(?:no?|f|false|falsch|faux|falso|nein|non|não|0|0[.,]0|ok|success|nil|undefined|\[\]|\{\}|no errors?)\.?",
+    re.IGNORECASE,
+)
+
 
 def _action(value: Any) -> dict[str, Any]:
     parsed = typed(cells.structure(value))
@@ -18,7 +24,9 @@ def _action(value: Any) -> dict[str, Any]:
 
 
 def _error(value: Any) -> str | None:
-    return None if cells.text(value).lower() in ("false", "0") else cells.text(value)
+    """The column holds a message, or says yes or no. "Failed" is a no elsewhere, but here it is a fault."""
+    said = cells.text(value)
+    return None if _NO_ERROR.fullmatch(said) else said
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {
@@ -44,13 +52,17 @@ _FREE_TEXT = ("actual_output", "model_name", "action")
 
 
 def output_reader(layout: Layout, default_model: str) -> Callable[[Row, Task], RecordedOutput]:
-    """A function that reads the outputs of one table. A blank output is an empty answer, not a missing row."""
+    """A function that reads the outputs of one table. A blank output is an empty answer, not a missing row.
+
+    Where the table records tokens or finish reasons, a blank output that has neither is the provider's fault.
+    """
     columns = [
         (column, name, _READERS[name], cells.is_blank if name in _FREE_TEXT else cells.is_missing)
         for column, name in layout.fields.items()
         if name in _READERS
     ]
     model_column = layout.column("model_name")
+    tells_endings = layout.column("finish_reason") or layout.column("output_tokens")
 
     def read(row: Row, task: Task) -> RecordedOutput:
         fields = {
@@ -69,7 +81,10 @@ def output_reader(layout: Layout, default_model: str) -> Callable[[Row, Task], R
             if len(task.turns) > 1 and len(replies) >= len(task.turns):
                 earlier = replies[-len(task.turns) : -1]
                 fields["earlier_replies"] = [Response(text=text_of(reply.get("content"))) for reply in earlier]
-        return RecordedOutput(task, model_name, Response(text=text, **fields), repeat, label)
+        response = Response(text=text, **fields)
+        if tells_endings and response.is_void and response.error is None:
+            response = response.model_copy(update={"error": "the output is empty, with no tokens and no finish reason"})
+        return RecordedOutput(task, model_name, response, repeat, label)
 
     return read
 

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from bench_core.analysis.standing import says_nothing
 from bench_core.schema import chat_text
 from bench_core.store.results import Record
 from bench_core.store.tables import Review
@@ -14,7 +15,12 @@ from bench_core.text import excerpt
 from bench_core.ui.tables import table
 from bench_core.ui.text import block, md, verdict_word, words
 
-_SOURCES = {"judge": "judge", "picked": "reviewer", "audit": "blind audit"}
+_SOURCES = {
+    "judge_withdrawn": "the judge's opinion withdrawn",
+    "judge": "judge",
+    "picked": "reviewer",
+    "audit": "blind audit",
+}
 
 
 def show_verdict_line(label: str, record: Record, passed: Any, check: str | None = None) -> None:
@@ -25,7 +31,9 @@ def show_verdict_line(label: str, record: Record, passed: Any, check: str | None
     else:
         basis = "by rule" if result.by_rule else f"threshold {result.threshold:g}"
         badges = [":green-badge[pass]" if passed else ":red-badge[fail]", f":small[score {result.score:.2f}, {basis}]"]
-        if bool(passed) != result.passed:
+        if result.passed and not passed and says_nothing(record.task.capability, record.result.metrics):
+            badges.append(":violet-badge[not false, but it says nothing]")
+        elif bool(passed) != result.passed:
             badges.append(f":violet-badge[the grader said {verdict_word(result.passed)}]")
     badges += [f":orange-badge[{md(words(flag))}]" for flag in result.flags]
     st.markdown(f"**{md(label)}** {' '.join(badges)}")

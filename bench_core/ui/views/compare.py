@@ -51,16 +51,18 @@ def choose_sides() -> tuple[Side, Side]:
         st.info("There is one system so far. Run a second model, or the same one again, to compare them.")
         pages.link("launch", "Launch a run")
         st.stop()
-    if not (url.get("a") in systems and url.get("b") in systems):
-        second, first = list(dict.fromkeys([*_best_first(chosen_runs(runs)), *systems]))[:2]
-        st.query_params.update(a=first, b=second)
+    if not (url.get("a") and url.get("b")):
+        usual = (
+            key for key in dict.fromkeys([*_best_first(chosen_runs(runs)), *systems]) if key not in map(url.get, "ab")
+        )
+        st.query_params.update({name: url.get(name) or next(usual) for name in "ba"})
 
     def label(key: str) -> str:
         run, model = systems[key]
         return f"{shown_name(model['name'], model['scripted'])} ({run.run_id})"
 
     with st.grid(4, min_column_width=230):
-        keys = [url.select(name.upper(), name, list(systems), format_func=label) for name in "ab"]
+        keys = [url.named(name.upper(), name, list(systems), format_func=label) for name in "ab"]
         scopes = [scope_of([systems[key][0]]).where("stored_model", systems[key][1]["name"]) for key in keys]
         capability = choose_capability([name for scope in scopes for name in scope.values("capability")])
         in_a, in_b = (scope.check_names() or [DEFAULT_CHECK] for scope in scopes)
@@ -87,17 +89,24 @@ def _best_first(runs: list[Run]) -> list[str]:
 def show_verdict(a: Side, b: Side) -> Comparison:
     found = a.scope.against(b.scope, compare, (a.label, b.label))
     box = {"better": st.success, "worse": st.error, "inconclusive": st.info}[found.verdict]
+    box = st.warning if found.provisional else box
     more = (
         f" If the gap is real, about {counted(found.more_tasks, 'more task')} would show it."
         if found.more_tasks
         else ""
     )
-    box(f"**{md(found.sentence)}**{more}")
+    box(f"**{md(found.sentence.removesuffix(found.caveat or '').strip())}**{more} {md(found.caveat or '')}")
     for warning in found.warnings:
         st.caption(f":material/warning: {md(warning)}")
     if not found.n:
         st.stop()
-    assert found.p_value is not None
+    if found.provisional and "audit" in str(found.caveat):
+        pages.link(
+            "review",
+            "Settle it with an audit",
+            run=list(dict.fromkeys([a.run.run_id, b.run.run_id])),
+            **carried("a", "b", "capability", "check"),
+        )
     with st.container(horizontal=True):
         st.metric("A passes", percent(found.first_rate), border=True)
         st.metric("B passes", percent(found.second_rate), border=True)
@@ -107,7 +116,7 @@ def show_verdict(a: Side, b: Side) -> Comparison:
     if (row := charts.difference_chart(parts, "part", "difference", "B minus A, in points")) is not None:
         pages.go("compare", **carried("a", "b", "check"), capability=row["capability"] or url.get("capability"))
     st.caption(
-        f"By the {found.method}, {p_text(found.p_value)}."
+        ("By the blind audit." if found.p_value is None else f"By the {found.method}, {p_text(found.p_value)}.")
         + " The lines for single capabilities are not corrected for their number." * (len(parts) > 1)
     )
     return found

@@ -35,7 +35,7 @@ _FIELD_NAMES = {
 
 def show_registry() -> None:
     known = {entry.key: entry for entry in list_datasets(store().workspace) if entry.kind != "custom"}
-    _show_dataset(known[url.select("Dataset", "dataset", list(known), width=420)])
+    _show_dataset(known[url.named("Dataset", "dataset", list(known), width=420)])
     st.subheader("All datasets", anchor=False)
     shown = pd.DataFrame(
         {

@@ -19,9 +19,9 @@ _RELIABILITY_COLOURS = {"High": "green", "Medium": "orange", "Low": "red"}
 
 
 def show_verdict(board: Leaderboard) -> None:
-    ranked = board.overall[board.overall["n"] > 0]
+    ranked = board.overall[board.overall["rank"].notna()]
     if ranked.empty:
-        st.warning("No row could be scored, so there is nothing to rank. The table below says why.")
+        st.warning(md(" ".join(["Too little could be scored to rank any model.", *board.notes])))
         return
     best = ranked.iloc[0]
     figure = f"{percent(best['pass_rate'])} ({interval(best['ci_low'], best['ci_high'])}, n = {best['n']:,})"
@@ -33,7 +33,7 @@ def show_verdict(board: Leaderboard) -> None:
     else:
         sentence = f"{name} is best, at {figure}, and clearly ahead of {md(ranked.iloc[1]['model_name'])}."
     with st.container(border=True):
-        st.markdown(sentence)
+        st.markdown(sentence + (f" :orange-badge[Provisional] {md(board.caveat)}" if board.caveat else ""))
         with st.container(horizontal=True, vertical_alignment="center"):
             colour = _RELIABILITY_COLOURS[best["reliability"]]
             st.markdown(
@@ -49,10 +49,13 @@ def show_verdict(board: Leaderboard) -> None:
 def show_ranking(scope: Scope, board: Leaderboard) -> None:
     rates = board.overall
     about_truth = set(capabilities_with("truth")) & set(scope.values("capability"))
+    drawn = rates.assign(
+        **{name: rates[name].where(rates["unranked"].isna()) for name in ("pass_rate", "ci_low", "ci_high")}
+    )
     if grid := scope.figure(prompt_grid):
         show_grid(scope, grid)
         st.subheader("Ranking", anchor=False)
-    if (row := charts.rate_chart(rates, "model_name", "ranking", scope.colours)) is not None:
+    if (row := charts.rate_chart(drawn, "model_name", "ranking", scope.colours)) is not None:
         open_rows(model=row["model_name"], ranked="overall")
     if board.by_capability["capability"].nunique() > 1:
         st.subheader("By capability", anchor=False)
@@ -83,7 +86,7 @@ def _show_capabilities(board: Leaderboard) -> None:
 def _figures(rates: pd.DataFrame, truthfulness_alone: bool) -> pd.DataFrame:
     def line(row: pd.Series) -> dict[str, object]:
         shown = {
-            "Rank": "–" if pd.isna(row["rank"]) else f"{row['rank']}{' (tie)' if len(row['tied_with']) else ''}",
+            "Rank": "Unranked" if pd.isna(row["rank"]) else f"{row['rank']}{' (tie)' if len(row['tied_with']) else ''}",
             "Model": row["model_name"],
             "Pass rate": percent(row["pass_rate"]),
             "95% interval": interval(row["ci_low"], row["ci_high"]),

@@ -1,7 +1,7 @@
 """May it ship? A run against a gate's rules, and the evidence to hand over."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,10 +12,10 @@ from bench_core.analysis.gates import Gate
 from bench_core.config.gates import Rules, load_rules
 from bench_core.config.presets import list_gates
 from bench_core.reports.bundle import write_bundle
-from bench_core.reports.gate import gate_run
+from bench_core.reports.gate import gate_again, gate_run
 from bench_core.reports.gate_formats import gate_junit, gate_table
 from bench_core.reports.report import REPORT_FILES, render
-from bench_core.reports.scorecard import scorecard
+from bench_core.reports.scorecard import current_scorecard
 from bench_core.schema import capabilities_with
 from bench_core.store.database import Store
 from bench_core.store.runs import ACTIVE
@@ -34,9 +34,9 @@ _MOST_SPELT_OUT = 5
 def choose_gate(runs: Sequence[Run]) -> tuple[Run, Gate]:
     by_id, files = {run.run_id: run for run in runs}, list_gates()
     with st.container(horizontal=True):
-        run = by_id[url.select("Run", "run", list(by_id))]
+        run = by_id[url.named("Run", "run", list(by_id))]
         governed = list(run.provenance["prompts"]) == capabilities_with("cases")
-        rules = load_rules(files[url.select("Rules", "rules", list(files), "governed" if governed else "release")])
+        rules = load_rules(files[url.named("Rules", "rules", list(files), "governed" if governed else "release")])
         baseline = _choose_baseline(run, runs) if rules.compares_with_baseline else None
     scope = scope_of([run, *([by_id[baseline]] if baseline else [])], apart=False)
     return run, scope.figure(_gate, run.run_id, run.status, rules, baseline)
@@ -44,10 +44,12 @@ def choose_gate(runs: Sequence[Run]) -> tuple[Run, Gate]:
 
 def _choose_baseline(run: Run, runs: Sequence[Run]) -> str | None:
     """By default, the newest run marked as a baseline that had one of the same models."""
+    if url.get("baseline") == run.run_id:  # It has just been chosen as the run.
+        url.put("baseline", None)
     others = [other for other in runs if other is not run]
     names = {model["name"] for model in run.provenance["models"]}
     marked = (o.run_id for o in others if o.baseline and names & {model["name"] for model in o.provenance["models"]})
-    chosen = url.select("Baseline", "baseline", [_NONE, *(other.run_id for other in others)], next(marked, None))
+    chosen = url.named("Baseline", "baseline", [_NONE, *(other.run_id for other in others)], next(marked, None))
     return None if chosen == _NONE else chosen
 
 
@@ -75,12 +77,14 @@ def show_gate(gate: Gate) -> None:
 def show_evidence(run: Run, gate: Gate) -> None:
     st.subheader("Evidence", anchor=False)
     st.caption(
-        "The reports include this gate's answer. The bundle holds the whole trail: `capbench verify` checks it, "
-        "and `capbench import` opens it in another workspace."
+        "The reports include this gate's answer, as it is when you download them. "
+        "The bundle holds the whole trail: `capbench verify` checks it, and `capbench import` opens it in another workspace."
     )
     opened = store()
-    files = {label: (REPORT_FILES[form], partial(_report, opened, run, gate, form)) for form, label in _REPORTS.items()}
-    files["Gate (JUnit)"] = ("gate.xml", partial(gate_junit, gate))
+    files: dict[str, tuple[str, Callable[[], str]]] = {
+        label: (REPORT_FILES[form], partial(_report, opened, run, gate, form)) for form, label in _REPORTS.items()
+    }
+    files["Gate (JUnit)"] = ("gate.xml", lambda: gate_junit(gate_again(opened, gate)))
     button = partial(st.download_button, icon=":material/download:", on_click="ignore")
     with st.container(horizontal=True):
         for label, (name, make) in files.items():
@@ -90,7 +94,7 @@ def show_evidence(run: Run, gate: Gate) -> None:
 
 
 def _report(opened: Store, run: Run, gate: Gate, form: str) -> str:
-    return render(scorecard(opened, run, gate), form)
+    return render(current_scorecard(opened, run.run_id, gate), form)
 
 
 def _bundle(opened: Store, run: Run, gate: Gate) -> bytes:

@@ -4,7 +4,8 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
-from bench_core.analysis.audit import FEWEST_LABELS, audit_estimate, audit_queue, in_audit_order
+from bench_core.analysis.audit import FEWEST_LABELS, audit_estimate
+from bench_core.analysis.audit_order import audit_queue, in_audit_order
 from bench_core.analysis.queues import close_calls, review_queue
 from bench_core.analysis.thresholds import with_threshold
 from bench_core.analysis.wording import counted

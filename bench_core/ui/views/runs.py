@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from bench_core.analysis.summary import pass_rates, summary
+from bench_core.analysis.wording import reuse_note
 from bench_core.config.hosting import spending_cap
 from bench_core.reports.exports import result_rows, results_table, run_metadata
 from bench_core.reports.spreadsheet import to_csv
@@ -52,6 +53,8 @@ def show_run(run: Run) -> None:
     if run.done and run.status not in ACTIVE:
         scope = scope_of([run])
         rates = scope.figure(pass_rates, ["model_name"]).sort_values("pass_rate", ascending=False)
+        if reused := int(rates["reused"].sum()):
+            st.info(f"{reuse_note(reused, int(rates['total'].sum()))} They say nothing new about the system.")
         if (row := charts.rate_chart(rates, "model_name", "run", scope.colours)) is not None:
             pages.go("rows", run=[run.run_id], model=row["model_name"])
     if run.done:

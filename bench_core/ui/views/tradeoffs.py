@@ -32,6 +32,8 @@ def show_frontier(scope: Scope) -> None:
         with grid.container():
             _show_axis(scope, systems, name, budget if name == "latency" else None)
     st.caption("The line joins the frontier: models that no other beats on both counts.")
+    for row in systems.dropna(subset="unranked").itertuples():
+        st.caption(md(f"{row.model_name} is left out: {row.unranked}"))
     shown = pd.DataFrame(
         {
             "Model": systems["model_name"],
@@ -47,6 +49,7 @@ def show_frontier(scope: Scope) -> None:
 
 def _show_axis(scope: Scope, systems: pd.DataFrame, name: str, budget: float | None) -> None:
     column, title, form = _AXES[name]
+    systems = systems[systems["unranked"].isna()]
     known = systems.dropna(subset=[column, "pass_rate"])
     if known.empty:
         hint = " Give a model a `price` in its config." if name == "cost" else ""

@@ -1,0 +1,90 @@
+"""The order in which the blind audit takes rows, and which of the labels given are therefore a random sample.
+
+Tasks are drawn, and each brings every system's answer, so that a difference between systems can be corrected. A task's
+ticket depends on nothing but the task, so it holds as labels arrive. Tasks on which the grader was unsure are a
+stratum of their own, drawn more often; within a stratum, the tasks up to any point in the order are a random sample.
+"""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bench_core.analysis.arrays import Codes, Mask, counts, group_codes, is_original, outcomes
+from bench_core.analysis.columns import KEY
+
+DOUBTFUL_WEIGHT = 3
+"""About the ratio of the grader's standard error on those tasks to that on the others, which is Neyman's allocation."""
+Tickets = NDArray[np.uint64]
+ORDER_INPUTS = [*KEY, "stored_model", "task_key", "variant", "status", "grader_passed", "audit_passed", "doubtful_task"]
+
+
+def is_auditable(frame: pd.DataFrame) -> Mask:
+    return is_original(frame) & ~np.isnan(outcomes(frame, "grader_passed"))
+
+
+def audit_sequence(frame: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
+    """Every row that can be audited, in turn: the key columns, and `turn`, which the answers to one task share.
+
+    Within a turn the systems are shuffled, so that a row's place gives away nothing.
+    """
+    rows = frame.filter(ORDER_INPUTS)[is_auditable(frame)]
+    unit, units = group_codes(rows, ["task_key", "repeat"])
+    ticket, doubtful = np.zeros(units, dtype=np.uint64), counts(rows["doubtful_task"].to_numpy(), unit, units) > 0
+    ticket[unit] = _task_tickets(rows, seed)
+    due = np.empty(units)
+    for stratum, weight in ((doubtful, DOUBTFUL_WEIGHT), (~doubtful, 1)):
+        place = np.argsort(np.argsort(~ticket[stratum]))
+        # An estimate needs two from each stratum, however small it is.
+        due[stratum] = np.where(place < 2, place - 2, place / (max(stratum.sum(), 1) * weight))
+    turn = np.argsort(np.lexsort((ticket, due)))[unit]
+    return rows[KEY].assign(turn=turn).iloc[np.lexsort((_row_tickets(rows, seed), turn))]
+
+
+def audit_queue(frame: pd.DataFrame, size: int, seed: int = 0) -> pd.DataFrame:
+    """The rows still to audit, up to `size` for each model: the key columns, and nothing that hints."""
+    order = audit_sequence(frame, seed)
+    waiting = order[KEY][frame["audit_passed"].isna()[order.index].to_numpy()]
+    return waiting.groupby("model_name", observed=True).head(size)
+
+
+def in_audit_order(frame: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
+    """The frame without the audit labels that were given out of turn, which an estimate must not see.
+
+    Labels gathered under a filter are a random sample of that part alone. For these rows, the sample is each run and
+    model's labels up to the first row of a stratum that is still waiting.
+    """
+    labelled = frame["audit_passed"].notna().to_numpy()
+    if not labelled.any():
+        return frame
+    waiting = is_auditable(frame) & ~labelled
+    by_task = in_turn(
+        _task_tickets(frame, seed), waiting, *group_codes(frame, ["run_id", "model_name", "doubtful_task"])
+    )
+    # Format 1 drew rows, for each model apart.
+    by_row = in_turn(_row_tickets(frame, seed), waiting, *group_codes(frame, ["run_id", "model_name"]))
+    return frame.assign(audit_passed=frame["audit_passed"].where(by_task | by_row))
+
+
+def tasks_in_turn(rows: pd.DataFrame, waiting: Mask, stratum: Codes, seed: int = 0) -> Mask:
+    """For one row of each task: whether no task before it in its stratum is waiting."""
+    return in_turn(_task_tickets(rows, seed), waiting, stratum, int(stratum.max(initial=0)) + 1)
+
+
+def in_turn(ticket: Tickets, waiting: Mask, stratum: Codes, strata: int) -> Mask:
+    """The highest ticket goes first."""
+    next_up = np.zeros(strata, dtype=np.uint64)
+    np.maximum.at(next_up, stratum[waiting], ticket[waiting])
+    return np.asarray(ticket > next_up[stratum])
+
+
+def _task_tickets(frame: pd.DataFrame, seed: int) -> Tickets:
+    return _tickets(frame[["task_key", "repeat"]], seed)
+
+
+def _row_tickets(frame: pd.DataFrame, seed: int) -> Tickets:
+    """A model's stored name is used where the frame shows it under another."""
+    return _tickets(frame[KEY].assign(model_name=frame.get("stored_model", frame["model_name"])), seed)
+
+
+def _tickets(keys: pd.DataFrame, seed: int) -> Tickets:
+    return pd.util.hash_array(pd.util.hash_pandas_object(keys, index=False).to_numpy() ^ np.uint64(seed))
