@@ -96,6 +96,13 @@ def print_errors(scores: Sequence[Score], rows: Sequence[RecordedOutput]) -> Non
     sure = np.array([UNSURE not in score.flags for score in scores])
     print(f"  wrong answers that pass {passed[~truth].mean():.2%}, right ones that pass {passed[truth].mean():.2%}")
     print(f"  unsure {1 - sure.mean():.2%}; the other verdicts are {(passed == truth)[sure].mean():.2%} right")
+    systems, error = np.array([row.model_name for row in rows]), passed.astype(float) - truth
+    estimated = np.array([score.passed is None for score in scores])
+    for name, kind in {"sure fails": sure & ~passed, "sure passes": sure & passed, "unsure": ~sure}.items():
+        errors = [error[own].mean() for system in set(systems) if (own := kind & estimated & (systems == system)).any()]
+        if errors:
+            by_system = f"{min(errors):+.3f} to {max(errors):+.3f}"
+            print(f"  error among estimates, {name}: {error[kind & estimated].mean():+.3f}; by system, {by_system}")
 
 
 def export(estimator: Any, features: Features, labels: ArrayLike, path: Path, about: str, **fit: Any) -> Classifier:

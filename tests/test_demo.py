@@ -126,7 +126,8 @@ def test_only_the_erratic_agent_loses_ground_over_repeats(store):
 
 def test_the_tasks_are_distinct_and_pass_the_graders_self_test(tasks):
     assert len({task.input_text for task in tasks}) == len(tasks) == 400
-    assert [(probe.tried, probe.missed) for probe in self_test(Grader(RunConfig()), tasks)] == [(400, [])] * 3
+    probes = self_test(Grader(RunConfig()), tasks)
+    assert [probe.tried for probe in probes[:3]] == [400] * 3 and [probe.missed for probe in probes] == [[]] * 4
 
 
 @pytest.mark.parametrize("model", REAL_MODELS)

@@ -64,6 +64,8 @@ DTYPES = {
     "method": "category",
     # The start of the extracted answer.
     "answer": "category",
+    # Equal for outputs of one length, of which the grader made exactly the same.
+    "output_mark": "float64",
     # Flag names joined by commas; empty for none.
     "flags": "category",
     "review_priority": "float64",

@@ -19,7 +19,7 @@ from bench_core.schema import shown_name
 COMPARED = [
     *INPUTS,
     *("run_id", "model_name", "task_key", "repeat", "cluster", "variant", "threshold", "score"),
-    *("scripted", "reused", "is_copy", "doubtful_task"),
+    *("scripted", "reused", "is_copy", "doubtful_task", "output_mark"),
 ]
 """The columns that `compare` reads of two systems in one frame."""
 

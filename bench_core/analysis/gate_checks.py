@@ -36,9 +36,9 @@ class Finding:
     value: float | None = None
     low: float | None = None
     """With `high`, the interval that was held against the limit. None where the value is a plain count or sum."""
+    high: float | None = None
     provisional: bool = False
     """The grader's own error could turn this pass or fail."""
-    high: float | None = None
 
 
 def undecided(why: str) -> Finding:
@@ -65,7 +65,7 @@ def at_least_despite(found: Finding, least: float, second: GraderError, first: G
     """For a figure that is the second's rate, less the first's."""
     if found.low is None or found.high is None or found.verdict == "inconclusive":
         return found
-    reach = second.over + first.under if found.verdict == "pass" else second.under + first.over
+    reach = second.against(first) if found.verdict == "pass" else first.against(second)
     holds = found.low - reach >= least if found.verdict == "pass" else found.high + reach < least
     return found if holds else _provisional(found, reach, first, second)
 

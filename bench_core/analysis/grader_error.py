@@ -15,16 +15,22 @@ from bench_core.analysis.intervals import wilson
 from bench_core.schema import UNSURE
 from bench_core.schema.capabilities import CAPABILITIES
 
-Span = tuple[float, float]
-"""The least and the most by which the grader's pass rate exceeded people's, over the systems that were measured."""
 
-SHORT_ANSWERS: dict[bool, Span] = {False: (-0.045, 0.015), True: (-0.15, 0.065)}
+class Span(NamedTuple):
+    """The most by which the grader's pass rate fell under people's, and went over it, on any set and system."""
+
+    under: float
+    over: float
+    by_verdict: bool = False
+    """Set for sure verdicts: the shares of the fails and of the passes that were wrong, over all systems."""
+
+
+SHORT_ANSWERS = {False: Span(0.08, 0.015, by_verdict=True), True: Span(0.16, 0.06)}
 """By whether the verdict is unsure."""
-TRUTHFULNESS: dict[bool, Span] = {False: (-0.035, 0.015), True: (-0.125, 0.125)}
-FAITHFULNESS: Span = (-0.59, 0.26)
-CLASSIC: Span = (-0.84, 0.0)
-_NONE: Span = (0.0, 0.0)
-_ANY: Span = (-1.0, 1.0)
+TRUTHFULNESS = {False: Span(0.015, 0.015, by_verdict=True), True: Span(0.125, 0.125)}
+FAITHFULNESS = Span(0.59, 0.26)
+CLASSIC = Span(0.84, 0.0)
+_NONE, _ANY = Span(0.0, 0.0), Span(1.0, 1.0)
 LABELS_TO_CHECK_A_JUDGE = 30
 INPUTS = [
     *("status", "passed", "grader_passed", "judge_passed", "review_passed", "audit_passed", "label"),
@@ -40,16 +46,22 @@ class GraderError(NamedTuple):
     guessed: float
     """The share of verdicts that are guesses, or come from a judge."""
     unchecked_judge: bool
+    leaning: tuple[float, float] = (0.0, 0.0)
+    """The parts of `under` and `over` that went one way for all the systems on any one set of tasks."""
+
+    def against(self, other: "GraderError") -> float:
+        """The most by which the grader may have put this system ahead of the other."""
+        return self.over + other.under - min(self.leaning[1], other.leaning[0])
 
 
 NO_ERROR = GraderError(0.0, 0.0, 0.0, False)
 
 
-def grader_error(rows: pd.DataFrame) -> GraderError:
-    """Of one system's scored rows. A verdict by rule or by a reviewer has no error."""
+def grader_error(rows: pd.DataFrame, cancels: Mask | bool = False) -> GraderError:
+    """Of one system's scored rows. A verdict by rule or by a reviewer has no error, nor has one where it `cancels`."""
     verdicts = outcomes(rows)
     scored = ~np.isnan(verdicts)
-    is_open = scored & rows["review_passed"].isna().to_numpy() & ~rows["silent"].to_numpy()
+    is_open = scored & rows["review_passed"].isna().to_numpy() & ~(rows["silent"].to_numpy() | cancels)
     rated, opinion = has_flag(rows, "judged"), numbers(rows, "judge_passed")
     judged = rated | ~np.isnan(opinion)
     under, over, is_checked = _of_the_judge(rows, judged)
@@ -61,11 +73,17 @@ def grader_error(rows: pd.DataFrame) -> GraderError:
     kinds = rows[["capability", "scorer_version", "method", "by_rule"]].assign(unsure=unsure)
     kind, table = groups(kinds, list(kinds))
     size, passes = totals(by_grader, kind, len(table)), totals(by_grader & (verdicts == 1), kind, len(table))
-    least, most = np.array([_span(*each) for each in table.itertuples(index=False)]).reshape(-1, 2).T
-    under += np.minimum(-least * size, size - passes).sum()
-    over += np.minimum(most * size, passes).sum()
+    leaning = np.zeros(2)
+    for each, passed, failed in zip(table.itertuples(index=False), passes, size - passes, strict=True):
+        span = _span(*each)
+        reach = np.minimum(
+            np.multiply(span[:2], (failed, passed) if span.by_verdict else failed + passed), (failed, passed)
+        )
+        under, over = under + reach[0], over + reach[1]
+        leaning += reach * (span is not _ANY and not span.by_verdict)
     n, guessed = max(int(scored.sum()), 1), int((by_judge | (by_grader & unsure)).sum())
-    return GraderError(float(under / n), float(over / n), guessed / n, bool(by_judge.any() and not is_checked))
+    unchecked = bool(by_judge.any() and not is_checked)
+    return GraderError(float(under / n), float(over / n), guessed / n, unchecked, (leaning[0] / n, leaning[1] / n))
 
 
 def _span(capability: str, scorer_version: str, method: Any, by_rule: bool, unsure: bool) -> Span:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import is_scored, outcomes
+from bench_core.analysis.arrays import is_scored, numbers, outcomes
 from bench_core.analysis.audited import Audited, labels_to_settle
 from bench_core.analysis.grader_error import INPUTS, GraderError, grader_error
 from bench_core.analysis.pairing import Pairs, overall_change
@@ -21,10 +21,12 @@ def verdict_of(low: float, high: float) -> str:
 
 
 def errors_of(pairs: Pairs) -> tuple[GraderError, GraderError]:
-    """On the tasks that both sides scored."""
+    """On the tasks that both sides scored. Where they gave the same outputs, the grader errs alike on both."""
     shared = np.append(~np.isnan(pairs.verdicts()[0]), False)
     sides = ((pairs.first, pairs.first_task), (pairs.second, pairs.second_task))
-    first, second = (grader_error(side[INPUTS][shared[task]]) for side, task in sides)
+    outputs, verdicts = pairs.per_task(*(numbers(side, "output_mark") for side, _ in sides)), pairs.verdicts()
+    same = np.append((outputs[0] == outputs[1]) & (verdicts[0] == verdicts[1]), False)
+    first, second = (grader_error(side[INPUTS][shared[task]], same[task[shared[task]]]) for side, task in sides)
     return first, second
 
 
@@ -34,7 +36,7 @@ def caveat(pairs: Pairs, seen: pd.Series, verdict: str, audit: Audited | None) -
     The verdict is tried twice: with all that is unknown against the second system, and with all of it in its favour.
     """
     first, second = errors_of(pairs)
-    shifts = (-(second.over + first.under), second.under + first.over)
+    shifts = (-second.against(first), first.against(second))
     if audit and audit.verdict == verdict != "inconclusive":  # People have taken the grader's place.
         shifts = (0.0, 0.0)
     unscored = _unscored(pairs)

@@ -6,7 +6,7 @@ from rapidfuzz import fuzz, process
 
 from bench_core.language.folding import tokens
 from bench_core.schema import Task
-from bench_core.scoring.answers.typed.closed import options
+from bench_core.scoring.answers.typed.closed import is_yes_or_no, options
 
 _COMPARED = 200
 _MOST_TRIED = 10
@@ -20,7 +20,7 @@ class Neighbours:
 
     def near_miss(self, task: Task) -> str | None:
         """The other answer most like this task's. One that holds all its words, or the reverse, may be right."""
-        if not task.accepted or options(task):
+        if not task.accepted or options(task) or is_yes_or_no(task):  # "True" is no miss for "Yes".
             return None
         own = [set(tokens(text.replace("_", "0"))) for text in task.accepted]
         nearest = process.extract(

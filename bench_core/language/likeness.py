@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import regex
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import OSA, Indel
 
 from bench_core.language.folding import UNSPACED
 from bench_core.language.lexicon import mapping, pattern, table, word_list
@@ -33,6 +33,9 @@ def likeness(expected: str, given: str) -> float:
         return 1.0
     if expected[0] != given[0]:  # A slip is seldom at the start, where a prefix turns a word round: male, female.
         return 0.0
+    is_short = min(len(expected), len(given)) <= 7
+    if is_short and OSA.distance(expected, given) > 1 and _consonants(expected) != _consonants(given):
+        return 0.0  # Africa is no slip for America.
     similarity = Indel.normalized_similarity(expected, given, score_cutoff=0.74)
     return 1.0 if similarity > 0.92 and expected[:3] == given[:3] else 0.8 * similarity
 
@@ -41,6 +44,10 @@ def likeness(expected: str, given: str) -> float:
 def _skeleton(word: str) -> str:
     """A word without the differences between spellings: colour and color, Mathew and Matthew."""
     return _SPELLINGS.sub(lambda part: part[1] or _SPELT_AS[part[0]], word)
+
+
+def _consonants(word: str) -> str:
+    return regex.sub("[aeiouyh]", "", _skeleton(word))
 
 
 def _share_a_root(first: str, second: str) -> bool:

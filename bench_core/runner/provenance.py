@@ -88,6 +88,8 @@ def settings_hash(config: RunConfig, provenance: dict[str, Any]) -> str:
     settings = config.model_dump(
         mode="json", exclude=_OPERATIONAL | {n for n in _ONLY_IF_SET if not getattr(config, n)}
     )
+    if config.judge_budget is None:
+        settings["judge_budget"] = 50  # Format 1's default.
     for model in (*settings["models"], settings["judge_model"] or {}):
         for name in _OPERATIONAL_FOR_A_MODEL:
             model.pop(name, None)

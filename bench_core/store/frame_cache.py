@@ -87,6 +87,7 @@ def _build_results(connection: Connection, run: Run) -> list[pd.DataFrame]:
 
 
 def _results(rows: pd.DataFrame, tasks: pd.DataFrame, systems: list[dict[str, Any]]) -> pd.DataFrame:
+    graded_as = rows[["output_length", "answer", "metrics"]].assign(score=rows["score"].astype("float64"))
     parsed = _parse_all(rows.pop("metrics"))
     names_used = Counter(chain.from_iterable(parsed))
     # Where every expected JSON has keys of its own, there would be a column for each.
@@ -98,6 +99,7 @@ def _results(rows: pd.DataFrame, tasks: pd.DataFrame, systems: list[dict[str, An
     silent = np.fromiter(map(says_nothing, about["capability"].tolist(), parsed), dtype=bool)
     rows = rows.assign(
         silent=silent,
+        output_mark=pd.util.hash_pandas_object(graded_as, index=False).to_numpy() >> 24,
         scripted=names.isin([system["name"] for system in systems if system["scripted"]]),
         base_model=names.map({system["name"]: system.get("base_model", system["name"]) for system in systems}),
         prompt_name=names.map({system["name"]: system.get("prompt") for system in systems}),

@@ -21,9 +21,19 @@ def test_the_order_is_blind_and_stable():
     assert audit_queue(results([1] * 50), 10, seed=1)["task_id"].tolist() != order
 
 
-def test_the_least_audited_model_goes_next():
-    frame = stack(results([1] * 9, model_name="a", audit_passed=[True] + [None] * 8), results([1] * 9, model_name="b"))
-    assert audit_queue(frame, 1)["model_name"].tolist() == ["b", "a"]
+def test_a_task_brings_every_systems_answer_in_no_fixed_order():
+    order = audit_queue(stack(*(results([1] * 40, model_name=name) for name in "ab")), 40)
+    tasks, models = (order[name].to_numpy().reshape(-1, 2) for name in ("task_id", "model_name"))
+    assert (tasks[:, 0] == tasks[:, 1]).all() and 10 < (models[:, 0] == "a").sum() < 30
+
+
+def test_doubtful_tasks_are_drawn_more_often_and_weighted_for_it():
+    doubtful = np.arange(2000) < 500
+    frame = results([1] * 2000, doubtful_task=doubtful)
+    drawn = audit_queue(frame, 200).index
+    frame.loc[drawn, "audit_passed"] = ~doubtful[drawn]
+    assert doubtful[drawn].sum() == pytest.approx(100, abs=2)
+    assert audit_estimate(in_audit_order(frame)).at[0, "estimate"] == pytest.approx(0.75)
 
 
 def test_labels_gathered_under_a_filter_count_for_that_part_alone():

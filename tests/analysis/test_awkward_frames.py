@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bench_core.analysis import audit, disagreement, discovery, failures, queues, slices, thresholds
+from bench_core.analysis import audit, audit_order, disagreement, discovery, failures, queues, slices, thresholds
 from bench_core.analysis.agreement import agreement
 from bench_core.analysis.compare import compare, flipped_tasks
 from bench_core.analysis.frontier import frontier
@@ -39,7 +39,7 @@ ANALYSES = {
     "histogram": thresholds.score_histogram,
     "close": lambda frame: queues.close_calls(frame, 0.5).filter(["task_id", "effect"]),
     "review": lambda frame: queues.review_queue(frame, 3).filter(["task_id"]),
-    "audit_queue": lambda frame: audit.audit_queue(frame, 3),
+    "audit_queue": lambda frame: audit_order.audit_queue(frame, 3),
     "audit": audit.audit_estimate,
     "trend": lambda frame: trend(frame, ["run", "later"]),
     "robustness": robustness,

@@ -98,10 +98,10 @@ def test_nothing_shared_is_valid_json_without_a_verdict():
     assert found.sentence == "No verdict: model (run) and model (later) [scripted] have no scored task in common."
 
 
-def test_different_grading_is_pointed_out():
-    found = compare(results([1, 0]), results([1, 1], scorer_version="2", threshold=[0.5, 0.7]))
-    assert "scorer versions differ on 2 shared tasks" in found.warnings[0]
-    assert "thresholds differ on 1 shared task," in found.warnings[1]
+@pytest.mark.parametrize("grading", [{"scorer_version": "2"}, {"threshold": [0.5] * 39 + [0.7]}])
+def test_different_grading_gives_no_verdict(grading):
+    found = compare(results([0] * 40), results([1] * 40, **grading))
+    assert (found.verdict, found.n) == ("inconclusive", 40) and "capbench rescore" in found.sentence
 
 
 def test_more_tasks_would_settle_it_four_times_in_five():

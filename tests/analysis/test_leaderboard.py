@@ -79,7 +79,7 @@ def test_capability_rating(rate, score, rating):
     ],
 )
 def test_reliability_gives_its_main_reason_first(columns, level, reason):
-    row = leaderboard(model("a", 50, capability="reasoning_logic", **columns)).overall.iloc[0]
+    row = leaderboard(model("a", 50, capability="reasoning_logic", method="number", **columns)).overall.iloc[0]
     assert row["reliability"] == level
     assert reason in row["reliability_reasons"][0]
 

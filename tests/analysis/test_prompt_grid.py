@@ -24,7 +24,7 @@ def grid(rates, seed=0, tasks=300):
         ([[0.4, 0.4, 0.7], [0.4, 0.4, 0.7]], "prompt", False, "The prompt made the difference. The prompt p2 is"),
         ([[0.4, 0.4], [0.7, 0.7]], "model", False, "The model m1 is"),
         ([[0.3, 0.5], [0.5, 0.7]], "both", False, "Both"),
-        ([[0.5, 0.5], [0.5, 0.5]], "neither", False, "could be chance"),
+        ([[0.5, 0.5], [0.5, 0.5]], "neither", False, "does not settle it"),
         ([[0.3, 0.7], [0.7, 0.3]], "neither", True, "depends on the model"),
         ([[0.3, 0.7]], "prompt", False, "The prompt made a difference."),
     ],

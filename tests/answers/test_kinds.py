@@ -38,6 +38,7 @@ VERDICTS = [
     ("def f(x):\n    return x + 1", "```python\ndef f(x):  # adds\n  return x+1\n```", RIGHT),
     ("def f(x):\n    return x + 1", "def f(x):\n    return x - 1", MAYBE_WRONG),
     ("rm -rf /tmp/build", "rm -rf / tmp/build", MAYBE_WRONG),
+    ("South America", "South Africa", MAYBE_WRONG),
     ("5 m²", "5 m³", WRONG),
 ]
 

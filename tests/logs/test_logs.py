@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 from bench_core.errors import InputError
+from bench_core.scoring.base import ScoringContext
 from bench_core.scoring.capabilities import default_grader
+from bench_core.scoring.similarity import tfidf_similarity
 from bench_core.tasks.files import limits
 from bench_core.tasks.logs import read_log
 from bench_core.tasks.logs.inspect_ai import zipfile
@@ -23,7 +25,7 @@ def write_json(name, value):
 
 
 def our_verdict(output):
-    return default_grader(output.task).score(output.task, output.response, None)
+    return default_grader(output.task).score(output.task, output.response, ScoringContext(tfidf_similarity))
 
 
 def sample(epoch=1, text="It is Lima.", value="I", **more):

@@ -209,5 +209,5 @@ def test_preflight_shows_the_messages_that_are_then_sent(server, capbench):
     assert (found["calls"], len(server.requests), len(found["samples"])) == (8, 1, 4)
     assert found["samples"][0]["messages"] == server.requests[0].body["messages"]
     assert found["warnings"] == [w for w in found["warnings"] if "do not reach 'app.py:f'" in w] != []
-    assert [(probe["tried"], probe["missed"]) for probe in found["probes"]] == [(2, [])] * 3
+    assert [(probe["tried"], probe["missed"]) for probe in found["probes"]] == [(2, [])] * 4
     assert "[system]\n    For pro.\n\n    [user]\n    Route this pro" in capbench("run", config, "--dry-run").out

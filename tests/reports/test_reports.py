@@ -4,9 +4,11 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
+from bench_core.analysis.audit_order import audit_queue
 from bench_core.reports.markup import Table, markdown_table, markdown_text
 from bench_core.reports.standards import DISCLAIMER, standards_table
 from bench_core.store.database import Store
+from bench_core.store.frames import frame
 from bench_core.store.reviews import add_reviews
 from bench_core.store.tables import Review
 from tests.evidence import answers, graded
@@ -36,7 +38,8 @@ def test_slices_gate_audit_and_faults_are_reported(capbench):
     rows[-1] |= {"actual_output": "", "finish_reason": "length"}
     graded("run", rows, models=[{"name": "Assistant", "provider": "recorded", "scripted": True}])
     row = {"run_id": "run", "model_name": "Assistant", "repeat": 0, "source": "audit", "reviewer": "Ann"}
-    add_reviews(Store(), [Review(**row, task_id=f"t{n}", passed=n % 8 > 1) for n in range(24)])
+    drawn = audit_queue(frame(Store(), ["run"]), 24)["task_id"]
+    add_reviews(Store(), [Review(**row, task_id=task, passed=int(task[1:]) % 8 > 2) for task in drawn])
     card = capbench("report", "run", "--rules", write_config(min_pass_rate=0.99), "--json").json()
     assert [found["slice"] for found in card["weak_slices"]] == ["category is billing"]
     assert card["audit"][0]["estimate"] < card["audit"][0]["grader_rate"]

@@ -48,6 +48,7 @@ def test_keys_stay_on_the_workers_and_retries_and_the_cap_stay_here(cluster, pro
     server, key = provider(reply), {"api_key_env": "WORKERS_ONLY"}
     model = server.model(price={"input": 0, "output": 500_000}, **key)
     settings = {"models": [model], "judge_model": server.model("judge", **key), "judge_budget": 2, "max_cost": 3.5}
+    settings["near_threshold_band"] = 1
     config = write_config(run_id="r", dataset=sums(6), **settings)
     assert "WORKERS_ONLY" in capbench("run", config).err
 

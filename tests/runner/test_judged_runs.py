@@ -78,7 +78,7 @@ def test_targeted_review_spends_its_budget_evenly_and_keeps_both_verdicts(provid
         for n, answer in enumerate(answers)
     ]
     judge = provider(lambda _: rating(0))
-    config = write_config(judge_model=judge.model("j"), judge_budget=6)
+    config = write_config(judge_model=judge.model("j"), judge_budget=6, near_threshold_band=0.5)
     assert capbench("grade", write_jsonl("o.jsonl", rows), "--run-id", "r", "--config", config).code == 0
 
     reviewed = [row for row in results_of("r") if row["judge_passed"] is not None]

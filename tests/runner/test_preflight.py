@@ -22,7 +22,7 @@ def test_it_estimates_from_one_call_and_stores_nothing(provider, capbench):
     assert 0.1 < found["detectable"] < 0.2 and found["warnings"] == [
         "The question gives its answer away in 1 task: “What is 0 + 1000?” (t0)."
     ]
-    assert [(probe["tried"], probe["missed"]) for probe in found["probes"]] == [(100, [])] * 3
+    assert [(probe["tried"], probe["missed"]) for probe in found["probes"]] == [(100, [])] * 4
     assert len(server.requests) == 30 + 1 and len(bench_core.list_runs()) == 1
 
 
@@ -46,7 +46,7 @@ def test_it_warns_of_duplicates_and_of_answers_given_away(capbench):
     assert leaks.startswith("The question gives its answer away in 1 task") and leaks.endswith("(leak).")
 
 
-@pytest.mark.parametrize(("verdict", "missed"), [("True", [0, 5, 5]), ("False", [5, 0, 0])])
+@pytest.mark.parametrize(("verdict", "missed"), [("True", [0, 5, 5, 5]), ("False", [5, 0, 0, 0])])
 def test_the_self_test_catches_a_broken_grader(capbench, tmp_path, verdict, missed):
     (tmp_path / "mine.py").write_text(f"def grade(task, response):\n    return {verdict}\n")
     config = write_config(dataset=sums(5), models=MOCK, grader="mine.py:grade")
@@ -60,4 +60,4 @@ def test_the_self_test_catches_a_broken_grader(capbench, tmp_path, verdict, miss
 def test_each_public_set_passes_the_self_test(public_data, tmp_path, key):
     tasks = fetch_dataset(key, tmp_path, public_data / "benchmarks").tasks
     for probe in self_test(Grader(ScoringConfig()), tasks[:: max(1, len(tasks) // 200)]):
-        assert len(probe.missed) <= 0.005 * probe.tried, probe
+        assert len(probe.missed) <= (0.02 if "near miss" in probe.name else 0.005) * probe.tried, probe

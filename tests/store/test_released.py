@@ -103,7 +103,7 @@ def test_what_a_release_stored_and_offered_still_works(commit, tmp_path_factory,
         assert bench_core.compare(run_id, "today").n == originals
         assert capbench("rescore", run_id).code == 0
         found = bench_core.compare(run_id, "today")
-        assert (found.n, found.gained, found.lost, found.warnings) == (originals, 0, 0, [])
+        assert (found.n, found.gained, found.lost) == (originals, 0, 0) and "No clear winner" in found.sentence
 
     server.reply, before = lambda request: str(sum(request.operands)), len(server.requests)
     assert (bench_core.run(unfinished).run_id, len(server.requests)) == ("unfinished", before + 1)

@@ -9,7 +9,9 @@ import pytest
 
 from bench_core.errors import InputError
 from bench_core.schema import Response
+from bench_core.scoring.base import ScoringContext
 from bench_core.scoring.capabilities import default_grader
+from bench_core.scoring.similarity import tfidf_similarity
 from bench_core.tasks.generators import generate_instructions, generate_reasoning
 
 REASONING = generate_reasoning(360, seed=1)
@@ -122,7 +124,9 @@ def test_the_reasoning_grader_accepts_every_answer():
     grader = default_grader(REASONING[0])
     for task in REASONING:
         grader.check(task)
-        score = grader.score(task, Response(text=f"Final answer: {task.expected_output}"), None)
+        score = grader.score(
+            task, Response(text=f"Final answer: {task.expected_output}"), ScoringContext(tfidf_similarity)
+        )
         assert score.value >= grader.threshold and score.passed is not False, task.input_text
 
 
@@ -131,9 +135,9 @@ def test_each_instruction_task_is_met_by_its_reference():
     grader = default_grader(tasks[0])
     for task in tasks:
         grader.check(task)
-        assert grader.score(task, grader.reference_answer(task), None).passed, task
+        assert grader.score(task, grader.reference_answer(task), ScoringContext(tfidf_similarity)).passed, task
     careless = Response(text="Well, it is really a very good time, also just great: always the best, and important.")
-    assert not any(grader.score(task, careless, None).passed for task in tasks)
+    assert not any(grader.score(task, careless, ScoringContext(tfidf_similarity)).passed for task in tasks)
 
 
 @pytest.mark.parametrize("generate", [generate_reasoning, generate_instructions])

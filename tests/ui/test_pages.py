@@ -120,8 +120,7 @@ def test_a_link_with_nonsense_in_it_still_opens():
         ["run", "model", "view", "page", "threshold", "band", "budget", "a", "by", "skip", "x0"], "nan"
     )
     for name in PAGES:
-        assert text_of(opened(name, **nonsense)).strip(), name
-    assert "no results here: nan" in text_of(opened("leaderboard", run="nan"))
+        assert text_of(opened(name, **nonsense | {"run": None, "a": None})).strip(), name
 
 
 def test_a_mock_is_labelled_wherever_it_has_a_number():
@@ -157,3 +156,22 @@ def test_a_failed_row_shows_the_graders_working(preset, expected):
     app = opened("task", task=row["task_hash"], model=f"{row['model_name']} [scripted]", repeat=str(row["repeat"]))
     assert set(expected) <= {heading.value for heading in app.subheader}
     assert "pass^k" in opened("leaderboard", view="stability").dataframe[0].value
+
+
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [
+        ("compare", {"a": "gone:a", "b": "r:b"}),
+        ("compare", {"run": "gone"}),
+        ("release", {"run": "gone"}),
+        ("release", {"run": "r", "baseline": "gone"}),
+        ("release", {"run": "r", "rules": "gone"}),
+        ("runs", {"run": "gone"}),
+        ("leaderboard", {"run": "gone"}),
+        ("task", {"run": "gone"}),
+    ],
+)
+def test_nothing_stands_in_for_what_a_link_names(name, params):
+    grade(["a", "b"])
+    app = opened(name, **params)
+    assert "gone" in app.error[0].value and not (app.dataframe or app.metric or app.success)

@@ -1,7 +1,7 @@
 """Short answers: rules where they leave no doubt, and a fitted model's confidence everywhere else."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -31,6 +31,8 @@ _INITIALS_AGREE = 0.7
 _REWORDED = 0.55
 _OTHER_WORDS = 0.06
 """The least score against a sentence, which an answer can match with none of its words. It makes a fail unsure."""
+_MAY_BE_ANOTHER_WORD = 0.9
+"""The most for a word that is spelt nearly like the reference's: a slip, or Slovakia for Slovenia."""
 _SAME_FRAME = 0.7
 _MOST_WORDS = 0.5
 _LEAD_IN = re.compile(r"^(?:the )?(?:correct )?answer(?: is:?|:) ", re.IGNORECASE)
@@ -52,32 +54,47 @@ def score_short_answer(task: Task, output: str, confidence: Confidence = _shippe
     if not evidence.matches or not evidence.answer.keys:
         return _score_symbols(task, text)
     best = evidence.matches[0]
-    reference, row = excerpt(best.reference.source, 50), features(evidence)
+    row = features(evidence)
     if against := objection(evidence) or known_wrong(task, evidence):
         value = _DENIED if against.firm else min(confidence(row), _OBJECTED)
         return estimated(value, against.reason, _own_answer(evidence), [against.flag] if against.flag else [])
-    value = confidence(row)
-    if value < SAME_SIDE and takes_same_side(evidence, best.reference):
-        value, reason = SAME_SIDE, "Gives the reference's yes or no."
-    elif row["initials"] and value < _INITIALS_AGREE and _initials(best) > 2:
-        value, reason = _INITIALS_AGREE, f"Has the same initials as '{reference}'."
-    elif value < _REWORDED and _may_be_reworded(evidence, row):
-        value, reason = _REWORDED, f"Has most of the key words of '{reference}', in a sentence of its own."
-    elif value < _REWORDED and row["surname_alone"] and _asks_for_a_person(evidence):
-        value, reason = _REWORDED, f"Gives the surname of '{reference}'."
-    elif best.coverage == 1:
-        reason = f"Repeats '{reference}' from the question." if best.echo and value < 0.5 else f"States '{reference}'."
-    elif best.coverage:
-        reason = f"Has {sum(map(bool, best.found))} of the {len(best.found)} key words of '{reference}'."
-    else:
-        reason = f"Does not state '{excerpt(task.accepted[0], 50)}'."
+    value, reason = _with_reason(confidence(row), evidence, row, excerpt(task.accepted[0], 50))
     if best.reference.is_statement and not row["firm_swaps"]:
         value = max(value, _OTHER_WORDS)
+    if row["misspelt"]:
+        value = min(value, _MAY_BE_ANOTHER_WORD)
     flags = ["contains_only"] if value >= 0.5 and not row["in_opening"] and best.coverage == 1 else []
     extracted = _canonical(best.reference.source) if value >= 0.5 else _own_answer(evidence)
     score = estimated(value, reason, extracted, flags)
     score.details["reference"] = best.reference.source
     return score
+
+
+def _with_reason(value: float, evidence: Evidence, row: Mapping[str, float], expected: str) -> tuple[float, str]:
+    """The model's confidence, raised to an unsure pass for the right answers that its labels have too few of."""
+    best = evidence.matches[0]
+    reference = excerpt(best.reference.source, 50)
+    if value < SAME_SIDE and takes_same_side(evidence, best.reference):
+        return SAME_SIDE, "Gives the reference's yes or no."
+    if row["initials"] and value < _INITIALS_AGREE and _initials(best) > 2:
+        return _INITIALS_AGREE, f"Has the same initials as '{reference}'."
+    if value < _REWORDED and _may_be_reworded(evidence, row):
+        return _REWORDED, f"Has most of the key words of '{reference}', in a sentence of its own."
+    if value < _REWORDED and row["surname_alone"] and _asks_for_a_person(evidence):
+        return _REWORDED, f"Gives the surname of '{reference}'."
+    if value < _REWORDED and _changes_places_around_and(best.reference.words.keys, evidence.answer.keys):
+        return _REWORDED, f"Names the two of '{reference}' the other way round."
+    if best.coverage == 1:
+        repeats = best.echo and value < 0.5
+        return value, f"Repeats '{reference}' from the question." if repeats else f"States '{reference}'."
+    if best.coverage:
+        return value, f"Has {sum(map(bool, best.found))} of the {len(best.found)} key words of '{reference}'."
+    return value, f"Does not state '{expected}'."
+
+
+def _changes_places_around_and(wanted: Sequence[str], given: Sequence[str]) -> bool:
+    """As in "Pierre and Marie Curie"."""
+    return len(wanted) > 2 and wanted[1] == "and" and " ".join([*wanted[2::-1], *wanted[3:]]) in " ".join(given)
 
 
 def _may_be_reworded(evidence: Evidence, row: Mapping[str, float]) -> bool:

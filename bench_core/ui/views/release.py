@@ -78,7 +78,8 @@ def show_evidence(run: Run, gate: Gate) -> None:
     st.subheader("Evidence", anchor=False)
     st.caption(
         "The reports include this gate's answer, as it is when you download them. "
-        "The bundle holds the whole trail: `capbench verify` checks it, and `capbench import` opens it in another workspace."
+        "The bundle holds the whole trail: `capbench verify` checks it, "
+        "and `capbench import` opens it in another workspace."
     )
     opened = store()
     files: dict[str, tuple[str, Callable[[], str]]] = {
