@@ -74,10 +74,14 @@ def grader_error(rows: pd.DataFrame, cancels: Mask | bool = False) -> GraderErro
     kind, table = groups(kinds, list(kinds))
     size, passes = totals(by_grader, kind, len(table)), totals(by_grader & (verdicts == 1), kind, len(table))
     leaning = np.zeros(2)
-    for each, passed, failed in zip(table.itertuples(index=False), passes, size - passes, strict=True):
+    # The error that was measured over all the rows may lie wholly in those where it does not cancel.
+    measured = size + totals(scored & cancels, kind, len(table))
+    for each, passed, failed, rows_of_kind in zip(
+        table.itertuples(index=False), passes, size - passes, measured, strict=True
+    ):
         span = _span(*each)
         reach = np.minimum(
-            np.multiply(span[:2], (failed, passed) if span.by_verdict else failed + passed), (failed, passed)
+            np.multiply(span[:2], (failed, passed) if span.by_verdict else rows_of_kind), (failed, passed)
         )
         under, over = under + reach[0], over + reach[1]
         leaning += reach * (span is not _ANY and not span.by_verdict)
