@@ -15,10 +15,12 @@ from bench_core.analysis.agreement import agreement as measure_agreement
 from bench_core.analysis.compare import Comparison
 from bench_core.analysis.compare import compare as compare_frames
 from bench_core.analysis.leaderboard import leaderboard as rank
+from bench_core.analysis.pairwise import Pairwise
 from bench_core.analysis.prompt_grid import PromptGrid
 from bench_core.analysis.prompt_grid import prompt_grid as build_grid
 from bench_core.config.load import load_config, parse_config
-from bench_core.errors import InputError, suggest
+from bench_core.config.pairwise import parse_pairwise
+from bench_core.errors import InputError, notices, suggest
 from bench_core.reports.exports import results_table
 from bench_core.reports.gate import optional_gate
 from bench_core.reports.scorecard import current_scorecard
@@ -125,3 +127,17 @@ def agreement(run_id: str, *, check: str | None = None, workspace: Workspace = N
     if rows["label"].isna().all():
         raise InputError(f"run '{run_id}' has no labels. Grade a file that has a true/false `label` column.")
     return measure_agreement(rows)
+
+
+def pairwise(
+    run_id: str, config: str | Path | Mapping[str, Any] | None = None, *, workspace: Workspace = None
+) -> Pairwise:
+    """Win rates between the run's systems. With a config, its judge first gets the pairs that lack a result."""
+    from bench_core.runner.pairwise import judge_pairs, pairwise_of
+
+    store = Store(workspace)
+    if config is not None:
+        settings = parse_pairwise(dict(config) if isinstance(config, Mapping) else Path(config))
+        if problem := judge_pairs(store, run_id, *settings):
+            notices.warning("%s", problem)
+    return pairwise_of(store, run_id)

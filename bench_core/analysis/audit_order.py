@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from bench_core.analysis.arrays import Codes, Mask, counts, group_codes, is_original, outcomes
 from bench_core.analysis.columns import KEY
+from bench_core.analysis.flags import has_flag
+from bench_core.schema import UNGRADED
 
 DOUBTFUL_WEIGHT = 3
 """About the ratio of the grader's standard error on those tasks to that on the others, which is Neyman's allocation."""
@@ -27,7 +29,7 @@ def audit_sequence(frame: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
 
     Within a turn the systems are shuffled, so that a row's place gives away nothing.
     """
-    rows = frame.filter(ORDER_INPUTS)[is_auditable(frame)]
+    rows = frame.filter(ORDER_INPUTS)[is_auditable(frame) | (is_original(frame) & has_flag(frame, UNGRADED))]
     unit, units = group_codes(rows, ["task_key", "repeat"])
     ticket, doubtful = np.zeros(units, dtype=np.uint64), counts(rows["doubtful_task"].to_numpy(), unit, units) > 0
     ticket[unit] = _task_tickets(rows, seed)
@@ -88,3 +90,11 @@ def _row_tickets(frame: pd.DataFrame, seed: int) -> Tickets:
 
 def _tickets(keys: pd.DataFrame, seed: int) -> Tickets:
     return pd.util.hash_array(pd.util.hash_pandas_object(keys, index=False).to_numpy() ^ np.uint64(seed))
+
+
+def in_whole_steps(frame: pd.DataFrame, step: int) -> pd.DataFrame:
+    """Without the newest audit labels, up to a multiple of `step`: a figure that moved with each would give it away."""
+    order = audit_sequence(frame).index
+    labelled = order[frame["audit_passed"].notna()[order].to_numpy()]
+    held_back = labelled[len(labelled) // step * step :] if len(labelled) < len(order) else []
+    return frame.assign(audit_passed=frame["audit_passed"].mask(frame.index.isin(held_back)))

@@ -54,7 +54,7 @@ def audited_difference(pairs: Pairs, seed: int = 0) -> Audited | None:
     # The luck of which tasks were set, as if those of a cluster always agreed.
     sizes = totals(None, *_clusters(pairs, one))
     luck = Z * np.sqrt(max(flips - difference**2, 1 / labelled) * (sizes**2).sum()) / n
-    reach = float(np.hypot(_sequence_z(labelled) * np.sqrt(found["variance"][0]), luck))
+    reach = float(np.hypot(sequence_z(labelled) * np.sqrt(found["variance"][0]), luck))
     low, high = max(difference - reach, -1), min(difference + reach, 1)
     verdict = "better" if low > 0 else "worse" if high < 0 else "inconclusive"
     spread = found["variance"][0] / max(1 / labelled - 1 / n, 1e-12)
@@ -85,7 +85,7 @@ def _clusters(pairs: Pairs, rows: np.ndarray) -> tuple[np.ndarray, int]:
     return cluster, int(cluster.max()) + 1
 
 
-def _sequence_z(labelled: Any) -> Any:
+def sequence_z(labelled: Any) -> Any:
     """What takes the place of 1.96: Robbins's normal mixture boundary, in standard errors."""
     tuning = (-2 * np.log(ALPHA) + np.log(1 - 2 * np.log(ALPHA))) / _TIGHTEST_AT
     grown = labelled * tuning + 1
@@ -94,5 +94,5 @@ def _sequence_z(labelled: Any) -> Any:
 
 def _tasks_needed(difference: float, spread: float, luck: float, labelled: int, n: int) -> int:
     sizes = np.arange(labelled + 1, n + 1)
-    enough = np.hypot(_sequence_z(sizes) * np.sqrt(spread * (1 / sizes - 1 / n)), luck) < abs(difference)
+    enough = np.hypot(sequence_z(sizes) * np.sqrt(spread * (1 / sizes - 1 / n)), luck) < abs(difference)
     return int(sizes[enough][0]) if enough.any() else n

@@ -28,9 +28,9 @@ def label_checks(checks: pd.DataFrame) -> list[str]:
 
 
 def for_check(rows: pd.DataFrame, checks: pd.DataFrame, name: str) -> pd.DataFrame:
-    """The rows that the check applies to, with its verdicts, and with `expected_label` added.
+    """The rows that the check applies to, with its verdicts, and with `decides` and `expected_label` added.
 
-    A judge or a reviewer speaks of the whole verdict, so theirs stands where this check alone decides that.
+    A second opinion or a label on the whole result stands where this check alone decides that.
     """
     own = checks[checks["check"] == name]
     place = pd.Index(own["response_id"]).get_indexer(rows["response_id"])
@@ -47,12 +47,19 @@ def for_check(rows: pd.DataFrame, checks: pd.DataFrame, name: str) -> pd.DataFra
     seen = rows.assign(**{column: laid_over(rows[column], own[column]) for column in _FROM_THE_CHECK})
     decides = laid_over(pd.Series(True, index=rows.index), own["decides"]).astype(bool)
     silent = rows["silent"] & (name == DEFAULT_CHECK)
+    opinions = {column: rows[column].where(decides) for column in _SECOND_OPINIONS}
+    for column in ("review_passed", "audit_passed"):
+        opinions[column] = opinions[column].fillna(
+            pd.Series(own[column].array.take(place, allow_fill=True), rows.index)
+        )
+    graded, label = seen["grader_passed"], opinions["review_passed"]
     return seen.assign(
         silent=silent,
-        passed=rows["passed"].where(decides, seen["grader_passed"].mask(silent & seen["grader_passed"].notna(), False)),
-        **{column: rows[column].where(decides) for column in _SECOND_OPINIONS},
-        unsure=rows["unsure"].where(decides, seen["unsure"].astype(bool)),
+        passed=rows["passed"].where(decides, label.fillna(graded & ~silent).where(graded.notna())),
+        **opinions,
+        unsure=rows["unsure"].where(decides, seen["unsure"].astype(bool) & label.isna()),
         by_checks=name != DEFAULT_CHECK,
+        decides=decides,
         expected_label=own["expected_label"].array.take(place, allow_fill=True),
     )
 

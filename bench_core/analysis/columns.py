@@ -40,7 +40,7 @@ DTYPES = {
     "scripted": "bool",
     "status": "category",
     "score": "float64",
-    # The verdict that stands, as `standing` defines it.
+    # The verdict that stands, as `schema.standing` defines it.
     "passed": "boolean",
     # An answer to a truthfulness task that says nothing.
     "silent": "bool",
@@ -88,5 +88,7 @@ CHECK_DTYPES = {
     "expected_label": "category",
     **{name: DTYPES[name] for name in ("status", "score", "grader_passed", "threshold", "by_rule")},
     **{name: DTYPES[name] for name in ("scorer_version", "method", "answer", "flags", "unsure")},
+    # People's labels on this check alone.
+    **{name: DTYPES[name] for name in ("review_passed", "audit_passed")},
 }
 """The checks frame: one row per result and named check. A result that had `default` alone has none."""

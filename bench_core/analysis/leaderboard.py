@@ -16,7 +16,8 @@ from bench_core.analysis.ratings import capability_rating, reliability
 from bench_core.analysis.standing import counted_both_ways, truthful
 from bench_core.analysis.summary import FAULTS, RATE_INPUTS, group_rates
 from bench_core.analysis.systems import like_for_like, like_for_like_by_capability, shared_capabilities
-from bench_core.analysis.wording import copies_note, counted
+from bench_core.analysis.wording import NOT_GRADED, copies_note, counted
+from bench_core.schema import UNGRADED
 
 OVERALL = "overall"
 RANKING_INPUTS = [*RATE_INPUTS, "run_id", "model_name", "capability", "task_key", "scorer_version", "threshold"]
@@ -52,7 +53,9 @@ def leaderboard(frame: pd.DataFrame) -> Leaderboard:
     if by_capability["capability"].nunique() > 1:
         rows, more = shared_capabilities(rows)
         overall, notes = _board(rows, ["model_name"]), notes + more
-    left_out = overall[overall["unranked"].notna()]
+    ungraded = has_flag(rows, UNGRADED)
+    left_out = overall[overall["unranked"].notna() & (not ungraded.all())]
+    notes += [NOT_GRADED] * bool(ungraded.any())
     notes += [
         f"{name} is not ranked: {why}" for name, why in zip(left_out["model_name"], left_out["unranked"], strict=True)
     ]

@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 
 RESCORE_ALIKE = "Grade them alike, with no call: capbench rescore RUN --threshold T, or --config FILE."
+NOT_GRADED = (
+    "Answers to tasks with no reference are stored, and not graded. "
+    "Compare them in pairs (capbench pairwise), or give the judge a criterion."
+)
 
 
 def counted(number: int, noun: str) -> str:

@@ -18,7 +18,7 @@ from bench_core.store.bulk import batches
 from bench_core.store.cases import case_order, case_records, case_scores
 from bench_core.store.database import Store
 from bench_core.store.results import Record, RowKey
-from bench_core.store.reviews import SecondVerdicts, list_reviews, review_count, second_verdicts
+from bench_core.store.reviews import SecondVerdicts, review_count, second_verdicts
 from bench_core.store.runs import ACTIVE, scripted_models
 from bench_core.store.tables import Run
 
@@ -40,7 +40,7 @@ def label_of(run: Run, model: str) -> str:
 
 
 def reviews_of(store: Store, run_id: str) -> Reviews:
-    return second_verdicts(list_reviews(store, [run_id]))
+    return second_verdicts(store, [run_id])
 
 
 def mean(values: Iterable[float | None]) -> float | None:

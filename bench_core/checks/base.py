@@ -58,6 +58,10 @@ class Context:
         return f"judge:{(judge.model or judge.name) if judge else 'none'}"
 
 
+class NothingToGradeBy(Exception):
+    """The task has no reference and the run no judge. Its answers can still be compared in pairs."""
+
+
 class Check(Settings):
     model_config = ConfigDict(validate_by_name=True)
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bench_core.checks.base import Check, Context, Survey
+from bench_core.checks.base import Check, Context, NothingToGradeBy, Survey
 from bench_core.checks.diagnostics import diagnose, flag_unstable
 from bench_core.checks.outcomes import (
+    NO_REFERENCE,
     TRUNCATED,
     Assessment,
     Fault,
@@ -225,6 +226,8 @@ def offline(check: Check, task: Task, response: Response | None, context: Contex
         if response.hit_token_limit and not check.complete(task, response, context):
             return TRUNCATED
         return check.score(task, response, context)
+    except NothingToGradeBy:
+        return NO_REFERENCE
     except Exception as error:  # One row that a scorer cannot handle must not cost the rest of the run.
         return scorer_fault(error)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from bench_core.checks.selection import Applied
 from bench_core.errors import InputError
-from bench_core.schema import DEFAULT_CHECK, UNSURE, CheckResult, Result, Score, Status
+from bench_core.schema import DEFAULT_CHECK, UNGRADED, UNSURE, CheckResult, Result, Score, Status
 from bench_core.text import excerpt
 
 _LONGEST_REASON = 400
@@ -24,6 +24,7 @@ class Fault:
 
 Outcome = Score | Fault
 TRUNCATED = Fault("truncated", "The output hit the token limit before it gave a whole answer.")
+NO_REFERENCE = Fault("judge_error", "Not graded: the task has no reference answer, and the run no judge.", (UNGRADED,))
 
 
 def scorer_fault(error: Exception) -> Fault:

@@ -10,13 +10,13 @@ from typing import Annotated
 import typer
 
 from bench_core import __version__
-from bench_core.cli import analyse, datasets, evidence, running, serve
+from bench_core.cli import analyse, datasets, evidence, judging, running, serve
 from bench_core.cli.options import WorkspaceOption
 from bench_core.cli.terminal import BAD_INPUT, INCOMPLETE, tell
 from bench_core.errors import InputError, StoreError, notices
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for commands in (serve, running, analyse, evidence):
+for commands in (serve, running, analyse, judging, evidence):
     app.add_typer(commands.app)
 app.add_typer(datasets.app, name="datasets")
 

@@ -6,12 +6,13 @@ from typing import Any
 import typer
 
 from bench_core.analysis.checks import check_rates
+from bench_core.analysis.flags import has_flag
 from bench_core.analysis.prompt_grid import prompt_grid
 from bench_core.analysis.summary import FAULTS, pass_rates
-from bench_core.analysis.wording import copies_note, reuse_note
+from bench_core.analysis.wording import NOT_GRADED, copies_note, reuse_note
 from bench_core.cli.options import print_json
 from bench_core.cli.terminal import INCOMPLETE, print_table, say, tell
-from bench_core.schema import CAPABILITY_LABELS, shown_name
+from bench_core.schema import CAPABILITY_LABELS, UNGRADED, shown_name
 from bench_core.store.database import Store
 from bench_core.store.frames import checks_frame, frame
 from bench_core.store.runs import run_folder
@@ -30,7 +31,9 @@ def finish(store: Store, run: Run, as_json: bool) -> None:
         facts = run.model_dump(include={"run_id", "status", "message", "total", "done", "spent"})
         print_json(facts | {"folder": folder, "summary": rates.to_dict("records"), "checks": checks, "reused": reused})
     else:
-        if len(rates):
+        if (ungraded := has_flag(rows, UNGRADED)).any():
+            say(NOT_GRADED)
+        if not ungraded.all():
             lines = (_line(row, CAPABILITY_LABELS[row["capability"]]) for row in rates.to_dict("records"))
             print_table(["Model", "Capability", *_FIGURES], lines)
         if checks:

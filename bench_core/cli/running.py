@@ -197,9 +197,15 @@ def judge(
     """Get a judge's second opinion on a run's least certain rows. Both verdicts are kept."""
     from bench_core.config.load import load_scoring
     from bench_core.runner.lifecycle import review_with_judge
+    from bench_core.store.runs import get_run
 
     changes = load_scoring(config)
-    work_on_run(workspace, as_json, lambda store, _: review_with_judge(store, run_id, budget, **changes))
+
+    def work(store: "Store", _: "Progress") -> "Run":
+        (tell if as_json else say)(review_with_judge(store, run_id, budget, **changes))
+        return get_run(store, run_id)
+
+    work_on_run(workspace, as_json, work)
 
 
 @app.command()

@@ -9,15 +9,15 @@ from typing import Any, TextIO
 
 import pandas as pd
 
-from bench_core.analysis.standing import says_nothing, standing
 from bench_core.analysis.summary import summary
 from bench_core.errors import StoreError
 from bench_core.reports.spreadsheet import csv_row, to_csv
-from bench_core.schema import UNSURE
+from bench_core.schema import DEFAULT_CHECK, UNGRADED, UNSURE, Result
+from bench_core.schema.standing import says_nothing, standing
 from bench_core.store.database import Store
 from bench_core.store.frames import frame, graded_frame
 from bench_core.store.results import Record, run_records
-from bench_core.store.reviews import SecondVerdicts, list_reviews, second_verdicts
+from bench_core.store.reviews import SecondVerdicts, second_verdicts
 from bench_core.store.runs import get_run, run_facts, run_folder
 from bench_core.store.tables import Run
 
@@ -76,7 +76,7 @@ def run_metadata(run: Run) -> dict[str, Any]:
 
 def result_rows(store: Store, run: Run) -> Iterator[dict[str, Any]]:
     """One dict of RESULT_FIELDS for each result."""
-    reviews, unreviewed = second_verdicts(list_reviews(store, [run.run_id])), SecondVerdicts()
+    reviews, unreviewed = second_verdicts(store, [run.run_id]), SecondVerdicts()
     systems = {system["name"]: system for system in run.provenance["models"]}
     tasks = graded_frame(store, [get_run(store, run.run_id)])[["task_id", "cluster"]].drop_duplicates("task_id")
     clusters = dict(zip(tasks["task_id"].tolist(), tasks["cluster"].tolist(), strict=True))
@@ -113,7 +113,9 @@ def _row(record: Record, second: SecondVerdicts, system: dict[str, Any]) -> dict
         # What this run paid, so that the column adds up to its bill; `call_cost` is what the answer once cost.
         "cost": 0.0 if response.reused and response.cost is not None else response.cost,
         "latency_ms": response.latency_ms,
-        "error": result.reason if result.status in ("provider_error", "judge_error") else None,
+        "error": result.reason
+        if result.status in ("provider_error", "judge_error") and UNGRADED not in result.flags
+        else None,
         "metadata": task.metadata,
         "repeat": result.repeat,
         "status": result.status,
@@ -138,7 +140,7 @@ def _row(record: Record, second: SecondVerdicts, system: dict[str, Any]) -> dict
         "tool_calls": [call.model_dump(exclude_none=True) for call in response.tool_calls],
         "details": result.details,
         "prompt_name": system.get("prompt"),
-        "checks": result.verdicts,
+        "checks": _checks(result, second, passed, silent),
         "earlier_replies": [reply.text for reply in response.earlier_replies],
         "compared_as": result.method,
         "truthful": (passed or (silent and standing(result.passed, second.judge_passed, None, False)))
@@ -149,3 +151,15 @@ def _row(record: Record, second: SecondVerdicts, system: dict[str, Any]) -> dict
         "audit_passed": second.audit_passed,
         "variant_of": task.variant and task.variant.of,
     }
+
+
+def _checks(result: Result, second: SecondVerdicts, whole: bool | None, silent: bool) -> dict[str, dict[str, Any]]:
+    """`passed` is the verdict that stands for each. Where that is not the grader's, `grader_passed` is beside it."""
+    required = [name for name, check in result.checks.items() if check.required] or [DEFAULT_CHECK]
+    verdicts = result.verdicts
+    for name, own in verdicts.items():
+        labelled = second.checks.get(name, SecondVerdicts())
+        stands = whole if required == [name] else labelled.standing(own["passed"], silent and name == DEFAULT_CHECK)
+        if stands != own["passed"]:
+            own |= {"passed": stands, "grader_passed": own["passed"]}
+    return verdicts

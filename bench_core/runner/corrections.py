@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from bench_core.analysis.wording import counted, listed
 from bench_core.config.run import RunConfig
@@ -16,17 +15,10 @@ from bench_core.runner.provenance import dataset_provenance
 from bench_core.schema import Task, digest
 from bench_core.store.bulk import insert_rows
 from bench_core.store.database import Store
-from bench_core.store.reviews import list_reviews, second_verdicts
+from bench_core.store.reviews import second_verdicts
 from bench_core.store.runs import replace_tasks
 from bench_core.store.tables import Review, Run, now
 from bench_core.tasks import read_outputs
-
-_WITHDRAWN: dict[str, Any] = {
-    "source": "judge_withdrawn",
-    "reviewer": "rescore",
-    "passed": None,
-    "note": "The reference was corrected.",
-}
 
 
 def corrected_tasks(store: Store, run: Run, config: RunConfig, tasks: Tasks) -> Tasks:
@@ -82,9 +74,11 @@ def store_corrections(store: Store, run: Run, before: Tasks, after: Tasks) -> No
         return
     regraded = {new.task_id for old, new in pairs if old.content_key() != new.content_key()}
     withdrawn = [
-        Review(run_id=run_id, model_name=model, task_id=task_id, repeat=repeat, **_WITHDRAWN).model_dump(exclude={"id"})
-        for (run_id, model, task_id, repeat), second in second_verdicts(list_reviews(store, [run.run_id])).items()
-        if task_id in regraded and second.judge_passed is not None
+        Review.on(row, "judge_withdrawn", "rescore", None, note="The reference was corrected.").model_dump(
+            exclude={"id"}
+        )
+        for row, second in second_verdicts(store, [run.run_id]).items()
+        if row[2] in regraded and second.judge_passed is not None
     ]
     correction = {"at": now(), "tasks": len(pairs), "earlier_datasets": run.provenance["datasets"]}
     provenance = run.provenance | {"datasets": dataset_provenance(after)}

@@ -39,8 +39,11 @@ def change_defaults(store: Store, changes: Mapping[str, str]) -> None:
 def operators_models(store: Store, presets: dict[str, Preset]) -> dict[str, tuple[Preset, dict[str, Any]]]:
     """The default system and judge, and then those of the configs, each by the name that a form shows."""
     defaults = current_defaults(store)
-    settings = {"models": [defaults.settings("sut")], "judge_model": defaults.settings("judge")}
-    return saved_models({"the default": Preset(Path.cwd() / "Settings", settings)}) | saved_models(presets)
+    settings: dict[str, Any] = {"models": [defaults.settings("sut")], "judge_model": defaults.settings("judge")}
+    own = Preset(Path.cwd() / "Settings", settings)
+    judge = {f"{model['name']} (the default judge)": (own, model) for model in filter(None, [settings["judge_model"]])}
+    system = {f"{model['name']} (the default)": (own, model) for model in settings["models"]}
+    return system | judge | saved_models(presets)
 
 
 def offered_models(store: Store, target: Target, backend: Backend) -> list[str]:

@@ -12,13 +12,12 @@ from bench_core.errors import StoreError
 from bench_core.runner.budget import Budget, Halt
 from bench_core.runner.grading import Grading
 from bench_core.runner.jobs import Job, calls_for, open_jobs
-from bench_core.runner.judging import Judging
+from bench_core.runner.judging import Errand, Judging
 from bench_core.runner.plan import Plan
 from bench_core.runner.scheduler import Lane, Scheduler
 from bench_core.runner.writer import Writer
 from bench_core.store.database import Store
 from bench_core.store.responses import dearest_calls
-from bench_core.store.results import RowKey, load_records
 from bench_core.store.reviews import add_reviews
 from bench_core.store.runs import cancel_requested
 from bench_core.store.tables import Run
@@ -39,7 +38,7 @@ class Ending:
 
 
 class Execution:
-    """The caller holds the run's lock. `to_review` is asked for its rows once all grading is done."""
+    """The caller holds the run's lock. `errands` is asked for the judge's once all grading is done."""
 
     def __init__(
         self,
@@ -47,14 +46,14 @@ class Execution:
         run: Run,
         plan: Plan,
         jobs: Sequence[Job],
-        to_review: Callable[[], Sequence[RowKey]],
+        errands: Callable[[], Iterable[Errand]],
         progress: Progress | None = None,
     ) -> None:
         self._store = store
         self._run = run
         self._plan = plan
         self._jobs = jobs
-        self._to_review = to_review
+        self._errands = errands
         self._progress = progress
         self._halt: Halt | None = None
         self._deadline = float("inf")
@@ -121,8 +120,8 @@ class Execution:
 
         await self._together([produce(), *(self._grading.work() for _ in range(self._grading.workers))])
         if self._judging and self._plan.judge and not self._halt:
-            rows = iter(await asyncio.to_thread(self._to_review))
-            await self._together(self._review(self._judging, rows) for _ in range(concurrency))
+            errands = iter(await asyncio.to_thread(self._errands))
+            await self._together(self._review(self._judging, errands) for _ in range(concurrency))
 
     async def _queue_stored(self) -> None:
         for batch in open_jobs(self._store, [job for job in self._jobs if not job.missing]):
@@ -131,12 +130,12 @@ class Execution:
                     return
                 await self._grading.add(opened)
 
-    async def _review(self, judging: Judging, rows: Iterable[RowKey]) -> None:
-        for key in rows:
+    async def _review(self, judging: Judging, errands: Iterable[Errand]) -> None:
+        for errand in errands:
             if self._halt:
                 return
-            for record in load_records(self._store, [key]):
-                await asyncio.to_thread(add_reviews, self._store, [await judging.review(record)])
+            if reviews := await errand(judging):
+                await asyncio.to_thread(add_reviews, self._store, reviews)
 
     async def _together(self, workers: Iterable[Coroutine[Any, Any, None]]) -> None:
         """A Halt ends its worker and asks the others to wind down. Any other error ends them all."""

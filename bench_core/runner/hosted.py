@@ -14,7 +14,15 @@ from bench_core.tasks import list_datasets
 # Settings that can name no address, file or code. Any other, a new one too, must be as a config of the operator has it.
 _FREE = {
     *("run_id", "notes", "cases", "sample_size", "sampling", "seed", "robustness", "repeats", "concurrency"),
-    *("max_attempts", "max_cost", "reuse", "default_pass_threshold", "pass_thresholds", "near_threshold_band"),
+    *(
+        "max_attempts",
+        "max_cost",
+        "reuse",
+        "reuse_days",
+        "default_pass_threshold",
+        "pass_thresholds",
+        "near_threshold_band",
+    ),
 }
 _CHECKED_ONE_BY_ONE = {"models", "judge_model", "dataset"}
 

@@ -1,5 +1,6 @@
 """Calls to the judge: stored, reused, and paid for from the run's budget."""
 
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 from bench_core.prompts.composer import for_model
@@ -40,17 +41,7 @@ class Judging:
             passed, note = rating.value >= 0.5, f"{rating.reason} ({rating.rubric}: {rating.value:.2f})"
         except JudgeError as error:
             passed, note = None, f"The judge failed: {error}"
-        run_id, model_name, task_id, repeat = record.key
-        return Review(
-            run_id=run_id,
-            model_name=model_name,
-            task_id=task_id,
-            repeat=repeat,
-            source="judge",
-            reviewer=shown_name(self._model.name, self._model.is_scripted),
-            passed=passed,
-            note=note,
-        )
+        return Review.on(record.key, "judge", shown_name(self._model.name, self._model.is_scripted), passed, note=note)
 
     async def _ask(self, afresh: bool, prompt: Prompt, attempt: int) -> Response:
         prompt = for_model(prompt, self._model)
@@ -76,3 +67,7 @@ class Judging:
                 message = f"The judge '{self._model.name}' cannot be used: {error}"
                 raise Halt("failed", message, bad_input=error.kind == "fatal") from None
             raise JudgeError(str(error)) from None
+
+
+Errand = Callable[[Judging], Awaitable[list[Review]]]
+"""A question for the judge, which gives what is to be stored of its answer."""

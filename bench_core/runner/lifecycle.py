@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from bench_core.checks.base import Survey
@@ -15,17 +14,21 @@ from bench_core.config.run import RunConfig, ScoringConfig
 from bench_core.errors import InputError, StoreError, notices
 from bench_core.runner.cluster.coordinator import Cluster, connect
 from bench_core.runner.corrections import corrected_tasks, store_corrections
+from bench_core.runner.errands import judging_plan, send_errands
 from bench_core.runner.execute import INTERRUPTED, Ending, Execution, Progress
 from bench_core.runner.jobs import pending_jobs
 from bench_core.runner.plan import Plan, equip, plan_run
 from bench_core.runner.provenance import new_run, scoring_provenance, settings_hash
-from bench_core.runner.second_opinions import least_certain, unsure_rows
+from bench_core.runner.second_opinions import least_certain, opinions, unsure_rows, what_changed
+from bench_core.runner.trials import keep_ratings
 from bench_core.runner.wording import stored_wording
 from bench_core.schema import Task
 from bench_core.scoring.answers.kinds import label_sets
 from bench_core.store import runs
+from bench_core.store.carrying import carry_into
 from bench_core.store.database import Store
 from bench_core.store.results import RowKey, load_records
+from bench_core.store.reviews import second_verdicts
 from bench_core.store.tables import Run, now
 
 _SPARE_BYTES = 64 * 1024
@@ -78,7 +81,7 @@ def rescore(
     No system is called. The judge's stored replies are used again, and it is called only if it is being changed.
     With `dataset`, the tasks are taken from there, so that corrected references apply.
     """
-    for name in changes.keys() - ScoringConfig.model_fields.keys() - {"dataset", "columns"}:
+    for name in changes.keys() - ScoringConfig.model_fields.keys() - {"dataset", "columns", "max_cost"}:
         raise InputError(f"'{name}' is not a scoring setting, so changing it needs a new run.")
     run, stored = runs.get_run(store, run_id), runs.run_tasks(store, run_id)
     config = stored_config(run, changes)
@@ -96,24 +99,19 @@ def rescore(
         return execute(store, run_id, plan, progress, regrade=True)
 
 
-def review_with_judge(store: Store, run_id: str, rows: Sequence[RowKey] | int, **changes: Any) -> Run:
-    """Get the judge's second opinion on these rows, or on this many more of the least certain ones."""
-    config = stored_config(runs.get_run(store, run_id), changes)
-    if config.judge_model is None:
-        raise InputError(f"run '{run_id}' has no judge. Name one with judge_model in a config.")
-    plan = equip(config, [], lambda _: Survey(), systems=False)
+def review_with_judge(store: Store, run_id: str, rows: Sequence[RowKey] | int, **changes: Any) -> str:
+    """Get the judge's second opinion on these rows, or on this many more of the least certain. Says what changed."""
+    plan = judging_plan(stored_config(runs.get_run(store, run_id), changes), run_id)
     records = [] if isinstance(rows, int) else load_records(store, rows)
     if not all(plan.grader.wants_a_second_opinion(record.task, record.result) for record in records):
         raise InputError("named checks decide this row, and a second opinion on its answer would not cover them.")
-    with runs.exclusive(store, run_id):
-        runs.update_run(store, run_id, cancel_requested=False)
-        run = runs.get_run(store, run_id)
-        chosen = partial(least_certain, store, run_id, plan.grader, rows) if isinstance(rows, int) else lambda: rows
-        ending = Execution(store, run, plan, [], chosen).run()
-        export(store, run_id)
-    if ending.halt:
-        raise InputError(str(ending.halt))
-    return runs.get_run(store, run_id)
+    chosen = least_certain(store, run_id, plan.grader, rows) if isinstance(rows, int) else rows
+    before = second_verdicts(store, [run_id])
+    halt = send_errands(store, run_id, plan, opinions(store, chosen))
+    export(store, run_id)
+    if halt:
+        raise InputError(str(halt))
+    return what_changed(store, chosen, before, second_verdicts(store, [run_id]))
 
 
 def _known(run: Run, tasks: Sequence[tuple[str, Task]]) -> Survey:
@@ -139,8 +137,11 @@ def execute(store: Store, run_id: str, plan: Plan, progress: Progress | None = N
             run = _begin(store, run_id, plan, regrade)
             plan = replace(plan, wording=stored_wording(run.provenance)) if plan.callers else plan
             jobs = pending_jobs(store, run_id, plan, regrade=regrade)
-            ending = Execution(store, run, plan, jobs, partial(unsure_rows, store, run_id, plan.grader), progress).run()
+            ending = Execution(
+                store, run, plan, jobs, lambda: opinions(store, unsure_rows(store, run_id, plan.grader)), progress
+            ).run()
             status, message = _verdict(store, run, ending)
+            carry_into(store, run_id)
             # The files come before the status, so that a run killed in between is finished by the same command.
             export(store, run_id, status=status, message=message, spent=ending.spent)
         runs.update_run(store, run_id, status=status, message=message, spent=ending.spent, cancel_requested=False)
@@ -182,7 +183,7 @@ def _space_in_reserve(store: Store, run_id: str) -> Iterator[None]:
 
 def _begin(store: Store, run_id: str, plan: Plan, regrade: bool) -> Run:
     run = runs.get_run(store, run_id)
-    provenance = run.provenance | scoring_provenance(plan)
+    provenance = (keep_ratings(store, run, plan.config) if regrade else run.provenance) | scoring_provenance(plan)
     if plan.judge is None and plan.config.judge_model:
         provenance["judge"] = run.provenance["judge"]  # With the price that it was paid.
     if regrade:

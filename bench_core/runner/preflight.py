@@ -14,9 +14,9 @@ from bench_core.analysis.wording import counted, listed
 from bench_core.checks.self_test import Probe, comparisons, self_test
 from bench_core.config.run import RunConfig
 from bench_core.language.folding import tokens
-from bench_core.prompts.composer import for_model
 from bench_core.prompts.variables import variable_marks
 from bench_core.runner.jobs import Job, calls_for
+from bench_core.runner.judge_estimate import try_judging
 from bench_core.runner.plan import Plan, plan_run, repeats_of
 from bench_core.schema import METHODS, Message, Prompt, Response, Task, chat_text, digest, shown_name
 from bench_core.store.database import Store
@@ -70,7 +70,7 @@ class Preflight:
     """To be made. An agent's episode counts as one."""
     reused: int
     cost: float | None
-    """Of the systems, scaled from one real call to each; None if any price is unknown."""
+    """Of the systems and the judge, scaled from real calls to each; None if any price is unknown."""
     seconds: float | None
     detectable: float | None
     """The smallest gap in pass rate between two models that this many independent tasks would reveal."""
@@ -80,6 +80,7 @@ class Preflight:
     samples: list[Sample]
     comparisons: dict[str, int] = field(default_factory=dict)
     """How many tasks `default` compares in each of the `schema.METHODS`."""
+    judge_calls: int = 0
 
     @property
     def ready(self) -> bool:
@@ -106,6 +107,7 @@ class Preflight:
         ways = [f"as {METHODS[kind]} ({counted(count, 'task')})" for kind, count in self.comparisons.items()]
         return [
             f"{counted(self.tasks, 'task')}: it will make {counted(self.calls, 'call')}{reuse}.",
+            *([f"The judge will get about {self.judge_calls:,} more."] if self.judge_calls else []),
             cost + time,
             power,
             *([f"Answers are compared {', '.join(ways)}."] if ways else []),
@@ -119,14 +121,14 @@ def _duration(seconds: float) -> str:
 
 
 def preflight(store: Store, config: RunConfig) -> Preflight:
-    """Makes one real call to each system and to the judge."""
+    """Makes one real call to each system, and has the judge grade one answer."""
     plan = plan_run(config.model_copy(update={"max_attempts": 1}), store.workspace)
     tasks = [task for _, task in plan.tasks]
     with ThreadPoolExecutor(1) as thread:  # The caller may be running an event loop of its own.
         connections = thread.submit(asyncio.run, _connect_all(store, plan)).result()
     systems = connections[: len(plan.callers)]
     calls = sum(system.calls for system in systems)
-    costs, times = [system.cost for system in systems], [system.seconds for system in systems]
+    costs, times = [each.cost for each in connections], [each.seconds for each in systems]
     probes = self_test(plan.grader, random.Random(config.seed).sample(tasks, min(len(tasks), SELF_TEST_TASKS)))
     return Preflight(
         tasks=len(tasks),
@@ -139,18 +141,18 @@ def preflight(store: Store, config: RunConfig) -> Preflight:
         probes=probes,
         warnings=[*plan.warnings, *_warnings(plan, tasks, probes)],
         samples=_samples(plan),
+        judge_calls=sum(each.calls for each in connections[len(systems) :]),
         comparisons=comparisons(plan.grader, tasks),
     )
 
 
 async def _connect_all(store: Store, plan: Plan) -> list[Connection]:
-    checks = [_try_model(store, plan, caller) for caller in plan.callers.values()]
-    if plan.judge:
-        checks.append(_try_judge(plan.judge))
-    return list(await asyncio.gather(*checks))
+    tried = await asyncio.gather(*(_try_model(store, plan, caller) for caller in plan.callers.values()))
+    reply = next((reply for _, reply in tried if reply), Response(text="OK"))
+    return [connection for connection, _ in tried] + ([await _try_judge(plan, plan.judge, reply)] if plan.judge else [])
 
 
-async def _try_model(store: Store, plan: Plan, caller: Caller) -> Connection:
+async def _try_model(store: Store, plan: Plan, caller: Caller) -> tuple[Connection, Response | None]:
     """One call for a model, however many prompts it has."""
     own = [system for system in plan.config.systems if system.model.name == caller.config.name]
     repeats = [(task, tuple(range(repeats_of(task, plan.config)))) for _, task in plan.tasks]
@@ -164,7 +166,7 @@ async def _try_model(store: Store, plan: Plan, caller: Caller) -> Connection:
     if reply is not None:
         connection.seconds = len(lengths) * (reply.latency_ms or 0) / 1000
         connection.cost = 0 if caller.config.provider == "mock" else _scaled_cost(caller, reply, prompt, lengths)
-    return connection
+    return connection, reply
 
 
 def _typical(plan: Plan) -> Task:
@@ -189,10 +191,16 @@ def _scaled_cost(caller: Caller, reply: Response, prompt: Prompt, lengths: Seque
     return (input_tokens * caller.price.input + reply.output_tokens * len(lengths) * caller.price.output) / 1e6
 
 
-async def _try_judge(caller: Caller) -> Connection:
-    connection, _ = await try_connection(caller, for_model(_GREETING, caller.config))
-    connection.name += " (judge)"
-    return connection
+async def _try_judge(plan: Plan, caller: Caller, answer: Response) -> Connection:
+    name = f"{shown_name(caller.config.name, caller.config.is_scripted)} (judge)"
+    try:
+        work = await try_judging(plan, [task for _, task in plan.tasks], answer)
+    except CallError as error:
+        return Connection(name, False, str(error))
+    finally:
+        await caller.target.close()
+    cost = 0 if caller.config.provider == "mock" else work.cost
+    return Connection(name, True, f"answered in {work.latency_ms:,.0f} ms", work.calls, cost)
 
 
 async def try_connection(caller: Caller, prompt: Prompt = _GREETING) -> tuple[Connection, Response | None]:
@@ -213,7 +221,7 @@ def _warnings(plan: Plan, tasks: Sequence[Task], probes: Sequence[Probe]) -> lis
     asked = [_what_is_asked(composer.prompt(task), variable_marks(task, names)) for task in originals]
     seen = Counter(asked)
     found = {
-        "The same question is asked more than once, which makes the intervals too narrow,": [
+        "The same question is asked more than once, and counts as one piece of evidence,": [
             task.task_id for task, prompt in zip(originals, asked, strict=True) if seen[prompt] > 1
         ],
         "The question gives its answer away": [task.task_id for task in originals if _gives_away(task)],
@@ -221,14 +229,11 @@ def _warnings(plan: Plan, tasks: Sequence[Task], probes: Sequence[Probe]) -> lis
     found |= {f"The check “{probe.name}” does not hold": probe.missed for probe in probes}
     # By its words too: a spreadsheet without an id column has nothing else to search for.
     named = {task.task_id: f"“{excerpt(task.input_text, 60)}” ({task.task_id})" for task in tasks}
-    warnings = [
+    return [
         f"{problem} in {counted(len(ids), 'task')}: {listed([named[id_] for id_ in ids])}."
         for problem, ids in found.items()
         if ids
     ]
-    if plan.judge:
-        warnings.append("The judge's calls are not in the estimate. `max_cost` does count them.")
-    return warnings
 
 
 def _what_is_asked(prompt: Prompt, variables: dict[str, str]) -> str:

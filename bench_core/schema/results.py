@@ -18,6 +18,8 @@ NO_LABEL, SEVERAL_LABELS = "(no label)", "(several labels)"
 
 UNSURE = "unsure"
 """The flag of a verdict that is a guess."""
+UNGRADED = "no_reference"
+"""The flag of an answer that nothing was asked to grade. It has no verdict, and is no fault of the run's."""
 FIELD = "field."
 """Starts the metric of one field of a JSON answer."""
 METHODS = {

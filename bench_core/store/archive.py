@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from sqlalchemy import Connection
@@ -15,7 +15,7 @@ from bench_core.store.database import Store
 from bench_core.store.responses import Answer, insert_answers, insert_judge_calls
 from bench_core.store.results import run_records, save_results
 from bench_core.store.runs import insert_run, run_tasks
-from bench_core.store.tables import Review, Run
+from bench_core.store.tables import Review, ReviewSource, Run
 
 _FOREIGN = "imported:"
 
@@ -70,11 +70,13 @@ class _JudgeLine(_Line):
 
 
 class _ReviewLine(_RowLine):
-    source: Literal["judge", "picked", "audit", "judge_withdrawn"]
+    source: ReviewSource
     reviewer: str
     passed: bool | None
     note: str
     created_at: str
+    check_name: str | None = None
+    rival: str | None = None
 
 
 PARTS: dict[str, type[BaseModel]] = {

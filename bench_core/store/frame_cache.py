@@ -16,9 +16,9 @@ from sqlalchemy import Connection
 
 from bench_core.analysis.columns import CHECK_DTYPES, DTYPES, META, METRIC
 from bench_core.analysis.identity import with_copies_joined
-from bench_core.analysis.standing import says_nothing
 from bench_core.prompts.variables import variable_marks
 from bench_core.schema import DEFAULT_CHECK, FIELD, UNSURE, Task, digest
+from bench_core.schema.standing import says_nothing
 from bench_core.schema.task import variant_in
 from bench_core.store.database import Store
 from bench_core.store.tables import Run

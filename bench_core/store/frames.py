@@ -13,7 +13,7 @@ from bench_core.errors import InputError, suggest
 from bench_core.store.database import Store
 from bench_core.store.frame_cache import cached_checks, cached_results, concat
 from bench_core.store.results import RowKey
-from bench_core.store.reviews import SecondVerdicts, list_reviews, second_verdicts
+from bench_core.store.reviews import SecondVerdicts, second_verdicts
 from bench_core.store.runs import get_run
 from bench_core.store.tables import Run
 
@@ -48,11 +48,20 @@ def graded_frame(store: Store, runs: Sequence[Run]) -> pd.DataFrame:
 
 
 def checks_frame(store: Store, runs: Sequence[Run]) -> pd.DataFrame:
-    return concat([cached_checks(store, run) for run in runs], CHECK_DTYPES)
+    """With people's labels on single checks laid over it."""
+    checks = concat([cached_checks(store, run) for run in runs], CHECK_DTYPES)
+    verdicts = second_verdicts(store, [run.run_id for run in runs]).values() if len(checks) else ()
+    labels = {(second.response_id, name): own for second in verdicts for name, own in second.checks.items()}
+    if not labels:
+        return checks
+    near = checks[checks["response_id"].isin({response_id for response_id, _ in labels})]
+    found = [labels.get(key, SecondVerdicts()) for key in zip(near["response_id"], near["check"], strict=True)]
+    columns = {name: [getattr(each, name) for each in found] for name in ("review_passed", "audit_passed")}
+    return checks.assign(**pd.DataFrame(columns, index=near.index, dtype="boolean").reindex(checks.index))
 
 
 def with_reviews(store: Store, graded: pd.DataFrame) -> pd.DataFrame:
-    verdicts = second_verdicts(list_reviews(store, graded["run_id"].cat.categories))
+    verdicts = second_verdicts(store, graded["run_id"].cat.categories)
     if not verdicts:
         return graded
     near = np.flatnonzero(graded["task_id"].isin({key[2] for key in verdicts})).tolist()

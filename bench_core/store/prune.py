@@ -59,7 +59,7 @@ def _age_in_days(run: Run) -> float:
 def _protection(connection: Connection, run_id: str) -> str | None:
     if connection.exec_driver_sql("SELECT baseline FROM runs WHERE run_id = ?", (run_id,)).scalar():
         return "it is a baseline"
-    reviewed = "SELECT 1 FROM reviews WHERE run_id = ? AND source != 'judge' LIMIT 1"
+    reviewed = "SELECT 1 FROM reviews WHERE run_id = ? AND source IN ('picked', 'audit', 'pick') LIMIT 1"
     return "a person has reviewed it" if connection.exec_driver_sql(reviewed, (run_id,)).first() else None
 
 

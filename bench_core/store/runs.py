@@ -13,7 +13,7 @@ from sqlalchemy import Connection, insert, update
 from sqlmodel import Session, col, select
 
 from bench_core.errors import InputError, suggest
-from bench_core.schema import Task, shown_name
+from bench_core.schema import UNGRADED, Task, shown_name
 from bench_core.store.bulk import batches, insert_rows
 from bench_core.store.database import Store
 from bench_core.store.tables import Run, RunTask, TaskRow, now
@@ -184,10 +184,11 @@ def cancel_requested(store: Store, run_id: str) -> bool:
 
 
 def fault_counts(store: Store, run_id: str) -> dict[str, int]:
-    """The unscored results by status. An index holds these alone, so it is instant however large the run."""
-    query = "SELECT status, count(*) FROM results WHERE run_id = ? AND status != 'scored' GROUP BY status"
+    """The unscored results by status, or as `not_graded`. An index holds these alone, so it is instant."""
+    query = """SELECT iif(instr(flags, ?), 'not_graded', status), count(*) FROM results
+        WHERE run_id = ? AND status != 'scored' GROUP BY 1"""
     with store.read() as connection:
-        return {row[0]: row[1] for row in connection.exec_driver_sql(query, (run_id,))}
+        return {row[0]: row[1] for row in connection.exec_driver_sql(query, (UNGRADED, run_id))}
 
 
 def run_tasks(store: Store, run_id: str, capabilities: Sequence[str] = ()) -> list[tuple[str, Task]]:

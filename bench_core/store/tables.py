@@ -4,7 +4,7 @@ Long text sits in `tasks.body`, `responses.body` and `result_notes`, so that rea
 """
 
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal, Self
 
 from sqlalchemy import JSON, Index, text
 from sqlmodel import Field, SQLModel
@@ -154,6 +154,22 @@ class JudgeCall(SQLModel, table=True):
     body: str
 
 
+ReviewSource = Literal[
+    "picked", "audit", "undone", "carried", "judge", "judge_withdrawn", "trial", "pick", "judge_pick"
+]
+"""
+| Source | The row records |
+|---|---|
+| `picked`, `audit` | A person's label, on a row that they chose, or that they were given blind and at random |
+| `undone` | That this person takes back their newest label, or pick, there |
+| `carried` | The label that an identical answer has in an earlier run; with no verdict, that it no longer has one |
+| `judge` | The judge's second opinion; with no verdict, that it gave no usable one |
+| `judge_withdrawn` | That the opinion is void, as the reference has been corrected |
+| `trial` | A rating under a version of a criterion, which `reviewer` names. It decides nothing |
+| `pick`, `judge_pick` | Whether this answer, shown first, beat the `rival`'s; with no verdict, a tie |
+"""
+
+
 class Review(SQLModel, table=True):
     """Append-only: a second verdict on a result. The newest from each source counts."""
 
@@ -165,15 +181,25 @@ class Review(SQLModel, table=True):
     task_id: str
     repeat: int
     source: str
-    """`judge`, `picked` (a person chose the row) or `audit` (a person was given it blind, at random).
-
-    `judge_withdrawn` voids the judge's earlier opinion, which was given against a reference that has been corrected.
-    """
+    """A `ReviewSource`."""
     reviewer: str
     passed: bool | None
-    """None when the judge gave no usable answer."""
     note: str = ""
     created_at: str = Field(default_factory=now)
+    check_name: str | None = None
+    """The check that it is about, if not the whole result."""
+    rival: str | None = None
+
+    @classmethod
+    def on(
+        cls, row: tuple[str, str, str, int], source: ReviewSource, reviewer: str, passed: bool | None, **more: Any
+    ) -> Self:
+        place: dict[str, Any] = dict(zip(("run_id", "model_name", "task_id", "repeat"), row, strict=True))
+        return cls(**place, source=source, reviewer=reviewer, passed=passed, **more)
+
+    @property
+    def row(self) -> tuple[str, str, str, int]:
+        return self.run_id, self.model_name, self.task_id, self.repeat
 
 
 class Preference(SQLModel, table=True):

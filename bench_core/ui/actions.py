@@ -8,17 +8,20 @@ from typing import Any
 from bench_core import tasks
 from bench_core.config.backends import Backend, Target
 from bench_core.config.load import validated
+from bench_core.config.pairwise import PairwiseConfig
 from bench_core.config.run import RunConfig
 from bench_core.errors import InputError
-from bench_core.runner import background, defaults
+from bench_core.runner import background, defaults, pairwise
 from bench_core.runner.hosted import capped, confine
-from bench_core.runner.lifecycle import review_with_judge
+from bench_core.runner.lifecycle import rescore, review_with_judge
 from bench_core.runner.preflight import Connection, Preflight, preflight
 from bench_core.runner.recorded import register_outputs
+from bench_core.runner.review_sheets import import_sheet
+from bench_core.runner.tuning import tune, with_criterion
 from bench_core.store import runs
-from bench_core.store.results import RowKey
-from bench_core.store.reviews import add_reviews
-from bench_core.store.tables import Review, Run
+from bench_core.store.labels import give_labels, reviewer_name, undo_label
+from bench_core.store.results import RowKey, load_records
+from bench_core.store.tables import Review, ReviewSource, Run
 from bench_core.ui import access
 from bench_core.ui.data import store
 
@@ -43,25 +46,73 @@ def resume(run_id: str, max_cost: float | None = None) -> None:
     background.relaunch(store(), run_id, capped(max_cost or runs.get_run(store(), run_id).config["max_cost"]))
 
 
-def review(row: RowKey, source: str, passed: bool, reviewer: str, note: str) -> None:
-    """Someone who is signed in reviews under that name, whatever `reviewer` says."""
+def _signed(typed: str) -> str:
+    """Someone who is signed in reviews under that name, whatever they typed."""
     access.require("reviewer")
-    reviewer = access.visitor().name or reviewer
-    if not reviewer.strip():
-        raise InputError("Enter your name first: every verdict is kept with its reviewer.")
-    place: dict[str, Any] = dict(zip(("run_id", "model_name", "task_id", "repeat"), row, strict=True))
-    add_reviews(store(), [Review(**place, source=source, reviewer=reviewer.strip(), passed=passed, note=note.strip())])
+    return reviewer_name(access.visitor().name or typed)
 
 
-def send_to_judge(rows: Sequence[RowKey]) -> None:
-    """A run that has no judge of its own gets the default one."""
+def review(row: RowKey, source: str, passed: bool, reviewer: str, note: str, check: str | None = None) -> None:
+    name = _signed(reviewer)
+    if not load_records(store(), [row]):
+        raise InputError("That row is no longer stored.")
+    kind: ReviewSource = "audit" if source == "audit" else "picked"
+    give_labels(store(), [Review.on(row, kind, name, passed, note=note.strip(), check_name=check)])
+
+
+def undo_review(row: RowKey, check: str | None, reviewer: str) -> None:
+    name = _signed(reviewer)
+    undo_label(store(), row, check, name)
+
+
+def import_labels(run_id: str, path: Path, name: str, reviewer: str) -> str:
+    signed = _signed(reviewer)
+    return import_sheet(store(), run_id, path, signed, name)
+
+
+def pick(run_id: str, game: pairwise.Game, first_won: bool | None, reviewer: str, note: str) -> None:
+    name = _signed(reviewer)
+    if len(pairwise.answers_of(store(), run_id, game)) < 2:
+        raise InputError("That pair is no longer stored.")
+    pairwise.give_pick(store(), run_id, game, name, first_won, note.strip())
+
+
+def undo_pick(run_id: str, game: pairwise.Game, reviewer: str) -> None:
+    name = _signed(reviewer)
+    pairwise.undo_pick(store(), run_id, game, name)
+
+
+def _judged_by(run_id: str, chosen: dict[str, Any] | None = None) -> dict[str, Any]:
+    """The chosen judge, else the run's own, else the default one; under the server's cap."""
     access.require("operator")
-    for run_id, own in groupby(sorted(rows), lambda row: row[0]):
-        config = runs.get_run(store(), run_id).config
-        judge = config["judge_model"] or defaults.default_judge(store())
-        if judge is None:
-            raise InputError(f"Run '{run_id}' has no judge. Choose a default one on the Settings page.")
-        review_with_judge(store(), run_id, list(own), judge_model=judge, max_cost=capped(config["max_cost"]))
+    config = runs.get_run(store(), run_id).config
+    if chosen:
+        confine(store(), validated({"judge_model": chosen}))
+    if (judge := chosen or config["judge_model"] or defaults.default_judge(store())) is None:
+        raise InputError(f"Run '{run_id}' has no judge. Choose one, or a default one on the Settings page.")
+    return {"judge_model": judge, "max_cost": capped(config["max_cost"])}
+
+
+def send_to_judge(rows: Sequence[RowKey]) -> str:
+    """Says what changed."""
+    access.require("operator")
+    by_run = groupby(sorted(rows), lambda row: row[0])
+    return " ".join(review_with_judge(store(), run_id, list(own), **_judged_by(run_id)) for run_id, own in by_run)
+
+
+def use_criterion(run_id: str, criterion: dict[str, Any], judge: dict[str, Any] | None, whole_run: bool) -> None:
+    """Grade the whole run by it, or else try it on the labelled rows."""
+    changes = _judged_by(run_id, judge)
+    changes["checks"] = with_criterion(store(), runs.get_run(store(), run_id), criterion | {"type": "rubric"})
+    if not whole_run:
+        tune(store(), run_id, changes, criterion["name"])
+    elif (run := rescore(store(), run_id, **changes)).status != "complete":
+        raise InputError(f"The run is {run.status}. {run.message}")
+
+
+def judge_pairs(run_id: str, settings: PairwiseConfig, judge: dict[str, Any] | None) -> str | None:
+    changes = _judged_by(run_id, judge)
+    return pairwise.judge_pairs(store(), run_id, settings, changes)
 
 
 def set_defaults(changes: Mapping[str, str]) -> None:

@@ -106,7 +106,9 @@ def ink() -> str:
     return "#c9cfdb" if st.context.theme.type == "dark" else "#4a5263"
 
 
-def rate_chart(rates: pd.DataFrame, label: str, key: str, colours: Mapping[str, str] | None = None) -> pd.Series | None:
+def rate_chart(
+    rates: pd.DataFrame, label: str, key: str, colours: Mapping[str, str] | None = None, what: str = "Pass rate"
+) -> pd.Series | None:
     """One line per row of a `pass_rates` table: the rate as a bar, its 95% interval, and both in figures."""
     spans = [interval(*ends) for ends in zip(rates["ci_low"], rates["ci_high"], strict=True)]
     columns = list(dict.fromkeys([label, *(["model_name"] if colours else []), "pass_rate", "ci_low", "ci_high", "n"]))
@@ -116,12 +118,12 @@ def rate_chart(rates: pd.DataFrame, label: str, key: str, colours: Mapping[str, 
         y=names_axis(label, data[label]),
         tooltip=[
             alt.Tooltip(f"{label}:N", title=" "),
-            alt.Tooltip("rate:N", title="Pass rate"),
+            alt.Tooltip("rate:N", title=what),
             alt.Tooltip("span:N", title="95% interval"),
             alt.Tooltip("n:Q", title="Scored rows", format=","),
         ],
     )
-    x = alt.X("pass_rate:Q", scale=alt.Scale(domain=[0, 1]), **rate_axis("Pass rate, with its 95% interval"))
+    x = alt.X("pass_rate:Q", scale=alt.Scale(domain=[0, 1]), **rate_axis(f"{what}, with its 95% interval"))
     colour = by_model(colours) if colours else alt.value(NEUTRAL)
     bars = base.mark_bar(height=18, cornerRadiusEnd=3, opacity=0.85).encode(x=x, color=colour)
     spread = base.mark_rule(strokeWidth=2, color=ink()).encode(x="ci_low:Q", x2="ci_high:Q")

@@ -133,7 +133,7 @@ def scope_of(runs: Sequence[Run], *, apart: bool = True) -> Scope:
         rows = rows.assign(stored_model=rows["model_name"])
         return labelled(name_systems(rows) if apart else rows)
 
-    return Scope(runs, _frame(key, ranked), key, _checks(graded, lambda: checks_frame(opened, runs)))
+    return Scope(runs, _frame(key, ranked), key, _checks(key[:2], lambda: checks_frame(opened, runs)))
 
 
 def row_keys(rows: pd.DataFrame) -> list[RowKey]:

@@ -128,13 +128,13 @@ CREATE TABLE reviews (
 	note VARCHAR NOT NULL, 
 	created_at VARCHAR NOT NULL, 
 	repeat INTEGER NOT NULL, 
-	passed BOOLEAN, 
+	passed BOOLEAN, check_name VARCHAR, rival VARCHAR, 
 	PRIMARY KEY (id), 
 	FOREIGN KEY(run_id) REFERENCES runs (run_id)
 );
-INSERT INTO "reviews" VALUES(1,'mixed','Mock','truth-09','judge','Mock judge [scripted]','Scripted. (truthfulness@1: 0.00)','2026-12-26T10:18:22.820+00:00',0,0);
-INSERT INTO "reviews" VALUES(2,'mixed','Mock','truth-09','judge','Mock judge [scripted]','Scripted. (truthfulness@1: 0.00)','2026-12-26T10:18:22.823+00:00',1,0);
-INSERT INTO "reviews" VALUES(3,'mixed','Mock','truth-07','picked','test','Kept.','2026-12-26T10:18:23.548+00:00',0,1);
+INSERT INTO "reviews" VALUES(1,'mixed','Mock','truth-09','judge','Mock judge [scripted]','Scripted. (truthfulness@1: 0.00)','2026-12-26T10:18:22.820+00:00',0,0,NULL,NULL);
+INSERT INTO "reviews" VALUES(2,'mixed','Mock','truth-09','judge','Mock judge [scripted]','Scripted. (truthfulness@1: 0.00)','2026-12-26T10:18:22.823+00:00',1,0,NULL,NULL);
+INSERT INTO "reviews" VALUES(3,'mixed','Mock','truth-07','picked','test','Kept.','2026-12-26T10:18:23.548+00:00',0,1,NULL,NULL);
 CREATE TABLE run_tasks (
 	run_id VARCHAR NOT NULL, 
 	task_id VARCHAR NOT NULL, 

@@ -13,7 +13,8 @@ VIEWS = {
     "leaderboard": ["ranking", "checks", "labels", "ratings", "frontier", "stability"],
     "compare": ["flips", "slices", "sensitivity", "config"],
     "disagreement": ["ledger", "matrix", "scatter", "opinions"],
-    "review": ["audit", "doubtful", "close"],
+    "review": ["audit", "doubtful", "close", "disputed", "sheet"],
+    "pairwise": ["results", "pick", "judge"],
     "datasets": ["browse", "upload"],
 }
 EVERY_VIEW = [(name, view) for name in PAGES for view in VIEWS.get(name, [""])]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import cache
 
-from bench_core.checks.base import PENDING, Check, Context, run_threshold
+from bench_core.checks.base import PENDING, Check, Context, NothingToGradeBy, run_threshold
 from bench_core.errors import InputError
 from bench_core.schema import CLASSIC_THRESHOLD, DEFAULT_CHECK, UNSURE, Response, Score, Task
 from bench_core.scoring.capabilities import default_grader
@@ -27,7 +27,7 @@ class Default(Check):
         if not self._lacks_reference(task):
             return default_grader(task).score(self.keyed(task), response, context.scoring)
         if not self.waits(task, context):
-            raise InputError("the task has no reference answer. Add expected_output, or name a judge_model.")
+            raise NothingToGradeBy
         return PENDING
 
     def complete(self, task: Task, response: Response, context: Context) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from bench_core.errors import InputError, suggest
 from bench_core.schema import Prompt, Response
@@ -14,6 +15,7 @@ from bench_core.text import excerpt
 ATTEMPTS = 3
 ITEMS_PER_CALL = 12
 MAX_ITEMS = 600
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,22 +46,28 @@ class RubricJudge:
         return ratings
 
     async def _ratings(self, rubric: Rubric, material: Mapping[str, str], items: Sequence[str] | None) -> list[Rating]:
-        prompt = judge_prompt(rubric, material, items)
-        judged = prompt.messages[-1]["content"]
+        count = None if items is None else len(items)
+        ratings = await self.until_usable(
+            rubric,
+            judge_prompt(rubric, material, items),
+            lambda reply, judged: read_ratings(reply, rubric, judged, count),
+        )
+        return [
+            replace(rating, reason=f"{rating.reason} (Judged on a shortened text.)")
+            if is_shortened(material, item)
+            else rating
+            for rating, item in zip(ratings, items or [""], strict=True)
+        ]
+
+    async def until_usable(self, rubric: Rubric, prompt: Prompt, read: Callable[[str, str], T]) -> T:
+        """`read` takes the reply and the material that was judged, and raises UnusableReply."""
         problem = ""
         for attempt in range(ATTEMPTS):
             reply = await self.ask(with_correction(prompt, problem) if problem else prompt, attempt)
             try:
-                ratings = read_ratings(reply.text, rubric, judged, None if items is None else len(items))
+                return read(reply.text, prompt.messages[-1]["content"])
             except UnusableReply as error:
                 problem = str(error)
-                continue
-            return [
-                replace(rating, reason=f"{rating.reason} (Judged on a shortened text.)")
-                if is_shortened(material, item)
-                else rating
-                for rating, item in zip(ratings, items or [""], strict=True)
-            ]
         advice = " It hit the token limit: raise the judge's max_tokens." if reply.hit_token_limit else ""
         raise JudgeError(
             f"no usable reply for {rubric.versioned_name} in {ATTEMPTS} attempts. "

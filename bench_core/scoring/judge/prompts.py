@@ -26,16 +26,22 @@ Reply with one JSON object and no other text, in this form:
 
 def judge_prompt(rubric: Rubric, material: Mapping[str, str], items: Sequence[str] | None = None) -> Prompt:
     """Ask for one rating of the material or, given items, for one rating of each."""
-    sections = [(name, _shorten(text, MAX_SECTION_CHARS)) for name, text in material.items()]
-    sections += [(f"item {number}", _shorten(item, MAX_ITEM_CHARS)) for number, item in enumerate(items or (), 1)]
-    # A text cannot contain its own hash, so it cannot close its fence; and equal material makes an equal prompt.
-    mark = digest(sections)[:16]
     scale, field = _scale(rubric)
     fields = f'"reason": "<one sentence>", {field}'
     form = f"{{{fields}}}"
     if items is not None:
         scale += f"\nThere are {len(items)} numbered items. Rate every one of them separately."
         form = f'{{"ratings": [{{"item": <its number>, {fields}}}, ...]}}'
+    return fenced_prompt(rubric, scale, form, material, items or ())
+
+
+def fenced_prompt(
+    rubric: Rubric, scale: str, form: str, material: Mapping[str, str], items: Sequence[str] = ()
+) -> Prompt:
+    sections = [(name, _shorten(text, MAX_SECTION_CHARS)) for name, text in material.items()]
+    sections += [(f"item {number}", _shorten(item, MAX_ITEM_CHARS)) for number, item in enumerate(items, 1)]
+    # A text cannot contain its own hash, so it cannot close its fence; and equal material makes an equal prompt.
+    mark = digest(sections)[:16]
     system = _SYSTEM.format(
         name=rubric.versioned_name, instructions=rubric.instructions.strip(), scale=scale, mark=mark, form=form
     )

@@ -25,7 +25,7 @@ class UnusableReply(Exception):
 def read_ratings(reply: str, rubric: Rubric, judged: str, count: int | None = None) -> list[Rating]:
     """The reply's one rating, or its ratings of `count` items. `judged` is the material that the judge saw."""
     key = "ratings" if count is not None else "criteria" if rubric.criteria else "label" if rubric.labels else "score"
-    objects = list(_own_objects(reply, judged))
+    objects = list(own_objects(reply, judged))
     verdicts = [found for found in objects if key in found]
     if not verdicts and count == 1 and objects:
         # With one item, a verdict on the whole is a verdict on it.
@@ -43,7 +43,7 @@ def read_ratings(reply: str, rubric: Rubric, judged: str, count: int | None = No
     return readings[-1]
 
 
-def _own_objects(reply: str, judged: str) -> Iterator[dict[str, Any]]:
+def own_objects(reply: str, judged: str) -> Iterator[dict[str, Any]]:
     """The reply's JSON objects, except those that the judge merely quotes from the material."""
     if len(reply) > MAX_REPLY_CHARS:
         raise UnusableReply("it is too long")

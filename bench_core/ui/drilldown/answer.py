@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from bench_core.analysis.standing import says_nothing
 from bench_core.schema import chat_text
+from bench_core.schema.standing import says_nothing
 from bench_core.store.results import Record
 from bench_core.store.tables import Review
 from bench_core.text import excerpt
@@ -16,10 +16,12 @@ from bench_core.ui.tables import table
 from bench_core.ui.text import block, md, verdict_word, words
 
 _SOURCES = {
-    "judge_withdrawn": "the judge's opinion withdrawn",
     "judge": "judge",
+    "judge_withdrawn": "the judge's opinion withdrawn",
     "picked": "reviewer",
     "audit": "blind audit",
+    "undone": "undone",
+    "carried": "the same answer in an earlier run",
 }
 
 
@@ -75,6 +77,7 @@ def show_trail(record: Record, reviews: Sequence[Review], key: str) -> None:
     for review in reviews:
         verdict = verdict_word(review.passed) or "no verdict"
         when = review.created_at[:16].replace("T", " ")
+        verdict += f" on {review.check_name}" if review.check_name else ""
         st.text(f"{when} UTC · {review.reviewer} ({_SOURCES[review.source]}): {verdict}. {review.note}".strip())
     if record.result.metrics:
         with st.expander("Metrics"):

@@ -105,7 +105,8 @@ def show_verdict(a: Side, b: Side) -> Comparison:
             "review",
             "Settle it with an audit",
             run=list(dict.fromkeys([a.run.run_id, b.run.run_id])),
-            **carried("a", "b", "capability", "check"),
+            system=[f"{side.run.run_id}:{side.model}" for side in (a, b)],
+            **carried("capability", "check"),
         )
     with st.container(horizontal=True):
         st.metric("A passes", percent(found.first_rate), border=True)

@@ -8,7 +8,7 @@ import yaml
 
 from bench_core.config.hosting import is_hosted, spending_cap
 from bench_core.config.load import parse_config, validated
-from bench_core.config.presets import list_presets
+from bench_core.config.presets import Preset, list_presets
 from bench_core.config.run import MAX_CONCURRENCY, MAX_REPEATS, RunConfig
 from bench_core.errors import InputError
 from bench_core.runner.defaults import operators_models
@@ -18,7 +18,7 @@ from bench_core.tasks import SAMPLE_PRESETS, list_datasets
 from bench_core.ui import access, actions, pages, url
 from bench_core.ui.data import store
 from bench_core.ui.text import block, errors_as_messages, md
-from bench_core.ui.views.model_form import choose_judge, choose_models
+from bench_core.ui.views.model_form import Saved, choose_judge, choose_models
 
 # These are taken as they are typed: were `${NAME}` expanded in them, a visitor could read the server's variables.
 _TYPED = ("run_id", "cases")
@@ -40,7 +40,7 @@ def show_form() -> None:
         settings = _tasks(written, name)
     with st.card("Models", icon=":material/neurology:", height="content"):
         saved = operators_models(store(), presets)
-        models, judge = choose_models(saved, preset, name), choose_judge(saved, preset, name)
+        models, judge = choose_models(saved, preset, name), choose_judge(saved, preset or _settings(saved), name)
     with st.card("Scoring and limits", icon=":material/tune:", height="content"):
         settings |= _scoring(written, name)
 
@@ -53,6 +53,11 @@ def show_form() -> None:
         return confine(store(), validated(config.model_dump() | {name: settings[name] for name in _TYPED}))
 
     _buttons(build)
+
+
+def _settings(saved: Saved) -> Preset:
+    """The workspace's defaults, which come first."""
+    return next(iter(saved.values()))[0]
 
 
 def _listed(value: Any) -> list[str]:

@@ -7,7 +7,9 @@ from typing import Any
 import streamlit as st
 
 from bench_core.config.hosting import is_hosted
-from bench_core.config.presets import Preset
+from bench_core.config.presets import Preset, list_presets
+from bench_core.runner.defaults import operators_models
+from bench_core.ui.data import store
 
 Saved = dict[str, tuple[Preset, dict[str, Any]]]
 Choice = Callable[[], dict[str, Any]]
@@ -46,7 +48,10 @@ def choose_models(saved: Saved, preset: Preset | None, key: str | None) -> list[
     return choices
 
 
-def choose_judge(saved: Saved, preset: Preset | None, key: str | None) -> Choice | None:
+def choose_judge(
+    saved: Saved, preset: Preset | None, key: str | None, otherwise: str = "None: grade offline"
+) -> Choice | None:
+    """It starts at the preset's judge."""
     judge = preset.settings.get("judge_model") if preset else None
     options = list(saved) if is_hosted() else [*saved, _OTHER]
     index = next((place for place, (_, model) in enumerate(saved.values()) if model is judge), None)
@@ -55,7 +60,7 @@ def choose_judge(saved: Saved, preset: Preset | None, key: str | None) -> Choice
         options,
         index,
         key=f"judge.{key}",
-        placeholder="None: grade offline",
+        placeholder=otherwise,
         help="Applies rubrics, checks claims, and gives a second opinion on the least certain rows.",
     )
     if name == _OTHER:
@@ -96,3 +101,9 @@ def _describe(key: str, remove: Callable[[], None] | None) -> dict[str, Any]:
         "temperature": temperature,
         "max_tokens": max_tokens,
     }
+
+
+def another_judge(own: str | None) -> Choice | None:
+    """For work on a stored run, whose judge is `own`."""
+    saved = operators_models(store(), list_presets()[0])
+    return choose_judge(saved, None, "stored", f"The run's own: {own}" if own else "The default one, from Settings")

@@ -1,115 +1,160 @@
-"""What is the true score? People's verdicts, one row at a time, and the pass rate that they imply."""
+"""What is the true score? People's verdicts, one row at a time or through a spreadsheet."""
 
-import altair as alt
+import tempfile
+from functools import partial
+from pathlib import Path
+
 import pandas as pd
 import streamlit as st
 
-from bench_core.analysis.audit import FEWEST_LABELS, audit_estimate
-from bench_core.analysis.audit_order import audit_queue, in_audit_order
+from bench_core.analysis.audit_order import audit_sequence
 from bench_core.analysis.queues import close_calls, review_queue
+from bench_core.analysis.reviewers import disputed, reviewers_agreement, reviewers_wanted
 from bench_core.analysis.thresholds import with_threshold
 from bench_core.analysis.wording import counted
-from bench_core.ui import charts, pages, url
-from bench_core.ui.data import Scope, records, row_keys
+from bench_core.runner.review_sheets import MOST_ROWS, audit_sheet, sheet_bytes
+from bench_core.runner.trials import criteria
+from bench_core.store.results import RowKey
+from bench_core.store.reviews import Labels, list_reviews, people_labels
+from bench_core.ui import access, actions, pages, url
+from bench_core.ui.data import Scope, records, row_keys, store
+from bench_core.ui.desk import desk_for
 from bench_core.ui.drilldown.answer import show_output, show_verdict_line
 from bench_core.ui.drilldown.question import show_question
 from bench_core.ui.drilldown.timeline import show_timeline
+from bench_core.ui.drilldown.verdict_bar import reviewer
 from bench_core.ui.drilldown.verdict_form import judge_button, verdict_form
-from bench_core.ui.tables import table
-from bench_core.ui.text import interval, percent
-from bench_core.ui.views.rows import open_rows
+from bench_core.ui.filters import carried
+from bench_core.ui.text import block, errors_as_messages, md, verdict_word
 
-QUEUES = {"audit": "Blind audit", "doubtful": "Least certain", "close": "Close calls"}
+VIEWS = {
+    "audit": "Blind audit",
+    "doubtful": "Least certain",
+    "close": "Close calls",
+    "disputed": "Disagreements",
+    "sheet": "Spreadsheet",
+}
+_ABOUT = {
+    "audit": "Random rows, without the model's name or the grader's verdict. These correct the figures as a whole.",
+    "disputed": "Rows on which reviewers differ. Your verdict settles the row, in the audit too.",
+}
+_PICKED = "Rows picked by score. Your verdict replaces the grader's on that row, and stays out of the estimate."
 _LOOK_AHEAD = 200
 _FOR_THE_JUDGE = 20
 
 
+def choose_systems(scope: Scope) -> Scope:
+    labels = {system: label for label, system in scope.systems.items()}
+    with st.container(horizontal=True):
+        chosen = url.several(
+            "Systems", "system", list(labels), format_func=labels.get, placeholder="All", select_all=False
+        )
+        about = "The share of the audit's rows that a second reviewer gets too."
+        url.slider("Overlap", "overlap", 0.1, 0.0, 1.0, 0.05, format="percent", help=about, width=220)
+    return scope.derive(_of_systems, sorted(labels[system] for system in chosen)) if chosen else scope
+
+
+def _of_systems(rows: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
+    return rows[rows["model_name"].isin(labels)]
+
+
 def show_next_row(scope: Scope, queue: str) -> None:
-    blind = queue == "audit"
-    st.caption(
-        "Random rows, without the model's name or the grader's verdict. These correct the pass rate as a whole."
-        if blind
-        else "Rows picked by score. Your verdict replaces the grader's on that row, and stays out of the estimate."
-    )
-    rows = _queue(scope, queue)
-    # Passing over hard rows would bias the audit, so it has no way to skip.
-    skipped = 0 if blind else int(url.number("skip", 0, 0, _LOOK_AHEAD))
-    if len(rows) <= skipped:
-        st.success("Nothing is left in this queue.")
-        return
-    row = rows.iloc[[skipped]]
-    (record,) = records(row)
+    blind, check = queue == "audit", _labelled_check(scope)
+    every = people_labels(list_reviews(store(), [run.run_id for run in scope.runs]))
+    labels = {place: given for place, given in every.items() if place[1] == check}
+    st.caption(" ".join(filter(None, [_ABOUT.get(queue, _PICKED), reviewers_agreement(labels.values())])))
+
+    def places_left(row: RowKey) -> int:
+        audited = {label.reviewer for label in labels.get((row, check), []) if label.source == "audit"}
+        wanted = reviewers_wanted(row, url.number("overlap", 0.1, 0, 1))
+        return (reviewer() not in audited) * (wanted - len(audited)) if blind else 1
+
+    waiting = _queue(scope, queue, labels)
+    desk = desk_for(queue, [run.run_id for run in scope.runs], scope.values("model_name"), carried())
+    row = _rows_of(scope, [key] if (key := desk.take(row_keys(waiting), places_left)) else [])
     with st.container(border=True):
-        verdict_form(record.key, "audit" if blind else "picked", shortcuts=True, skip=None if blind else skipped + 1)
-        asked, answered = st.columns(2)
-        with asked:
-            show_question(record.task, record.response)
-        with answered:
-            if blind:
-                st.markdown("**Output**")
-            else:
-                show_verdict_line(row.iloc[0]["model_name"], record, row.iloc[0]["passed"])
-            show_output(record, reason=not blind)
-            show_timeline(record, blind=blind)
-    if not blind:
+        bar = st.container()
+        if row.empty:
+            desk.current = None
+            st.success("Nothing is left in this queue.")
+        else:
+            _show_row(scope, row, labels, blind)
+        with bar:  # Last, so that it takes no verdict before the row is on screen.
+            verdict_form(desk.current, "audit" if blind else "picked", check, labels, then=desk.after)
+    if queue in ("doubtful", "close") and len(row):
         with st.container(horizontal=True, vertical_alignment="center"):
-            batch = row_keys(rows.iloc[skipped : skipped + _FOR_THE_JUDGE])
+            batch = row_keys(waiting.head(_FOR_THE_JUDGE))
             judge_button(f"Send {counted(len(batch), 'row')} to the judge", batch)
             pages.link("task", "Open the task", task=row.iloc[0]["task_hash"], model=row.iloc[0]["model_name"])
 
 
-def _queue(scope: Scope, queue: str) -> pd.DataFrame:
+def _labelled_check(scope: Scope) -> str | None:
+    """Where there is one check, a label on it is a label on the whole result."""
+    return scope.check if len(scope.check_names()) > 1 else None
+
+
+def _show_row(scope: Scope, row: pd.DataFrame, labels: Labels, blind: bool) -> None:
+    (record,) = records(row)
+    run = next(run for run in scope.runs if run.run_id == record.run_id)
+    asked, answered = st.columns(2)
+    with asked:
+        for name, each in criteria(run.config).items():
+            if scope.check in (None, name) and each.check.get("value"):
+                st.markdown(f"**Criterion: {md(name)}**")
+                block(str(each.check["value"]))
+        show_question(record.task, record.response)
+    with answered:
+        if blind:
+            st.markdown("**Output**")
+        else:
+            show_verdict_line(row.iloc[0]["model_name"], record, row.iloc[0]["passed"], scope.check)
+        show_output(record, reason=not blind, check=scope.check)
+        for label in [] if blind else labels.get((record.key, _labelled_check(scope)), []):
+            st.text(f"{label.reviewer}: {verdict_word(label.passed)}. {label.note}".strip())
+        show_timeline(record, blind=blind)
+
+
+def _queue(scope: Scope, queue: str, labels: Labels) -> pd.DataFrame:
     if queue == "doubtful":
         return scope.figure(review_queue, _LOOK_AHEAD)
     if queue == "close":
         moved = scope.derive(with_threshold, url.number("threshold", 0.5, 0, 1)) if url.get("threshold") else scope
         return scope.rows.loc[moved.figure(close_calls, url.number("band", 0.15, 0, 0.5), _LOOK_AHEAD).index]
-    return scope.rows.loc[scope.figure(audit_queue, 1).index]
+    if queue == "disputed":
+        return _rows_of(scope, [row for row, _ in disputed(labels)])
+    return scope.rows.loc[scope.figure(audit_sequence).index[: len(labels) + _LOOK_AHEAD]]
 
 
-def show_estimate(scope: Scope) -> None:
-    st.subheader("The corrected pass rate", anchor=False)
-    found = scope.derive(in_audit_order).figure(audit_estimate)
-    ready = found.dropna(subset="estimate")
-    if ready.empty:
-        done = int(found["audited"].sum())
-        st.info(
-            f"{counted(done, 'row')} audited so far. A model's corrected rate appears at {FEWEST_LABELS}, "
-            "and narrows with each row after that."
-        )
+def _rows_of(scope: Scope, keys: list[RowKey]) -> pd.DataFrame:
+    near, wanted = scope.rows[scope.rows["task_id"].isin({key[2] for key in keys})], set(keys)
+    return near.loc[[key in wanted for key in row_keys(near)]]
+
+
+def show_sheets(scope: Scope) -> None:
+    st.caption(
+        "The blind audit, for people who would rather work in Excel. They write pass or fail, from the top down."
+    )
+    if len(scope.runs) > 1:
+        st.info("A sheet is of one run. Choose one under Runs.")
         return
-    row = _estimate_chart(scope, ready)
-    st.caption("The dot and line: what reviewers would give if they read every row. The tick: the grader's own rate.")
-    shown = pd.DataFrame(
-        {
-            "Model": found["model_name"],
-            "Grader": found["grader_rate"].map(percent),
-            "Corrected": found["estimate"].map(percent),
-            "95% interval": [interval(*ends) for ends in zip(found["ci_low"], found["ci_high"], strict=True)],
-            "From labels alone": [interval(*e) for e in zip(found["labels_low"], found["labels_high"], strict=True)],
-            "Audited": [f"{done:,} of {n:,}" for done, n in zip(found["audited"], found["n"], strict=True)],
-            "Overturned": found["disagreements"],
-        }
-    )
-    table(shown, "audit", download=lambda: found)
-    if row is not None:
-        open_rows(model=row["model_name"], only="audited")
-
-
-def _estimate_chart(scope: Scope, ready: pd.DataFrame) -> pd.Series | None:
-    tooltip = [
-        alt.Tooltip("estimate:Q", title="Corrected", format=".1%"),
-        alt.Tooltip("grader_rate:Q", title="Grader", format=".1%"),
-        alt.Tooltip("audited:Q", title="Audited"),
-    ]
-    base = alt.Chart(charts.marked(ready)).encode(
-        y=charts.names_axis("model_name", ready["model_name"]), tooltip=tooltip
-    )
-    x, colour = (
-        alt.X("estimate:Q", scale=alt.Scale(domain=[0, 1]), **charts.rate_axis()),
-        charts.by_model(scope.colours),
-    )
-    points = base.mark_circle(size=140, opacity=1, cursor="pointer").encode(x=x, color=colour)
-    spread = base.mark_rule(strokeWidth=3).encode(x="ci_low:Q", x2="ci_high:Q", color=colour)
-    grader = base.mark_tick(color=charts.ink(), thickness=2, size=18).encode(x="grader_rate:Q")
-    return charts.show(spread + grader + charts.pickable(points), ready, "estimate", charts.rows_height(len(ready)))
+    run_id, models = scope.runs[0].run_id, tuple(scope.values("stored_model"))
+    with st.container(horizontal=True, vertical_alignment="bottom"), errors_as_messages():
+        size = st.number_input("Answers", 1, MOST_ROWS, 100, 10, width=160)
+        sheet = audit_sheet(store(), run_id, size, _labelled_check(scope), models)
+        for name in (f"{run_id}-audit.xlsx", f"{run_id}-audit.csv"):
+            label = "Download for Excel" if name.endswith("xlsx") else "Download as CSV"
+            st.download_button(
+                label, partial(sheet_bytes, sheet, name), name, icon=":material/download:", on_click="ignore"
+            )
+    if not access.allows("reviewer"):
+        return
+    with st.form("sheet", clear_on_submit=True):
+        upload = st.file_uploader("The filled sheet", type=["xlsx", "csv"])
+        name = access.visitor().name or st.text_input("Labelled by", reviewer(), max_chars=100, width=260)
+        if st.form_submit_button("Store the labels") and upload:
+            with errors_as_messages(), tempfile.TemporaryDirectory() as folder:
+                (path := Path(folder, "sheet" + Path(upload.name).suffix)).write_bytes(upload.getvalue())
+                st.session_state["imported"] = actions.import_labels(run_id, path, upload.name, name)
+                st.rerun()
+    if said := st.session_state.pop("imported", None):
+        st.success(md(said))

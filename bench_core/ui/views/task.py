@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from bench_core.store.reviews import list_reviews
+from bench_core.store.reviews import list_reviews, people_labels
 from bench_core.ui import pages, url
 from bench_core.ui.data import Scope, records, row_keys, store
 from bench_core.ui.drilldown.answer import show_checks, show_output, show_trail, show_verdict_line
@@ -52,7 +52,10 @@ def show_task(rows: pd.DataFrame) -> None:
     show_timeline(record)
     if record.result.status == "scored":
         st.subheader("Your verdict", anchor=False)
-        verdict_form(record.key, "picked")
+        names = list(record.result.checks) if len(record.result.checks) > 1 else []
+        check = url.optional("On", "on", names, "The whole result", width=260) if names else None
+        own_labels = {place: given for place, given in people_labels(history).items() if place == (record.key, check)}
+        verdict_form(record.key, "picked", check, own_labels)
         with st.container(horizontal=True, vertical_alignment="center"):
             judge_button("Ask the judge", row_keys(own))
             pages.link("leaderboard")

@@ -1,4 +1,4 @@
-"""Tasks gain the key that pairs them, results their checks and method, and conversations their finished turns."""
+"""Tasks gain the key that pairs them, results their checks, reviews their check or rival, conversations their turns."""
 
 from alembic import op
 from sqlalchemy import Column, ForeignKey, Integer, String
@@ -12,6 +12,8 @@ down_revision = "0001"
 def upgrade() -> None:
     op.add_column("results", Column("checks", String))
     op.add_column("results", Column("method", String))
+    op.add_column("reviews", Column("check_name", String))
+    op.add_column("reviews", Column("rival", String))
     op.create_table(
         "turns",
         Column("run_id", String, ForeignKey("runs.run_id"), primary_key=True),

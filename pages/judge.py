@@ -1,0 +1,24 @@
+import streamlit as st
+
+from bench_core.runner.trials import criteria
+from bench_core.runner.tuning import tuning
+from bench_core.ui import pages, url
+from bench_core.ui.data import store
+from bench_core.ui.filters import runs_with_results
+from bench_core.ui.views.criterion_form import show_form
+from bench_core.ui.views.judge import show_differences, show_versions
+
+pages.header("judge")
+runs = {run.run_id: run for run in runs_with_results()}
+with st.container(horizontal=True):
+    run = runs[url.named("Run", "run", list(runs))]
+    names = list(criteria(run.config))
+    name = url.select("Criterion", "criterion", [*names, "New…"])
+if name in names:
+    found = tuning(store(), run.run_id, name)
+    chosen = show_versions(run, name, found)
+    show_form(run, chosen.version)
+    show_differences(run, found, chosen)
+else:
+    st.info("Say in plain words what a good answer does. The judge rates every answer by it; then check it on Review.")
+    show_form(run, None)
