@@ -38,4 +38,4 @@ def reviewers_agreement(labels: Iterable[Sequence[Label]]) -> str | None:
         return None
     low, high = wilson(sum(agreed) / len(agreed), len(agreed))
     rows = counted(len(agreed), "row")
-    return f"Reviewers agree on {sum(agreed):,} of the {rows} that several labelled (95% interval {low:.0%} to {high:.0%})."
+    return f"Reviewers agree on {sum(agreed):,} of the {rows} that several labelled ({low:.0%} to {high:.0%})."

@@ -138,7 +138,7 @@ class RecordedOutput:
 
 
 def shown_name(name: str, scripted: bool) -> str:
-    return name + SCRIPTED * scripted
+    return name + SCRIPTED if scripted else name
 
 
 def system_name(model: str, prompt: str) -> str:

@@ -36,7 +36,7 @@ def verdict_form(
 
     own = [label for given in labels.values() for label in given if label.reviewer == reviewer()]
     last = max(own, key=lambda label: label.id or 0, default=None)
-    about = {"pass": row and [row, source, check], "fail": row and [row, source, check]}
+    about: dict[str, object] = {"pass": row and [row, source, check], "fail": row and [row, source, check]}
     # Passing over hard rows would bias the audit, so it has no way to skip.
     about |= {"skip": about["pass"]} if then and source != "audit" else {}
     about["undo"] = last and [last.row, last.source, last.check_name]

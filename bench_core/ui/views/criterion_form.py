@@ -40,7 +40,9 @@ def show_form(run: Run, version: Version | None) -> None:
         for place, example in enumerate(examples):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text(f"Example ({example['rating']}): {excerpt(str(example['output']), 160)}", width="stretch")
-                st.button("Remove", f"remove.{key}.{place}", on_click=examples.pop, args=(place,), type="tertiary")
+                st.button(
+                    "Remove", f"remove.{key}.{place}", on_click=examples.__delitem__, args=(place,), type="tertiary"
+                )
         draft |= {"examples": list(examples)} if examples else {}
         judge = another_judge((run.config["judge_model"] or {}).get("name"))
         with st.container(horizontal=True):
