@@ -14,6 +14,7 @@ from bench_core.analysis.arrays import numbers, renumber, totals
 from bench_core.analysis.audit import corrected, predictions
 from bench_core.analysis.audit_order import tasks_in_turn
 from bench_core.analysis.intervals import ALPHA, Z
+from bench_core.analysis.paired import paired_differences
 from bench_core.analysis.pairing import Pairs
 
 _TIGHTEST_AT = 100
@@ -51,11 +52,14 @@ def audited_difference(pairs: Pairs, seed: int = 0) -> Audited | None:
 
     labelled, n = int(found["audited"][0]), len(one)
     flips = corrected(np.abs(label), np.abs(prediction), stratum, len(strata), whole, 1)["estimate"][0]
-    # The luck of which tasks were set, as if those of a cluster always agreed.
+    # The luck of which tasks were set, as if those of a cluster always agreed; with a continuity correction.
     sizes = totals(None, *_clusters(pairs, one))
-    luck = Z * np.sqrt(max(flips - difference**2, 1 / labelled) * (sizes**2).sum()) / n
+    luck = Z * np.sqrt(max(flips - difference**2, 1 / labelled) * (sizes**2).sum()) / n + 1 / n
     reach = float(np.hypot(sequence_z(labelled) * np.sqrt(found["variance"][0]), luck))
     low, high = max(difference - reach, -1), min(difference + reach, 1)
+    if labelled == n:  # Nothing is left to estimate, so the usual paired test applies.
+        exact = paired_differences(label, whole, 1, _clusters(pairs, one)[0])
+        low, high = exact["ci_low"].item(), exact["ci_high"].item()
     verdict = "better" if low > 0 else "worse" if high < 0 else "inconclusive"
     spread = found["variance"][0] / max(1 / labelled - 1 / n, 1e-12)
     more = 2 * (_tasks_needed(difference, spread, luck, labelled, n) - labelled) * (verdict == "inconclusive")
