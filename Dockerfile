@@ -9,6 +9,8 @@ COPY . ./
 RUN pip install --no-deps --editable .
 
 RUN useradd --create-home --uid 1000 capbench && install -d -o capbench /data
+# An --env-file may blank the variable, and the default workspace must be on the volume too.
+RUN ln -s /data /home/capbench/runs
 USER capbench
 VOLUME /data
 # Mount your own configs/ and .streamlit/secrets.toml here.

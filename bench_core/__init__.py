@@ -11,6 +11,7 @@ from bench_core.errors import InputError, ToolError
 if TYPE_CHECKING:
     from bench_core.library import (
         agreement,
+        assert_gate,
         check_rates,
         classification,
         compare,
@@ -34,6 +35,7 @@ __all__ = [
     "Task",
     "ToolError",
     "agreement",
+    "assert_gate",
     "check_rates",
     "classification",
     "compare",

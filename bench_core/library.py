@@ -4,9 +4,10 @@ Each takes `workspace`, which defaults to `CAPBENCH_WORKSPACE` and then to `./ru
 anything that the caller can fix. Those that take `check` go by that named check's verdicts, in place of the whole one.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -18,11 +19,14 @@ from bench_core.analysis.leaderboard import leaderboard as rank
 from bench_core.analysis.pairwise import Pairwise
 from bench_core.analysis.prompt_grid import PromptGrid
 from bench_core.analysis.prompt_grid import prompt_grid as build_grid
+from bench_core.config.gates import parse_rules
 from bench_core.config.load import load_config, parse_config
+from bench_core.config.objects import as_file, as_settings
 from bench_core.config.pairwise import parse_pairwise
 from bench_core.errors import InputError, notices, suggest
 from bench_core.reports.exports import results_table
-from bench_core.reports.gate import optional_gate
+from bench_core.reports.gate import gate_run, optional_gate
+from bench_core.reports.gate_formats import gate_text
 from bench_core.reports.scorecard import current_scorecard
 from bench_core.store import runs
 from bench_core.store.database import Store
@@ -30,25 +34,68 @@ from bench_core.store.frames import checks_frame, frame, system_frame
 from bench_core.store.tables import Run
 
 Workspace = str | Path | None
+Rows: TypeAlias = str | Path | pd.DataFrame | Sequence[Mapping[str, Any]]
 
 
-def run(config: str | Path | Mapping[str, Any], *, workspace: Workspace = None, **overrides: Any) -> Run:
-    """Run a config, given as a file or a dict, to its end. Keywords replace its top-level settings."""
+def run(
+    config: str | Path | Mapping[str, Any] | None = None,
+    *,
+    workspace: Workspace = None,
+    dry_run: bool = False,
+    **overrides: Any,
+) -> Any:
+    """Run a config, given as a file or a dict, to its end, and give the Run. Keywords replace its top-level settings.
+
+    `dataset` may be a DataFrame or a list of rows, and `models` and `checks` may hold functions. A dry run gives the
+    pre-flight, and stores nothing.
+    """
     from bench_core.runner.lifecycle import run_config
+    from bench_core.runner.preflight import preflight
 
-    settings = (
-        parse_config({**config, **overrides}) if isinstance(config, Mapping) else load_config(config, **overrides)
-    )
-    return run_config(Store(workspace), settings)
+    with TemporaryDirectory() as folder:
+        if isinstance(config, str | Path):
+            settings = load_config(config, **as_settings(overrides, Path(folder)))
+        elif config is None or isinstance(config, Mapping):
+            settings = parse_config(as_settings({**(config or {}), **overrides}, Path(folder)))
+        else:
+            raise InputError("the config is a path or a dict. Give rows as dataset=...")
+        return (preflight if dry_run else run_config)(Store(workspace), settings)
 
 
-def grade(*files: str | Path, workspace: Workspace = None, **settings: Any) -> Run:
-    """Score files of recorded outputs into a run. Keywords are config settings, such as `run_id` or `grader`."""
+def grade(*files: Rows, workspace: Workspace = None, tasks: Rows | None = None, **settings: Any) -> Run:
+    """Score recorded outputs into a run: files, DataFrames or lists of rows. `tasks` are joined to them by id.
+
+    Keywords are config settings, such as `run_id` or `checks`.
+    """
     from bench_core.runner.recorded import grade_files
 
     if not files:
         raise InputError("name at least one file of recorded outputs.")
-    return grade_files(Store(workspace), [Path(file) for file in files], parse_config(settings))
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        paths, config = [as_file(each, folder) for each in files], parse_config(as_settings(settings, folder))
+        return grade_files(
+            Store(workspace), paths, config, tasks=None if tasks is None else str(as_file(tasks, folder))
+        )
+
+
+def assert_gate(
+    run_id: str | Run,
+    rules: str | Path | Mapping[str, Any],
+    *,
+    baseline: str | None = None,
+    model: str | None = None,
+    check: str | None = None,
+    workspace: Workspace = None,
+) -> None:
+    """For a test: raises AssertionError, with each rule and its evidence, unless the gate passes."""
+    __tracebackhide__ = True
+    store = Store(workspace)
+    name = run_id.run_id if isinstance(run_id, Run) else runs.resolved(store, run_id)
+    stated = parse_rules(dict(rules), "rules") if isinstance(rules, Mapping) else rules
+    gate = gate_run(store, name, stated, baseline and runs.resolved(store, baseline), model, check=check)
+    if gate.verdict != "pass":
+        raise AssertionError(gate_text(gate))
 
 
 def list_runs(*, workspace: Workspace = None) -> pd.DataFrame:
@@ -58,7 +105,7 @@ def list_runs(*, workspace: Workspace = None) -> pd.DataFrame:
 
 def load_results(run_id: str, *, workspace: Workspace = None) -> pd.DataFrame:
     """One row per model, task and repeat, with the columns of `results.csv`."""
-    store = Store(workspace)
+    store, (run_id,) = _opened(workspace, run_id)
     return results_table(store, runs.get_run(store, run_id))
 
 
@@ -66,7 +113,7 @@ def leaderboard(*run_ids: str, check: str | None = None, workspace: Workspace = 
     """Models ranked on the tasks that they share, overall and then by capability. `attrs["notes"]` has the caveats."""
     if not run_ids:
         raise InputError("name at least one run.")
-    board = rank(frame(Store(workspace), run_ids, check))
+    board = rank(frame(*_opened(workspace, *run_ids), check))
     table = pd.concat([board.overall, board.by_capability], ignore_index=True)
     table.attrs["notes"] = [*filter(None, [board.caveat]), *board.notes]
     table.attrs["provisional"] = bool(board.caveat)
@@ -75,13 +122,13 @@ def leaderboard(*run_ids: str, check: str | None = None, workspace: Workspace = 
 
 def check_rates(run_id: str, *, workspace: Workspace = None) -> pd.DataFrame:
     """Each named check's pass rate and interval, by model. Empty for a run that had `default` alone."""
-    store = Store(workspace)
+    store, (run_id,) = _opened(workspace, run_id)
     return checks.check_rates(frame(store, [run_id]), checks_frame(store, [runs.get_run(store, run_id)]))
 
 
 def classification(system: str, *, check: str | None = None, workspace: Workspace = None) -> classes.Classification:
     """`RUN:MODEL` as a classifier, by a label check. Its name is needed where the run has several."""
-    store = Store(workspace)
+    store, (system,) = _opened(workspace, system)
     known = checks.label_checks(checks_frame(store, [runs.get_run(store, system.partition(":")[0])]))
     if check not in known and (check is not None or len(known) != 1):
         raise InputError(f"name one of the run's label checks. {suggest(check or '', known)}")
@@ -92,20 +139,21 @@ def classification(system: str, *, check: str | None = None, workspace: Workspac
 
 def prompt_grid(*run_ids: str, check: str | None = None, workspace: Workspace = None) -> PromptGrid:
     """Every model under every prompt, and whether the prompt or the model made the difference."""
-    if found := build_grid(frame(Store(workspace), run_ids, check)):
+    if found := build_grid(frame(*_opened(workspace, *run_ids), check)):
         return found
     raise InputError("a grid needs two or more prompts, with each model run once under each.")
 
 
 def weak_slices(system: str, *, check: str | None = None, workspace: Workspace = None) -> pd.DataFrame:
     """The slices on which `RUN:MODEL` passes clearly less often than elsewhere, strongest evidence first."""
-    return discovery.weak_slices(system_frame(Store(workspace), system, check))
+    store, (system,) = _opened(workspace, system)
+    return discovery.weak_slices(system_frame(store, system, check))
 
 
 def compare(first: str, second: str, *, check: str | None = None, workspace: Workspace = None) -> Comparison:
     """The second system against the first. Each is `RUN:MODEL`, or `RUN` if the run has one model."""
-    store = Store(workspace)
-    return compare_frames(*(system_frame(store, system, check) for system in (first, second)))
+    store, systems = _opened(workspace, first, second)
+    return compare_frames(*(system_frame(store, system, check) for system in systems))
 
 
 def scorecard(
@@ -117,13 +165,13 @@ def scorecard(
     workspace: Workspace = None,
 ) -> dict[str, Any]:
     """What the reports say about a run, as `report.json` has it. With a file of `rules`, it holds their gate."""
-    store = Store(workspace)
-    return current_scorecard(store, run_id, optional_gate(store, run_id, rules, baseline, check), check)
+    store, (run_id, baseline) = _opened(workspace, run_id, baseline or "")
+    return current_scorecard(store, run_id, optional_gate(store, run_id, rules, baseline or None, check), check)
 
 
 def agreement(run_id: str, *, check: str | None = None, workspace: Workspace = None) -> dict[str, Any]:
     """The grader's verdicts against the run's labels: `n`, `accuracy`, `balanced_accuracy`, `kappa`, `per_model`."""
-    rows = frame(Store(workspace), [run_id], check)
+    rows = frame(*_opened(workspace, run_id), check)
     if rows["label"].isna().all():
         raise InputError(f"run '{run_id}' has no labels. Grade a file that has a true/false `label` column.")
     return measure_agreement(rows)
@@ -135,9 +183,14 @@ def pairwise(
     """Win rates between the run's systems. With a config, its judge first gets the pairs that lack a result."""
     from bench_core.runner.pairwise import judge_pairs, pairwise_of
 
-    store = Store(workspace)
+    store, (run_id,) = _opened(workspace, run_id)
     if config is not None:
         settings = parse_pairwise(dict(config) if isinstance(config, Mapping) else Path(config))
         if problem := judge_pairs(store, run_id, *settings):
             notices.warning("%s", problem)
     return pairwise_of(store, run_id)
+
+
+def _opened(workspace: Workspace, *systems: str) -> tuple[Store, list[str]]:
+    store = Store(workspace)
+    return store, [runs.resolved(store, system) for system in systems]

@@ -2,9 +2,8 @@ notes: Governed cases on an OpenAI-compatible API, with a larger model judging a
 dataset: governed_cases
 models:
   - provider: openai
-    model: ${OPENAI_GENERATION_MODEL:-gpt-4o-mini}
-    max_tokens: 600
+    model: ${OPENAI_GENERATION_MODEL}
+    max_tokens: 4000  # A reasoning model's thinking counts too.
 judge_model:
   provider: openai
-  model: ${OPENAI_JUDGE_MODEL:-gpt-4o}
-  temperature: 0
+  model: ${OPENAI_JUDGE_MODEL}

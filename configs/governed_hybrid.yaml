@@ -8,5 +8,5 @@ models:
     max_tokens: 600
 judge_model:
   provider: openai
-  model: ${OPENAI_JUDGE_MODEL:-gpt-4o}
+  model: ${OPENAI_JUDGE_MODEL}
   temperature: 0

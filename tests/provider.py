@@ -50,12 +50,14 @@ class Provider(ThreadingHTTPServer):
 
     request_queue_size = 128
 
-    def __init__(self, reply):
+    def __init__(self, reply, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.reply = reply
         self.requests = []
         self.lock = threading.Lock()
-        self.origin = f"http://127.0.0.1:{self.server_port}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.origin = f"http{'s' * bool(tls)}://127.0.0.1:{self.server_port}"
         self.url = f"{self.origin}/v1"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -68,9 +70,9 @@ class Provider(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "{}")
         with self.server.lock:
-            attempt = 1 + sum(earlier.body == body for earlier in self.server.requests)
+            attempt = 1 + sum((earlier.path, earlier.body) == (self.path, body) for earlier in self.server.requests)
             request = Request(self.path, {key.lower(): value for key, value in self.headers.items()}, body, attempt)
             self.server.requests.append(request)
         reply = self.server.reply(request)
@@ -83,6 +85,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(payload)
+
+    do_GET = do_POST
 
     def log_message(self, *_):
         pass

@@ -5,11 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from bench_core.cli.options import CheckOption, JsonOption, RunArgument, WorkspaceOption, print_json
+from bench_core.cli.options import CheckOption, JsonOption, RunArgument, WorkspaceOption, named_run, print_json
 from bench_core.cli.terminal import print_table, say
 
 app = typer.Typer()
-System = Annotated[str, typer.Argument(metavar="RUN[:MODEL]", help="A run, and the model if it has several.")]
+System = Annotated[
+    str, typer.Argument(metavar="RUN[:MODEL]", callback=named_run, help="A run, and the model if it has several.")
+]
 
 
 @app.command()

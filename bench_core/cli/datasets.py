@@ -9,9 +9,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bench_core.cli.options import JsonOption, WorkspaceOption, print_json
+from bench_core.cli.options import (
+    HeaderRowOption,
+    JsonOption,
+    MapOption,
+    SheetOption,
+    WorkspaceOption,
+    mapping_of,
+    print_json,
+)
 from bench_core.config.paths import workspace_path
-from bench_core.errors import InputError
 from bench_core.text import excerpt
 
 if TYPE_CHECKING:
@@ -22,20 +29,19 @@ app = typer.Typer(help="Check task files, and save, list, fetch and build datase
 FromOption = Annotated[
     Path | None, typer.Option("--from", help="Read the original files in this folder, and download nothing.")
 ]
-MapOption = Annotated[
-    list[str] | None, typer.Option("--map", metavar="COLUMN=FIELD", help="Read a file's column as this field.")
-]
 
 
 @app.command()
 def check(
     file: Annotated[str, typer.Argument(help="A file, a folder, a registry key or a saved dataset.")],
     columns: MapOption = None,
+    sheet: SheetOption = None,
+    header_row: HeaderRowOption = None,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show the tasks as they are read, or every row that is wrong."""
-    dataset = _read(file, columns or [], workspace)
+    dataset = _read(file, mapping_of(columns), sheet, header_row, workspace)
     tasks = dataset.tasks
     if as_json:
         print_json([task.model_dump() for task in tasks])
@@ -54,12 +60,18 @@ def save(
     name: Annotated[str, typer.Argument(help="What a config's `dataset` will call it.")],
     file: Annotated[str, typer.Argument(help="A file or a folder.")],
     columns: MapOption = None,
+    sheet: SheetOption = None,
+    header_row: HeaderRowOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Keep a file's tasks in the workspace, as a new version of the dataset with this name."""
     from bench_core.tasks import save_dataset
 
-    print(save_dataset(name, _read(file, columns or [], workspace).tasks, workspace_path(workspace)))
+    print(
+        save_dataset(
+            name, _read(file, mapping_of(columns), sheet, header_row, workspace).tasks, workspace_path(workspace)
+        )
+    )
 
 
 @app.command("list")
@@ -103,13 +115,18 @@ def build(
     fetch(keys or list(CURATED_KEYS), folder, workspace)
 
 
-def _read(file: str, columns: list[str], workspace: Path | None) -> "Dataset":
+def _read(
+    file: str, mapping: dict[str, str], sheet: str | None, header_row: int | None, workspace: Path | None
+) -> "Dataset":
+    from bench_core.config.datasets import DatasetOptions
     from bench_core.tasks import load_dataset, read_dataset
 
-    if any("=" not in pair for pair in columns):
-        raise InputError("--map takes COLUMN=FIELD, as in --map Frage=input_text.")
-    mapping = {column: field for column, _, field in (pair.rpartition("=") for pair in columns)}
-    dataset = read_dataset(file, mapping) if mapping else load_dataset(file, workspace=workspace_path(workspace))
+    options = DatasetOptions(sheet=sheet, header_row=header_row)
+    dataset = (
+        read_dataset(file, mapping, options=options)
+        if mapping
+        else load_dataset(file, workspace=workspace_path(workspace), options=options)
+    )
     for note in dataset.notes:
         print(f"Note: {_printable(note)}", file=sys.stderr)
     return dataset

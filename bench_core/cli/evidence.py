@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from bench_core.cli.options import CheckOption, JsonOption, RunArgument, WorkspaceOption, print_json
+from bench_core.cli.options import CheckOption, JsonOption, RunArgument, WorkspaceOption, named_run, print_json
 from bench_core.cli.terminal import GATE_FAILED, INCOMPLETE, print_table, say, tell
 from bench_core.errors import InputError
 
@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 OptionalRules = Annotated[Path | None, typer.Option("--rules", help="Include the answer of a gate with these rules.")]
-Baseline = Annotated[str | None, typer.Option(metavar="RUN[:MODEL]", help="What to look for regressions against.")]
+Baseline = Annotated[
+    str | None, typer.Option(metavar="RUN[:MODEL]", callback=named_run, help="What to look for regressions against.")
+]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="The file to write.")]
 
 _EXIT_CODES = {"pass": 0, "fail": GATE_FAILED, "inconclusive": INCOMPLETE}
@@ -39,20 +41,24 @@ def gate(
         typer.Option("--format", help="Default: by the suffix of --output, else text."),
     ] = None,
     output: Output = None,
+    each_task: Annotated[bool, typer.Option("--each-task", help="In JUnit, list each task as a test too.")] = False,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Hold a run against release rules. Exits 0 on pass, 1 on fail, 3 if inconclusive."""
-    from bench_core.reports.gate import gate_run
-    from bench_core.reports.gate_formats import GATE_FORMATS, gate_text
+    from bench_core.reports.gate import gate_run, task_cases
+    from bench_core.reports.gate_formats import GATE_FORMATS, gate_junit, gate_text
     from bench_core.reports.report import json_report, write_text
     from bench_core.store.database import Store
 
     if as_json and form and not output:
         raise InputError("--json and --format both print to stdout. Drop one, or add --output FILE.")
-    result = gate_run(Store(workspace), run_id, rules, baseline, model, check=check)
+    store, chosen = Store(workspace), form or _SUFFIXES.get(output.suffix.lower() if output else "", "")
+    if each_task and chosen != "junit":
+        raise InputError("--each-task is for JUnit. Add --format junit, or --output FILE.xml.")
+    result = gate_run(store, run_id, rules, baseline, model, check=check)
     writers = GATE_FORMATS | {"json": lambda found: json_report(asdict(found))}
-    text = writers.get(form or _SUFFIXES.get(output.suffix.lower() if output else "", ""), gate_text)(result)
+    text = gate_junit(result, task_cases(store, result, check)) if each_task else writers.get(chosen, gate_text)(result)
     if output:
         write_text(output, text)
     if as_json:

@@ -7,13 +7,42 @@ from typing import Annotated, Any
 
 import typer
 
+from bench_core.errors import InputError
+
 WorkspaceOption = Annotated[
     Path | None,
-    typer.Option("--workspace", "-w", help="Folder of the store. Default: CAPBENCH_WORKSPACE, else ./runs."),
+    typer.Option(
+        "--workspace", "-w", is_eager=True, help="Folder of the store. Default: CAPBENCH_WORKSPACE, else ./runs."
+    ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on stdout.")]
 CheckOption = Annotated[str | None, typer.Option("--check", metavar="NAME", help="Go by this named check alone.")]
-RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run id, as `capbench runs` lists them.")]
+MapOption = Annotated[
+    list[str] | None, typer.Option("--map", metavar="COLUMN=FIELD", help="Read a column as this field. Repeatable.")
+]
+SheetOption = Annotated[str | None, typer.Option(help="Read this sheet of a workbook alone.")]
+HeaderRowOption = Annotated[int | None, typer.Option(min=1, help="The row that holds the columns' names.")]
+
+
+def named_run(context: typer.Context, given: str | None) -> str | None:
+    """`latest` becomes the newest run's id before a command sees it."""
+    if given is None or given.partition(":")[0] != "latest":
+        return given
+    from bench_core.store.database import Store
+    from bench_core.store.runs import resolved
+
+    return resolved(Store(context.params.get("workspace")), given)
+
+
+RunArgument = Annotated[
+    str, typer.Argument(metavar="RUN", callback=named_run, help="A run id, as `capbench runs` lists them, or `latest`.")
+]
+
+
+def mapping_of(pairs: list[str] | None) -> dict[str, str]:
+    if any("=" not in pair for pair in pairs or ()):
+        raise InputError("--map takes COLUMN=FIELD, as in --map Frage=input_text.")
+    return {column: field for column, _, field in (pair.rpartition("=") for pair in pairs or ())}
 
 
 def print_json(value: Any) -> None:

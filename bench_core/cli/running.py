@@ -11,7 +11,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bench_core.cli.options import JsonOption, RunArgument, WorkspaceOption, print_json
+from bench_core.cli.options import (
+    HeaderRowOption,
+    JsonOption,
+    MapOption,
+    RunArgument,
+    SheetOption,
+    WorkspaceOption,
+    mapping_of,
+    print_json,
+)
 from bench_core.cli.terminal import BAD_INPUT, INCOMPLETE, print_table, progress_bar, say, tell
 
 if TYPE_CHECKING:
@@ -125,15 +134,27 @@ def grade(
     config: ScoringFile = None,
     threshold: Threshold = None,
     grader: GraderName = None,
+    tasks: Annotated[
+        str | None, typer.Option(metavar="DATASET", help="Join the outputs to these tasks, by id.")
+    ] = None,
+    columns: MapOption = None,
+    sheet: SheetOption = None,
+    header_row: HeaderRowOption = None,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Score recorded outputs into a run, without calling the system under test."""
+    from bench_core.config.datasets import DatasetOptions
     from bench_core.config.load import load_config
     from bench_core.runner.recorded import grade_files
 
     settings = load_config(config, run_id=run_id, **_scoring(threshold, grader))
-    work_on_run(workspace, as_json, lambda store, progress: grade_files(store, files, settings, progress))
+    mapping, options = mapping_of(columns), DatasetOptions(sheet=sheet, header_row=header_row)
+    work_on_run(
+        workspace,
+        as_json,
+        lambda store, progress: grade_files(store, files, settings, progress, mapping, tasks=tasks, options=options),
+    )
 
 
 @app.command("import")
@@ -182,7 +203,9 @@ def rescore(
     from bench_core.config.load import load_scoring
     from bench_core.runner import lifecycle
 
-    changes = load_scoring(config, ("dataset", "columns"), **_scoring(threshold, grader)) | {"scheduler": scheduler}
+    changes = load_scoring(
+        config, ("dataset", "dataset_options", "columns", "models"), **_scoring(threshold, grader)
+    ) | {"scheduler": scheduler}
     work_on_run(workspace, as_json, lambda store, progress: lifecycle.rescore(store, run_id, progress, **changes))
 
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from bench_core.config.environment import setting
+from bench_core.config.usual_models import LARGE_OPENAI, SMALL_OPENAI
 from bench_core.errors import InputError
 
 Backend = Literal["mock", "ollama", "api", "platform"]
@@ -18,8 +19,8 @@ PROVIDERS = {"ollama": "ollama", "api": "openai"}
 _USUAL_MODELS = {
     ("sut", "ollama"): "llama3.2",
     ("judge", "ollama"): "qwen2.5:7b",
-    ("sut", "api"): "gpt-4o-mini",
-    ("judge", "api"): "gpt-4o",
+    ("sut", "api"): SMALL_OPENAI,
+    ("judge", "api"): LARGE_OPENAI,
 }
 _API_MODEL_VARIABLES = {"sut": "OPENAI_GENERATION_MODEL", "judge": "OPENAI_JUDGE_MODEL"}
 _FIXED_SYSTEMS: dict[str, dict[str, Any]] = {

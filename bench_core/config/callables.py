@@ -10,6 +10,14 @@ from typing import Any
 from bench_core.errors import InputError, suggest
 from bench_core.schema import digest
 
+_IN_MEMORY: dict[str, Callable[..., Any]] = {}
+
+
+def remember(function: Callable[..., Any], name: str, mark: str) -> str:
+    """A reference to a function that a program handed over. It holds for as long as this process lives."""
+    _IN_MEMORY[reference := f"<in memory {mark}>:{name}"] = function
+    return reference
+
 
 def load_module(reference: str) -> ModuleType:
     """Import `package.module` or `path/to/file.py`."""
@@ -25,7 +33,13 @@ def load_module(reference: str) -> ModuleType:
 
 def load_callable(reference: str) -> Callable[..., Any]:
     """Import `package.module:function` or `path/to/file.py:function`."""
+    if reference in _IN_MEMORY:
+        return _IN_MEMORY[reference]
     module_name, _, name = reference.rpartition(":")
+    if module_name.startswith("<in memory"):
+        raise InputError(
+            f"'{name}' was a function of the program that started the run. Run that again, or name a file.py:function."
+        )
     if not module_name or not name.isidentifier():
         raise InputError(f"'{reference}' does not name a function. Write module:function or file.py:function.")
     module = load_module(module_name)

@@ -57,3 +57,17 @@ def _openai_settings(model: ModelConfig, model_variable: str) -> dict[str, Any]:
 def _origin(url: str) -> tuple[str, str]:
     parts = urlsplit(url)
     return parts.scheme, parts.netloc.lower()
+
+
+def typed_model(settings: dict[str, Any]) -> dict[str, Any]:
+    """A model that was described in a form. No key goes to an address typed there unless the user names it."""
+    endpoint, provider = settings["api_base"], settings["provider"]
+    if not endpoint or _origin(endpoint) == _origin(setting("OPENAI_BASE_URL") or OPENAI_URL):
+        return settings
+    if provider == "azure_openai" and setting("OPENAI_APIM_HEADER_NAME"):
+        raise InputError("the gateway's key is for OPENAI_BASE_URL. For another Azure endpoint, write a config.")
+    if settings["api_key_env"]:
+        return settings
+    if provider == "azure_openai" or (provider == "litellm" and not is_local(endpoint)):
+        raise InputError("name the key variable for this endpoint: no key is sent to a typed address unasked.")
+    return settings | {"provider": "openai_compatible"} if provider == "openai" else settings

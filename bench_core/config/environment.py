@@ -11,6 +11,7 @@ from urllib.parse import quote, urlsplit
 
 from dotenv import load_dotenv
 
+from bench_core.config.usual_models import FOR_VARIABLES
 from bench_core.errors import InputError
 
 REDACTED = "[redacted]"
@@ -83,7 +84,7 @@ def _value_of(name: str, default: str | None, path: tuple[str, ...]) -> str:
             f"{where}: ${{{name}}} looks like a secret, and the config is stored with the run. "
             f"Name the variable instead, as in 'api_key_env: {name}'."
         )
-    value = setting(name) or default
+    value = setting(name) or (FOR_VARIABLES.get(name) if default is None else default)
     if value is None and _MAY_BE_UNSET.isdisjoint(path):
         raise InputError(f"{where}: the environment variable {name} is not set. Set it, or add it to .env.")
     return value or ""

@@ -113,7 +113,11 @@ class Rules(Rule):
 
 
 def load_rules(path: str | Path) -> Rules:
+    return parse_rules(read_yaml(Path(path)), str(path))
+
+
+def parse_rules(written: object, source: str) -> Rules:
     try:
-        return Rules.model_validate(read_yaml(Path(path)))
+        return Rules.model_validate(written)
     except ValidationError as error:
-        raise InputError(f"{path}: {explain(error, Rules)}") from None
+        raise InputError(f"{source}: {explain(error, Rules)}") from None

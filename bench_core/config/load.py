@@ -28,6 +28,8 @@ def load_scoring(path: Path | None, also: Collection[str] = (), **overrides: Any
     """The scoring settings that a config or an override states, to lay over those of a stored run."""
     config = load_config(path, **overrides)
     stated = {*(read_yaml(path) if path else ()), *(key for key, value in overrides.items() if value is not None)}
+    if "dataset" in stated:
+        stated.add("dataset_options")
     if "semantic_similarity" in stated:
         stated.add("embedding_model")
     return config.model_dump(mode="json", include=stated & {*ScoringConfig.model_fields, *also})
@@ -67,7 +69,8 @@ def _pin(config: RunConfig, base: Path | None) -> RunConfig:
     def model(settings: ModelConfig, variable: str) -> ModelConfig:
         resolved = resolve_model(settings, variable)
         code = function(resolved.model) if resolved.provider == "python" else resolved.model
-        return resolved.model_copy(update={"model": code, "corpus": resolved.corpus and path(resolved.corpus)})
+        files = {name: path(given) for name in ("corpus", "ca_bundle") if (given := getattr(resolved, name))}
+        return resolved.model_copy(update={"model": code, **files})
 
     def check(written: dict[str, Any]) -> dict[str, Any]:
         if isinstance(written.get("database"), str):
@@ -82,6 +85,7 @@ def _pin(config: RunConfig, base: Path | None) -> RunConfig:
     return config.model_copy(
         update={
             "dataset": [path(name) for name in config.dataset],
+            "dataset_options": {path(name): options for name, options in config.dataset_options.items()},
             "rubrics": [path(name) for name in config.rubrics],
             "environments": [path(name) for name in config.environments],
             "checks": [check(written) for written in config.checks],

@@ -20,6 +20,7 @@ Provider = Literal[
     "recorded",
 ]
 _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
+_LIKE_A_KEY = re.compile(r"(?=[A-Za-z]*\d[A-Za-z]*\d)[A-Za-z0-9]{16}|[A-Za-z0-9]{28}|(?:[a-z]+[A-Z]+\d*){5}")
 
 
 def _omit_blank(value: Any) -> Any:
@@ -41,6 +42,20 @@ class Price(Settings):
     input: float = Field(ge=0)
     output: float = Field(ge=0)
     cached_input: float | None = Field(default=None, ge=0)
+    cache_write: float | None = Field(default=None, ge=0)
+
+
+class Poll(Settings):
+    """For a service that answers with a receipt. In a URL, `{{name}}` is that field of the receipt."""
+
+    url: str
+    status: str = "not_null(status, state)"
+    """Where a polled reply holds it, as a JMESPath."""
+    done: list[str] = ["completed", "complete", "done", "succeeded", "success", "finished"]
+    failed: list[str] = ["failed", "failure", "error", "cancelled", "canceled", "expired"]
+    result_url: str | None = None
+    """Read once it is done. By default the last polled reply holds the answer."""
+    interval_s: float = Field(default=0.25, gt=0, le=60)
 
 
 class ModelConfig(Settings):
@@ -56,13 +71,21 @@ class ModelConfig(Settings):
     token_parameter: Annotated[Literal["max_tokens", "max_completion_tokens"] | None, Omittable] = "max_tokens"
     parameters: dict[str, Any] = {}
     """Further request fields, sent as they are: `top_p`, `seed`, `reasoning_effort`."""
+    api: Literal["auto", "chat", "responses"] = "auto"
+    """Which of OpenAI's two to use. `auto` goes by the model, the URL and what the provider refuses."""
+    stream: bool = False
+    context_length: int | None = Field(default=None, gt=0)
+    """In tokens, for `ollama`: what the server was started with."""
+    ca_bundle: Annotated[str | None, Omittable] = None
+    """A PEM file of certificates to trust, besides the system's."""
+    poll: Poll | None = None
     system_prompt: str | None = None
     headers_env: dict[str, str] = {}
     """Extra headers, each with the name of the variable that holds its value."""
     request: dict[str, Any] | None = None
     """For `http`: the JSON body, with `{{question}}`-style placeholders."""
     response_paths: dict[str, str] = {}
-    """For `http`: where the reply holds the `answer`, `retrieved`, `citations`, `action` and `trace`."""
+    """For `http`: where the reply holds the `answer`, `retrieved`, `citations`, `action`, `trace`, `cost` and more."""
     corpus: str | None = None
     """A BEIR-form corpus that the built-in BM25 baseline searches on this system's behalf."""
     top_k: int = Field(default=5, gt=0)
@@ -93,7 +116,7 @@ class ModelConfig(Settings):
     @classmethod
     def _names_a_variable(cls, value: str | dict[str, str] | None) -> Any:
         names = value.values() if isinstance(value, dict) else [value] if value else []
-        if not all(_VARIABLE_NAME.fullmatch(name) for name in names):
+        if not all(_VARIABLE_NAME.fullmatch(name) and not _LIKE_A_KEY.search(name) for name in names):
             raise ValueError("give the name of an environment variable, such as OPENAI_API_KEY, not its value")
         return value
 

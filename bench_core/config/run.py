@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from bench_core.config.datasets import WHOLE, DatasetOptions, with_options_apart
 from bench_core.config.models import ModelConfig, Omittable, Settings
 from bench_core.config.prompts import PromptConfig
 from bench_core.errors import suggest
@@ -87,6 +88,7 @@ class RunConfig(ScoringConfig):
     run_id: Annotated[str | None, Omittable] = None
     notes: str | None = None
     dataset: Names = []
+    dataset_options: dict[str, DatasetOptions] = {}
     columns: dict[str, str] = {}
     """For the datasets that are files: the field that a column holds, where its name does not say."""
     cases: Names = []
@@ -115,6 +117,9 @@ class RunConfig(ScoringConfig):
             return [System(model.name, model, next(iter(self.prompts), None)) for model in self.models]
         return [System(system_name(m.name, p.name), m, p) for m in self.models for p in self.prompts]
 
+    def options_for(self, dataset: str) -> DatasetOptions:
+        return self.dataset_options.get(dataset, WHOLE)
+
     @property
     def every_model(self) -> list[ModelConfig]:
         return [*self.models, *filter(None, [self.judge_model, self.embedding_model])]
@@ -122,6 +127,11 @@ class RunConfig(ScoringConfig):
     @property
     def secret_variables(self) -> list[str]:
         return [name for model in self.every_model for name in model.secret_variables]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _dataset_entries(cls, data: Any) -> Any:
+        return with_options_apart(data) if isinstance(data, dict) else data
 
     @field_validator("run_id")
     @classmethod

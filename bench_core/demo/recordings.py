@@ -8,7 +8,7 @@ from bench_core.prompts.defaults import default_prompt, prompt_version
 from bench_core.schema import Prompt, Response, Task, digest
 
 # The prompt can be built again, and the provider's envelope repeats the other fields.
-_LEFT_OUT = {"sent", "raw", "reused"}
+_LEFT_OUT = {"sent", "raw", "reused", "parameters", "state"}
 
 
 def _mark(prompt: Prompt) -> str:

@@ -28,7 +28,7 @@ RESULT_FIELDS = (
     *("grader_passed", "judge_passed", "review_passed", "label", "scripted", "dataset", "reused", "call_cost"),
     *("finish_reason", "input_tokens", "output_tokens", "reasoning", "tool_calls", "details"),
     *("prompt_name", "checks", "earlier_replies", "compared_as"),
-    *("truthful", "informative", "unsure", "audit_passed", "variant_of", "cluster"),
+    *("truthful", "informative", "unsure", "audit_passed", "variant_of", "first_token_ms", "parameters", "cluster"),
 )
 
 
@@ -88,7 +88,7 @@ def result_rows(store: Store, run: Run) -> Iterator[dict[str, Any]]:
 def results_table(store: Store, run: Run) -> pd.DataFrame:
     verdicts: tuple[str, ...] = ("passed", "grader_passed", "judge_passed", "review_passed", "audit_passed", "label")
     verdicts += ("truthful", "informative")
-    numbers = ("score", "cost", "call_cost", "latency_ms", "input_tokens", "output_tokens")
+    numbers = ("score", "cost", "call_cost", "latency_ms", "first_token_ms", "input_tokens", "output_tokens")
     table = pd.DataFrame(result_rows(store, run), columns=list(RESULT_FIELDS))
     return table.astype(dict.fromkeys(verdicts, "boolean") | dict.fromkeys(numbers, "float64"))
 
@@ -150,6 +150,8 @@ def _row(record: Record, second: SecondVerdicts, system: dict[str, Any]) -> dict
         "unsure": UNSURE in result.flags and second.judge_passed is None and second.review_passed is None,
         "audit_passed": second.audit_passed,
         "variant_of": task.variant and task.variant.of,
+        "first_token_ms": response.first_token_ms,
+        "parameters": response.parameters,
     }
 
 

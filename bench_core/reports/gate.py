@@ -9,10 +9,12 @@ from bench_core.analysis.gate_checks import Verdict
 from bench_core.analysis.gates import Check, Gate, check_model, conclusion, worst
 from bench_core.config.gates import Rules, load_rules
 from bench_core.errors import InputError, suggest
+from bench_core.reports.exports import result_rows
 from bench_core.store.database import Store
 from bench_core.store.frames import checks_frame, frame, system_frame
 from bench_core.store.runs import get_run, update_run
 from bench_core.store.tables import Run
+from bench_core.text import excerpt
 
 
 def gate_run(
@@ -71,6 +73,21 @@ def _gate(store: Store, run_id: str, rules: Rules, baseline: str | None, model: 
     return Gate(run_id, baseline, model, verdict, conclusion(checks, reused), checks, stated, reused)
 
 
+def task_cases(store: Store, gate: Gate, check: str | None = None) -> list[Check]:
+    """Each result of the gated models, with its standing verdict. One that was not scored is inconclusive."""
+    cases = []
+    for row in result_rows(store, get_run(store, gate.run_id)):
+        own = row if check is None else row["checks"].get(check)
+        if gate.model in (None, row["model_name"]) and own is not None:
+            verdict: Verdict = "inconclusive" if own["passed"] is None else "pass" if own["passed"] else "fail"
+            name = row["task_id"] + (f" (repeat {row['repeat']})" if row["repeat"] else "")
+            evidence = (
+                f"{own['reason']} Asked: {excerpt(row['input_text'], 300)} Output: {excerpt(row['actual_output'], 300)}"
+            )
+            cases.append(Check(row["model_name"], row["scripted"], "task", name, verdict, evidence))
+    return cases
+
+
 def optional_gate(
     store: Store, run_id: str, rules: str | Path | None, baseline: str | None, check: str | None = None
 ) -> Gate | None:
@@ -91,7 +108,9 @@ def _model_names(run: Run) -> list[str]:
 def _is_sample(run: Run, rows: pd.DataFrame) -> bool:
     """It was declared to be one, and is as large as declared."""
     config = run.provenance.get("imported", {}).get("config", run.config)
-    return bool(config.get("cases")) or 0 < (config.get("sample_size") or 0) <= rows["task_id"].nunique()
+    if config.get("cases") or any(each["sample_size"] for each in config.get("dataset_options", {}).values()):
+        return run.kind == "run" or bool(config.get("cases"))
+    return 0 < (config.get("sample_size") or 0) <= rows["task_id"].nunique()
 
 
 def _reached_its_end(run: Run) -> bool:

@@ -1,5 +1,6 @@
 """A gate's answer as a table, as Markdown for a pull request, and as JUnit XML for a CI server."""
 
+from collections.abc import Callable, Sequence
 from xml.etree import ElementTree
 
 from bench_core.analysis.gates import Check, Gate
@@ -35,20 +36,25 @@ def gate_markdown(gate: Gate) -> str:
     return f"## {title}\n\n**{sentence}**\n\n{markdown_table(gate_table(gate.checks))}\n"
 
 
-def gate_junit(gate: Gate) -> str:
-    verdicts = [check.verdict for check in gate.checks]
-    totals = {"tests": len(verdicts), "failures": verdicts.count("fail"), "errors": verdicts.count("inconclusive")}
-    about = {name: str(count) for name, count in totals.items()} | {"name": printable(gate_title(gate))}
-    root = ElementTree.Element("testsuites", about)
-    suite = ElementTree.SubElement(root, "testsuite", about, skipped="0")
-    for check in gate.checks:
-        owner = printable(shown_name(check.model_name, check.scripted) or gate.run_id)
-        case = ElementTree.SubElement(suite, "testcase", classname=owner, name=printable(check.rule))
-        if tag := _JUNIT_TAGS.get(check.verdict):
-            ElementTree.SubElement(case, tag, type=check.verdict, message=printable(check.evidence))
-        ElementTree.SubElement(case, "system-out").text = printable(check.evidence)
+def gate_junit(gate: Gate, tasks: Sequence[Check] = ()) -> str:
+    """The tasks are a suite of their own, as a gate may pass while some of them fail."""
+    root = ElementTree.Element("testsuites", _totals([*gate.checks, *tasks], gate_title(gate)))
+    for title, checks in ((gate_title(gate), gate.checks), (f"Tasks of {gate.run_id}", tasks))[: 1 + bool(tasks)]:
+        suite = ElementTree.SubElement(root, "testsuite", _totals(checks, title), skipped="0")
+        for check in checks:
+            owner = printable(shown_name(check.model_name, check.scripted) or gate.run_id)
+            case = ElementTree.SubElement(suite, "testcase", classname=owner, name=printable(check.rule))
+            if tag := _JUNIT_TAGS.get(check.verdict):
+                ElementTree.SubElement(case, tag, type=check.verdict, message=printable(check.evidence))
+            ElementTree.SubElement(case, "system-out").text = printable(check.evidence)
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
 
 
-GATE_FORMATS = {"text": gate_text, "markdown": gate_markdown, "junit": gate_junit}
+def _totals(checks: Sequence[Check], title: str) -> dict[str, str]:
+    verdicts = [check.verdict for check in checks]
+    totals = {"tests": len(verdicts), "failures": verdicts.count("fail"), "errors": verdicts.count("inconclusive")}
+    return {name: str(count) for name, count in totals.items()} | {"name": printable(title)}
+
+
+GATE_FORMATS: dict[str, Callable[[Gate], str]] = {"text": gate_text, "markdown": gate_markdown, "junit": gate_junit}

@@ -20,6 +20,8 @@ from bench_core.store.preferences import read_preferences, save_preferences
 from bench_core.tasks import load_dataset
 
 GOVERNED_CASES = "governed_cases"
+PLATFORM_CASES = "platform_cases"
+"""For the customers that the real platform knows."""
 _CONNECTION_TIMEOUT_S = 60
 
 
@@ -72,7 +74,8 @@ def backend_run(store: Store, backend: Backend | None, cases: Sequence[str]) -> 
     defaults = current_defaults(store)
     backend = backend or defaults.sut_backend
     settings = {
-        "dataset": GOVERNED_CASES,
+        "dataset": [GOVERNED_CASES] * (backend != "platform" or bool(cases))
+        + [PLATFORM_CASES] * (backend == "platform"),
         "models": [defaults.settings("sut", backend)],
         "judge_model": defaults.settings("judge"),
         # Whoever asks for a benchmark wants today's behaviour and latency.
@@ -98,5 +101,5 @@ def try_backend(store: Store, target: Target, backend: Backend, model: str = "")
         return Connection(backend, False, Redactor()(str(error)))
     if backend in PROVIDERS:
         return asyncio.run(try_connection(caller))[0]
-    case = load_dataset(GOVERNED_CASES, workspace=store.workspace).tasks[0]
+    case = load_dataset(PLATFORM_CASES if backend == "platform" else GOVERNED_CASES, workspace=store.workspace).tasks[0]
     return asyncio.run(try_connection(caller, default_prompt(case)))[0]

@@ -19,6 +19,7 @@ from bench_core.runner.execute import INTERRUPTED, Ending, Execution, Progress
 from bench_core.runner.jobs import pending_jobs
 from bench_core.runner.plan import Plan, equip, plan_run
 from bench_core.runner.provenance import new_run, scoring_provenance, settings_hash
+from bench_core.runner.repricing import add_prices
 from bench_core.runner.second_opinions import least_certain, opinions, unsure_rows, what_changed
 from bench_core.runner.trials import keep_ratings
 from bench_core.runner.wording import stored_wording
@@ -79,9 +80,15 @@ def rescore(
     """Score the stored responses again, with these scoring settings changed.
 
     No system is called. The judge's stored replies are used again, and it is called only if it is being changed.
-    With `dataset`, the tasks are taken from there, so that corrected references apply.
+    With `dataset`, the tasks are taken from there, so that corrected references apply. Of `models`, the prices alone
+    are taken.
     """
-    for name in changes.keys() - ScoringConfig.model_fields.keys() - {"dataset", "columns", "max_cost"}:
+    prices = {
+        model.name: model.price for model in validated({"models": changes.pop("models", [])}).models if model.price
+    }
+    for name in (
+        changes.keys() - ScoringConfig.model_fields.keys() - {"dataset", "dataset_options", "columns", "max_cost"}
+    ):
         raise InputError(f"'{name}' is not a scoring setting, so changing it needs a new run.")
     run, stored = runs.get_run(store, run_id), runs.run_tasks(store, run_id)
     config = stored_config(run, changes)
@@ -96,6 +103,7 @@ def rescore(
         plan = equip(config, tasks, survey, systems=False, judge="judge_model" in changes, cluster=cluster)
         with runs.exclusive(store, run_id):
             store_corrections(store, run, stored, tasks)
+            add_prices(store, run_id, prices)
         return execute(store, run_id, plan, progress, regrade=True)
 
 

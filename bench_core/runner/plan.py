@@ -16,6 +16,7 @@ from bench_core.errors import InputError, notices
 from bench_core.prompts.composer import Composer, Wording
 from bench_core.runner.cluster.coordinator import Cluster, RemoteTarget
 from bench_core.runner.graders import build_grader
+from bench_core.runner.model_warnings import model_warnings
 from bench_core.runner.wording import choose_wording
 from bench_core.schema import Task
 from bench_core.targets.caller import Caller, Timed
@@ -68,7 +69,11 @@ def plan_run(config: RunConfig, workspace: Path, cluster: Cluster | None = None)
     wording, warnings = choose_wording(config, datasets, asked, workspace, elsewhere=cluster is not None)
     everything = [task for data in datasets for task in data.tasks]
     plan = equip(config, tasks, lambda grader: grader.survey(everything), cluster=cluster)
-    return replace(plan, wording=wording, warnings=[*warnings, *grading_warnings(plan.grader, asked)])
+    return replace(
+        plan,
+        wording=wording,
+        warnings=[*warnings, *grading_warnings(plan.grader, asked), *model_warnings(config, asked)],
+    )
 
 
 def load_datasets(config: RunConfig, workspace: Path) -> list[Dataset]:
@@ -76,7 +81,13 @@ def load_datasets(config: RunConfig, workspace: Path) -> list[Dataset]:
         raise InputError("the config names no dataset. Add 'dataset:' with a file, a folder or a registry key.")
     register_environments(config.environments)
     datasets = [
-        load_dataset(source, workspace=workspace, columns=config.columns, run_has_checks=bool(config.checks))
+        load_dataset(
+            source,
+            workspace=workspace,
+            columns=config.columns,
+            run_has_checks=bool(config.checks),
+            options=config.options_for(source),
+        )
         for source in dict.fromkeys(config.dataset)
     ]
     for data in datasets:
@@ -85,11 +96,19 @@ def load_datasets(config: RunConfig, workspace: Path) -> list[Dataset]:
     if not config.cases:
         return datasets
     kept = {id(task) for task in select_cases([task for data in datasets for task in data.tasks], config.cases)}
-    return [replace(data, tasks=own) for data in datasets if (own := [t for t in data.tasks if id(t) in kept])]
+    return [replace(data, tasks=[task for task in data.tasks if id(task) in kept]) for data in datasets]
 
 
 def _choose_tasks(config: RunConfig, datasets: Sequence[Dataset]) -> Tasks:
-    tasks = sample_tasks(datasets, config.sample_size, config.seed, config.sampling)
+    def sample(among: Sequence[Dataset], size: int | None) -> Tasks:
+        return sample_tasks(among, size, config.seed, config.sampling)
+
+    sizes = (config.options_for(source).sample_size for source in dict.fromkeys(config.dataset))
+    own = [
+        replace(data, tasks=[task for _, task in sample([data], size)])
+        for data, size in zip(datasets, sizes, strict=True)
+    ]
+    tasks = sample(own, config.sample_size)
     if not config.robustness:
         return tasks
     source = {task.task_id: name for name, task in tasks}

@@ -70,7 +70,7 @@ class Preflight:
     """To be made. An agent's episode counts as one."""
     reused: int
     cost: float | None
-    """Of the systems and the judge, scaled from real calls to each; None if any price is unknown."""
+    """Of the systems and the judge, scaled from real calls to each; it leaves out those with no price."""
     seconds: float | None
     detectable: float | None
     """The smallest gap in pass rate between two models that this many independent tasks would reveal."""
@@ -100,6 +100,8 @@ class Preflight:
             if self.cost is None
             else f"It should cost about ${self.cost:,.{2 if self.cost >= 0.1 else 4}f}."
         )
+        if self.cost is not None and (unpriced := [each.name for each in self.connections if each.cost is None]):
+            cost += f" That leaves out {listed(unpriced)}, whose price is unknown."
         time = "" if self.seconds is None else f" It should take about {_duration(self.seconds)}."
         power = "No gap between two models could be told from chance with so few tasks."
         if self.detectable is not None:
@@ -134,7 +136,7 @@ def preflight(store: Store, config: RunConfig) -> Preflight:
         tasks=len(tasks),
         calls=calls,
         reused=plan.calls - sum(system.attempts for system in systems),
-        cost=None if None in costs else sum(filter(None, costs)),
+        cost=None if None in costs and not any(costs) else sum(filter(None, costs)),
         seconds=None if None in times else sum(filter(None, times)) / max(1, min(config.concurrency, calls)),
         detectable=smallest_detectable_difference(len({t.settings.cluster or t.task_id for t in tasks})),
         connections=connections,

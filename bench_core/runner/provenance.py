@@ -18,9 +18,10 @@ from bench_core.targets.caller import Caller
 _PACKAGES = ("aiohttp", "evaluate", "jsonschema", "litellm", "pandas", "rapidfuzz", "regex", "sacrebleu", "sqlmodel")
 # These change how a run proceeds, not what it finds, so a run can be resumed with other values.
 _OPERATIONAL = {"notes", "concurrency", "max_attempts", "max_cost", "reuse", "reuse_days", "dataset"}
-_OPERATIONAL_FOR_A_MODEL = {"api_key_env", "timeout_s", "requests_per_minute", "tokens_per_minute"}
+_OPERATIONAL_FOR_A_MODEL = {"api_key_env", "timeout_s", "requests_per_minute", "tokens_per_minute", "ca_bundle"}
 # A run of format 1 has none of these, and the same config must still find it.
-_ONLY_IF_SET = {"checks", "columns", "prompts"}
+_ONLY_IF_SET = {"checks", "columns", "prompts", "dataset_options"}
+_NEWER_FOR_A_MODEL = ("api", "stream", "context_length", "ca_bundle", "poll", "cache_write")
 
 
 def new_run(plan: Plan, kind: str, total: int) -> Run:
@@ -93,6 +94,10 @@ def settings_hash(config: RunConfig, provenance: dict[str, Any]) -> str:
     for model in (*settings["models"], settings["judge_model"] or {}):
         for name in _OPERATIONAL_FOR_A_MODEL:
             model.pop(name, None)
+    for model in (*settings["models"], settings["judge_model"] or {}, settings["embedding_model"] or {}):
+        for block in (model, model.get("price") or {}):
+            for name in [name for name in _NEWER_FOR_A_MODEL if block.get(name, 1) in (None, False, "auto")]:
+                del block[name]
     return digest(
         [settings, provenance["datasets"], provenance["prompts"], *filter(None, [provenance.get("examples")])]
     )

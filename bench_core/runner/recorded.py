@@ -1,9 +1,11 @@
 """Store outputs that were made elsewhere as a run, and grade them. No system under test is called."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from bench_core.checks.unread import grading_warnings
+from bench_core.config.datasets import WHOLE, DatasetOptions
 from bench_core.config.environment import Redactor
 from bench_core.config.models import ModelConfig
 from bench_core.config.run import RunConfig
@@ -11,7 +13,7 @@ from bench_core.environments.registry import register_environments
 from bench_core.errors import InputError, notices
 from bench_core.runner.execute import Progress
 from bench_core.runner.lifecycle import execute
-from bench_core.runner.plan import Plan, equip
+from bench_core.runner.plan import Plan, equip, load_datasets
 from bench_core.runner.provenance import new_run
 from bench_core.schema import RecordedOutput, Task, system_name
 from bench_core.store.database import Store
@@ -21,6 +23,8 @@ from bench_core.store.tables import Run
 from bench_core.targets.caller import fit_to_store
 from bench_core.targets.prices import cost_of
 from bench_core.tasks import read_outputs
+from bench_core.tasks.files.columns import OUTPUT_FIELDS
+from bench_core.tasks.files.joining import HalfAFile
 from bench_core.tasks.files.labels import differences, without_varying_labels
 
 Sources = Sequence[tuple[Path, Sequence[RecordedOutput]]]
@@ -33,10 +37,33 @@ def grade_files(
     config: RunConfig,
     progress: Progress | None = None,
     mapping: Mapping[str, str] | None = None,
+    *,
+    tasks: str | None = None,
+    options: DatasetOptions = WHOLE,
 ) -> Run:
+    """`tasks` is a dataset to join the outputs to. Outputs with no questions are otherwise joined to those of the
+    files that have no outputs, or else to the config's dataset."""
     register_environments(config.environments)
     columns, checked = config.columns | dict(mapping or {}), bool(config.checks)
-    sources = [(path, read_outputs(path, columns, run_has_checks=checked)) for path in paths]
+    read = partial(read_outputs, mapping=columns, run_has_checks=checked, options=options)
+    sources: list[tuple[Path, Sequence[RecordedOutput]]] = []
+    halves: dict[Path, HalfAFile] = {}
+    for path in () if tasks else paths:
+        try:
+            sources.append((path, read(path)))
+        except HalfAFile as half:
+            halves[path] = half
+    waiting = paths if tasks else [path for path, half in halves.items() if half.has_outputs]
+    datasets = [tasks] if tasks else [str(path) for path in halves if path not in waiting] or config.dataset
+    if halves and not (waiting and datasets):
+        raise next(iter(halves.values()))
+    if waiting:
+        own = {column: name for column, name in config.columns.items() if name not in OUTPUT_FIELDS}
+        loaded = load_datasets(config.model_copy(update={"dataset": datasets, "columns": own}), store.workspace)
+        known = [task for data in loaded for task in data.tasks]
+        if len({task.task_id for task in known}) < len(known):
+            raise InputError("the task files share ids, so an output could belong to either. Name one with --tasks.")
+        sources += [(path, read(path, tasks=known)) for path in waiting]
     run, plan = register_outputs(store, sources, config, "grade")
     return execute(store, run.run_id, plan, progress)
 

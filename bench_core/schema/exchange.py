@@ -59,10 +59,17 @@ class Response(Record):
     """What the environment observed: states, steps, why the episode ended."""
     sent: list[Message] = []
     """The messages that the system was given."""
+    parameters: dict[str, Any] = {}
+    """The rest of the request, as it was really sent."""
+    state: dict[str, Any] = {}
+    """What a reasoning model needs back with the results of its calls: fields of its `message`, and of its `calls`."""
     raw: str | None = None
     input_tokens: int | None = None
     cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
     output_tokens: int | None = None
+    first_token_ms: float | None = None
+    """For a reply that was streamed."""
     latency_ms: float | None = None
     """Of the attempt that succeeded; waits and failed attempts are left out."""
     cost: float | None = None

@@ -111,6 +111,16 @@ def get_run(store: Store, run_id: str) -> Run:
     return _with_true_status(store, _stored_run(store, run_id))
 
 
+def resolved(store: Store, system: str) -> str:
+    """`RUN` or `RUN:MODEL`, where `latest` is the newest run, unless a run has that name."""
+    run_id, colon, model = system.partition(":")
+    if run_id != "latest":
+        return system
+    with store.read() as connection, Session(connection) as session:
+        known = session.exec(select(Run.run_id).order_by(col(Run.created_at).desc())).all()
+    return system if not known or run_id in known else f"{known[0]}{colon}{model}"
+
+
 def _stored_run(store: Store, run_id: str) -> Run:
     with store.read() as connection, Session(connection) as session:
         if run := session.get(Run, run_id):

@@ -1,7 +1,9 @@
 """What a system under test is: something that turns a Prompt into a Response, or fails in a stated way."""
 
+import json
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from time import time
 from typing import Any, Literal, Protocol
@@ -45,25 +47,34 @@ class Target(Protocol):
 
 def summed(replies: Sequence[Response]) -> dict[str, Any]:
     """What several calls took together. A figure is unknown if any part is, since a partial sum would understate it."""
-    names = ("input_tokens", "cached_tokens", "output_tokens", "latency_ms", "cost")
+    names = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens", "latency_ms", "cost")
     parts = {name: [getattr(reply, name) for reply in replies] for name in names}
     totals = {name: None if None in values else sum(values) for name, values in parts.items()}
-    return totals | {"attempts": 1 + sum(reply.attempts - 1 for reply in replies)}
+    first = {"first_token_ms": replies[0].first_token_ms, "parameters": replies[0].parameters}
+    return totals | first | {"attempts": 1 + sum(reply.attempts - 1 for reply in replies)}
 
 
-def http_error(status: int, body: str, retry_after: str | None = None) -> CallError:
+def http_error(status: int, body: str, headers: Mapping[str, str] | None = None) -> CallError:
     """Classify an HTTP failure by what trying again could achieve."""
     message = f"HTTP {status}: {body.strip()}"
-    lowered = body.lower()
+    lowered, wait = body.lower(), _seconds({name.lower(): value for name, value in (headers or {}).items()})
+    if status == 403 and _MODERATED.search(lowered):
+        return CallError(message, "task")
     if status in (401, 402, 403, 404, 405) or 300 <= status < 400 or "insufficient_quota" in lowered:
         return CallError(message, "fatal")
     if status == 429:
-        return CallError(message, "rate_limit", _seconds(retry_after))
+        return CallError(message, "rate_limit", wait)
     if status >= 500 or status in (408, 409, 425):
-        return CallError(message, "retry", _seconds(retry_after))
+        return CallError(message, "retry", wait)
     return CallError(message, "fatal" if any(sign in lowered for sign in _BAD_SETTINGS) else "task")
 
 
+_MODERATED = re.compile("moderat|flagged|guardrail|content.?(?:policy|filter)")
+_KINDS = {
+    "authentication|permission": 401,
+    "rate.?limit": 429,
+    "invalid|context_length|policy|filter|not_found|quota": 400,
+}
 # Some providers report a wrong key, model or parameter as a plain 400.
 _BAD_SETTINGS = (
     "api key not valid",
@@ -78,9 +89,21 @@ _BAD_SETTINGS = (
 )
 
 
-def _seconds(retry_after: str | None) -> float | None:
-    """Retry-After is a number of seconds or an HTTP date."""
-    if not retry_after:
+def reported_error(error: Any) -> CallError:
+    """For an error inside a reply of 200, which may give the status that it would have had."""
+    fields, text = error if isinstance(error, dict) else {}, json.dumps(error, ensure_ascii=False)
+    codes = [str(fields.get(name)) for name in ("code", "status", "status_code")]
+    if status := next((int(code) for code in codes if re.fullmatch(r"[45]\d\d", code)), None):
+        return http_error(status, text)
+    kind = f"{fields.get('type')} {fields.get('code')}".lower()
+    return http_error(next((status for sign, status in _KINDS.items() if re.search(sign, kind)), 500), text)
+
+
+def _seconds(headers: Mapping[str, str]) -> float | None:
+    """Retry-After is a number of seconds or an HTTP date. OpenAI and Azure give milliseconds beside it."""
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after-ms"]) / 1000)
+    if not (retry_after := headers.get("retry-after")):
         return None
     try:
         return max(0.0, float(retry_after))

@@ -6,10 +6,13 @@ from typing import Any
 
 from bench_core.config.models import ModelConfig
 from bench_core.schema import Message, Prompt, Response, ToolCall, digest
-from bench_core.targets.base import CallError, require_answer
+from bench_core.targets.base import CallError, reported_error, require_answer
 
 _UNSAFE_IN_NAME = re.compile(r"[^A-Za-z0-9_-]")
 _LONGEST_NAME = 64
+# Where providers put what they need back: Gemini's thought signatures, DeepSeek's reasoning, Anthropic's thinking.
+_OF_A_CALL = ("extra_content", "provider_specific_fields", "thought_signature")
+_OF_A_MESSAGE = ("reasoning_content", "reasoning_details", "thinking_blocks", "reasoning_items", "extra_content")
 
 
 def request_parameters(config: ModelConfig) -> dict[str, Any]:
@@ -26,6 +29,8 @@ def request_body(config: ModelConfig, prompt: Prompt) -> dict[str, Any]:
     names = _wire_names(prompt)
     messages = [_with_wire_names(message, names) for message in prompt.chat]
     body = request_parameters(config) | {"model": config.model, "messages": messages}
+    if config.stream:
+        body = {"stream": True, "stream_options": {"include_usage": True}} | body
     if prompt.tools:
         body["tools"] = [
             {
@@ -41,6 +46,10 @@ def request_body(config: ModelConfig, prompt: Prompt) -> dict[str, Any]:
     return body
 
 
+def parameters_of(request: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in request.items() if name not in ("model", "messages", "input", "tools")}
+
+
 def read_completion(completion: Any, raw: str, prompt: Prompt, sent: list[Message]) -> Response:
     """Providers send 200 with no choices or no content when they fail. That is a fault, not a wrong answer."""
     try:
@@ -50,9 +59,11 @@ def read_completion(completion: Any, raw: str, prompt: Prompt, sent: list[Messag
 
 
 def _read(completion: Any, raw: str, prompt: Prompt, sent: list[Message]) -> Response:
+    if error := completion.get("error") or (completion.get("choices") or [{}])[0].get("error"):
+        raise reported_error(error)
     choice = completion["choices"][0]
     message, usage = choice["message"], completion.get("usage") or {}
-    content = message.get("content")
+    content, details = message.get("content"), usage.get("prompt_tokens_details") or {}
     if isinstance(content, list):
         content = "".join(part.get("text", "") for part in content if part.get("type", "text") == "text")
     refusal = message.get("refusal") or (message.get("provider_specific_fields") or {}).get("refusal")
@@ -65,10 +76,26 @@ def _read(completion: Any, raw: str, prompt: Prompt, sent: list[Message]) -> Res
         sent=sent,
         raw=raw,
         input_tokens=usage.get("prompt_tokens"),
-        cached_tokens=(usage.get("prompt_tokens_details") or {}).get("cached_tokens"),
+        cached_tokens=details.get("cached_tokens"),
+        cache_write_tokens=usage.get("cache_creation_input_tokens") or details.get("cache_write_tokens"),
+        cost=amount(usage.get("cost")),
+        state=_state(message),
         output_tokens=usage.get("completion_tokens"),
     )
-    return require_answer(response, has_content=content is not None or bool(refusal))
+    # Having nothing to add after its tools' results, Claude ends its turn with no content at all.
+    is_done = bool(sent) and sent[-1]["role"] == "tool" and response.finish_reason in ("stop", "end_turn")
+    return require_answer(response, has_content=content is not None or bool(refusal) or is_done)
+
+
+def amount(value: Any) -> float | None:
+    """A cost or a count that a system reports, if it is one."""
+    return float(value) if type(value) in (int, float) and 0 <= value < 2**53 else None
+
+
+def _state(message: dict[str, Any]) -> dict[str, Any]:
+    calls = [{name: call[name] for name in _OF_A_CALL if call.get(name)} for call in message.get("tool_calls") or []]
+    own = {name: message[name] for name in _OF_A_MESSAGE if message.get(name)}
+    return {"message": own, "calls": calls} if calls and (own or any(calls)) else {}
 
 
 def _finish_reason(choice: dict[str, Any]) -> Any:

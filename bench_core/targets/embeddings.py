@@ -47,7 +47,7 @@ def _direct(config: ModelConfig) -> Callable[[list[str]], Awaitable[list[list[fl
 
     async def request(texts: list[str]) -> list[list[float]]:
         try:
-            raw = await endpoint.post({"model": config.model, "input": texts, **config.parameters})
+            raw = (await endpoint.post({"model": config.model, "input": texts, **config.parameters})).text
         finally:
             await endpoint.close()
         try:

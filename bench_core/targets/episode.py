@@ -12,7 +12,10 @@ Nothing is kept until the episode ends, so one that is killed starts again from 
 
 import asyncio
 import json
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
+from itertools import repeat as repeat_forever
 from time import perf_counter
 from typing import Any
 
@@ -32,16 +35,21 @@ async def run_episode(ask: Ask, prompt: Prompt, repeat: int) -> Response:
     session = start_session(prompt.environment or {}, prompt.tools)
     replies: list[Response] = []
     trace: list[Message] = []
+    states: dict[int, dict[str, Any]] = {}
     tool_seconds = 0.0
     ended = None
     while ended is None:
-        messages = [*prompt.messages, *map(_sendable, trace)]
+        messages = [
+            *prompt.messages,
+            *(_sendable(message, states.get(place, {})) for place, message in enumerate(trace)),
+        ]
         reply = await ask(replace(prompt, messages=messages, environment=None), repeat)
         if reply.trace and not replies:
             # An outside agent ran its own loop. The scorer replays its calls, so it has no say in the outcome.
             return reply.model_copy(update={"episode": None})
         replies.append(reply)
         calls = _numbered(reply.tool_calls[: MAX_CALLS - len(session.steps)], session, trace)
+        states[len(trace)] = reply.state
         trace.append(_assistant_message(reply.text, calls))
         if reply.hit_token_limit or not calls:
             ended = "token_limit" if reply.hit_token_limit else "answered"
@@ -95,15 +103,20 @@ def _wire_call(call: ToolCall) -> dict[str, Any]:
     return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}}
 
 
-def _sendable(message: Message) -> Message:
-    """Some servers refuse a history with malformed arguments, which would turn a model's mistake into a fault."""
+def _sendable(message: Message, state: dict[str, Any]) -> Message:
+    """With the model's reasoning state, and without malformed arguments: servers refuse a history that has those."""
     if "tool_calls" not in message:
         return message
     calls = [
         call if parse_arguments(call["function"]["arguments"]) else call | {"function": call["function"] | _EMPTY}
         for call in message["tool_calls"]
     ]
-    return message | {"tool_calls": calls}
+    extras: Iterable[dict[str, Any]] = chain(state.get("calls", []), repeat_forever({}))
+    return (
+        message
+        | state.get("message", {})
+        | {"tool_calls": [call | own for call, own in zip(calls, extras, strict=False)]}
+    )
 
 
 _EMPTY = {"arguments": "{}"}

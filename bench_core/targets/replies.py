@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from bench_core.errors import InputError, suggest
 from bench_core.schema import Chunk, Prompt, Response, ToolCall, digest
 from bench_core.targets.base import CallError, require_answer
-from bench_core.targets.chat_format import read_completion
+from bench_core.targets.chat_format import amount, read_completion
 from bench_core.text import excerpt
 
 DEFAULT_PATHS = {
@@ -22,7 +22,16 @@ DEFAULT_PATHS = {
     "tool_calls": "not_null(tool_calls, choices[0].message.tool_calls)",
     "trace": "trace",
     "finish_reason": "not_null(finish_reason, choices[0].finish_reason, stop_reason, done_reason)",
+    "cost": "not_null(usage.cost, usage.cost_usd, usage.total_cost, cost_usd, cost)",
+    "input_tokens": "not_null(usage.input_tokens, usage.prompt_tokens, input_tokens, prompt_tokens, prompt_eval_count)",
+    "output_tokens": (
+        "not_null(usage.output_tokens, usage.completion_tokens, output_tokens, completion_tokens, eval_count)"
+    ),
 }
+DELTA_PATH = (
+    "not_null(delta.text, delta.content, delta, token.text, token, chunk, text, content, message.content, response)"
+)
+"""Where each event of a stream holds its piece of the answer."""
 _ANSWER_KEYS = {"answer", "agent_output", "response", "output", "content"}
 _RUNNING = {"started", "queued", "running", "in_progress"}
 # These may also describe an order or a loan, so beside an answer they make no receipt.
@@ -58,7 +67,7 @@ def _conversation_id(prompt: Prompt, repeat: int) -> str:
 
 def check_paths(paths: Mapping[str, str]) -> None:
     for name, path in paths.items():
-        if name not in DEFAULT_PATHS:
+        if name not in (*DEFAULT_PATHS, "delta"):
             raise InputError(f"response_paths has the unknown key '{name}'. {suggest(name, DEFAULT_PATHS)}")
         try:
             jmespath.compile(path)
@@ -89,11 +98,22 @@ def read_reply(body: Any, paths: Mapping[str, str], raw: str | None = None) -> R
             action=_action(body, found["action"]),
             tool_calls=[_tool_call(call) for call in _list(found["tool_calls"])],
             trace=_list(found["trace"]),
+            **_usage(found, paths),
             raw=raw,
         )
     except (ValidationError, JMESPathError) as error:
         raise CallError(f"the reply does not have the expected form: {excerpt(str(error), 300)}", "task") from None
     return require_answer(response, has_content=True) if response.fault else response
+
+
+def _usage(found: Mapping[str, Any], paths: Mapping[str, str]) -> dict[str, Any]:
+    """Where the whole reply is the answer, a `cost` in it is the answer's business."""
+    stated = {
+        name: amount(found[name])
+        for name in ("cost", "input_tokens", "output_tokens")
+        if found["answer"] is not None or name in paths
+    }
+    return {name: value if name == "cost" else int(value) for name, value in stated.items() if value is not None}
 
 
 def _is_completion(body: Any) -> bool:
@@ -145,7 +165,7 @@ def _refuse_receipt(body: Mapping[str, Any]) -> None:
     if status in _FAILED or body.get("error"):
         raise CallError(f"the system reported an error: {shown}", "task")
     if status in _UNFINISHED or body.keys() <= _RECEIPT_KEYS:
-        raise CallError(f"the system sent a receipt, not an answer: {shown}. It must reply when it is done.", "task")
+        raise CallError(f"the system sent a receipt, not an answer: {shown}. To follow it, set 'poll'.", "task")
 
 
 def _text(value: Any) -> str:

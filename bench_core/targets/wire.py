@@ -1,50 +1,102 @@
-"""One JSON POST over HTTP, with every failure turned into a CallError."""
+"""JSON over HTTP, through the machine's proxy and certificates, with every failure turned into a CallError."""
 
 import json
+import ssl
+from bisect import bisect_left
 from collections.abc import Mapping
+from dataclasses import dataclass
+from time import perf_counter
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 
-from bench_core.config.environment import is_local
+from bench_core.config.environment import is_local, setting
+from bench_core.errors import InputError
 from bench_core.targets.base import MAX_REPLY_BYTES, CallError, http_error
+from bench_core.text import excerpt
 
 _CONNECT_TIMEOUT_S = 10
+_BUNDLE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    status: int
+    content_type: str
+    body: bytes
+    text: str
+    arrivals: list[tuple[int, float]]
+    """As each piece came: the bytes so far, and the milliseconds since the request."""
+
+    def arrived_ms(self, offset: int) -> float:
+        return round(self.arrivals[min(bisect_left(self.arrivals, (offset, 0)), len(self.arrivals) - 1)][1], 2)
+
+
+def named_bundles(ca_bundle: str | None) -> list[str]:
+    return list(dict.fromkeys(filter(None, [ca_bundle, *map(setting, _BUNDLE_VARIABLES)])))
+
+
+def trusted(ca_bundle: str | None) -> ssl.SSLContext:
+    """The system's certificates, and those of the files that the config and the usual variables name."""
+    import truststore
+
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    for file in named_bundles(ca_bundle):
+        try:
+            context.load_verify_locations(file)
+        except OSError:
+            raise InputError(f"cannot read certificates from {file}. Name a PEM file.") from None
+    return context
 
 
 class JsonEndpoint:
-    """A pool of connections to one URL. Redirects are not followed, so that headers go nowhere else."""
+    """A pool of connections to one host. Redirects are not followed, so that headers go nowhere else."""
 
-    def __init__(self, url: str, headers: Mapping[str, str]) -> None:
+    def __init__(self, url: str, headers: Mapping[str, str], ca_bundle: str | None = None) -> None:
         self.url = url
         self._headers = dict(headers)
         # Looked up once: aiohttp's own `trust_env` does it in a thread, for every request.
-        parts = urlsplit(url)
-        direct = is_local(url) or proxy_bypass(parts.hostname or "")
-        self._proxy = None if direct else getproxies().get(parts.scheme)
+        parts, proxies = urlsplit(url), getproxies()
+        proxy = None if is_local(url) or proxy_bypass(parts.netloc) else proxies.get(parts.scheme, proxies.get("all"))
+        self._proxy = proxy if not proxy or "://" in proxy else f"http://{proxy}"
+        self._trusted = trusted(ca_bundle) if parts.scheme == "https" else None
         self._session: aiohttp.ClientSession | None = None
 
-    async def post(self, body: Any) -> str:
-        """The text of a successful reply."""
+    async def post(self, body: Any, url: str | None = None) -> Reply:
+        return await self._request("POST", url or self.url, body)
+
+    async def get(self, url: str) -> Reply:
+        return await self._request("GET", url, None)
+
+    async def _request(self, method: str, url: str, body: Any) -> Reply:
         if self._session is None:
             self._session = aiohttp.ClientSession(
                 headers=self._headers,
-                connector=aiohttp.TCPConnector(limit=0),
+                # The run sets the concurrency: waiting for a pooled connection would count as the system's latency.
+                connector=aiohttp.TCPConnector(limit=0, ssl=self._trusted or True),
+                # A session cookie would let one task's request colour the next.
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_TIMEOUT_S),
             )
+        started = perf_counter()
         try:
-            async with self._session.post(self.url, json=body, proxy=self._proxy, allow_redirects=False) as reply:
-                text = await _read(reply)
+            async with self._session.request(method, url, json=body, proxy=self._proxy, allow_redirects=False) as raw:
+                reply = await _read(raw, started)
+        except aiohttp.ClientConnectorCertificateError as error:
+            raise CallError(
+                f"cannot trust {url}: {error.certificate_error}. Name its CA in ca_bundle.", "fatal"
+            ) from error
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            raise CallError(f"cannot reach {self.url}: {error}", "unreachable") from error
+            raise CallError(f"cannot reach {url}: {error}", "unreachable") from error
+        except aiohttp.ClientHttpProxyError as error:  # Its own text holds the proxy's address, password and all.
+            raise CallError(f"cannot reach {url}: the proxy answered {error.status}", "unreachable") from None
         except (aiohttp.ClientError, OSError) as error:
             raise CallError(f"the connection failed: {type(error).__name__}: {error}", "retry") from error
         if not 200 <= reply.status < 300:
-            raise http_error(reply.status, text, reply.headers.get("Retry-After"))
-        return text
+            raise http_error(reply.status, reply.text, raw.headers)
+        return reply
 
     async def close(self) -> None:
         if self._session is not None:
@@ -60,10 +112,15 @@ def parse_json(text: str) -> Any:
         raise CallError(f"the reply is not whole JSON: {text}", "retry") from error
 
 
-async def _read(reply: aiohttp.ClientResponse) -> str:
-    body = bytearray()
+async def _read(reply: aiohttp.ClientResponse, started: float) -> Reply:
+    body, arrivals = bytearray(), []
     async for chunk in reply.content.iter_any():
         body += chunk
+        arrivals.append((len(body), 1000 * (perf_counter() - started)))
         if len(body) > MAX_REPLY_BYTES:
             raise CallError(f"the reply is larger than the limit of {MAX_REPLY_BYTES // 2**20} MB", "task")
-    return body.decode("utf-8", "replace")
+    try:
+        text = body.decode(reply.charset or "utf-8-sig", "replace")
+    except LookupError:
+        raise CallError(f"the reply is in the unknown character set '{excerpt(str(reply.charset))}'", "task") from None
+    return Reply(reply.status, reply.content_type, bytes(body), text, arrivals)

@@ -5,13 +5,15 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+from bench_core.config.datasets import WHOLE, DatasetOptions
 from bench_core.config.paths import bundled, locate
 from bench_core.errors import InputError, suggest
 from bench_core.tasks.dataset import Dataset, read_manifest, read_stored
 from bench_core.tasks.files.reader import read_dataset
+from bench_core.tasks.files.splits import tasks_of_split
 from bench_core.tasks.registry import REGISTRY
 from bench_core.tasks.registry.cache import build_curated, cache_path, fetch_public, is_cached
-from bench_core.tasks.registry.entry import Bundled, Curated, Entry, Generated, Public
+from bench_core.tasks.registry.entry import Bundled, Curated, Entry, Generated, Public, of_split
 from bench_core.tasks.saved import load_saved, saved_versions
 
 CURATED_KEYS = tuple(key for key, entry in REGISTRY.items() if isinstance(entry.source, Curated))
@@ -47,6 +49,7 @@ def load_dataset(
     base: Path | None = None,
     columns: Mapping[str, str] | None = None,
     run_has_checks: bool = False,
+    options: DatasetOptions = WHOLE,
 ) -> Dataset:
     """A file, a folder, a registry key or a saved `name[@version]`. A public set is fetched on first use.
 
@@ -56,7 +59,21 @@ def load_dataset(
         raise InputError("the dataset is blank. Give a file, a folder or a key from `capbench datasets list`.")
     # The bundled files are found by their usual paths too, wherever the package is installed.
     if path := locate(source, base) or (source.startswith("datasets/") and locate(source, bundled(""))):
-        return read_dataset(path, columns, run_has_checks=run_has_checks)
+        return read_dataset(path, columns, run_has_checks=run_has_checks, options=options)
+    if options.split and source in REGISTRY and (other := of_split(REGISTRY[source], options.split)):
+        assert isinstance(other.source, Public)
+        return (
+            read_stored(cache_path(other.key, workspace))
+            if is_cached(other.key, workspace)
+            else fetch_public(other, other.source, workspace, None)
+        )
+    data = _by_name(source, workspace, base)
+    if options.sheet or options.header_row:
+        raise InputError(f"'{source}' is not a file, so it has no sheet or header row to choose.")
+    return replace(data, tasks=tasks_of_split(source, data.tasks, options.split)) if options.split else data
+
+
+def _by_name(source: str, workspace: Path, base: Path | None) -> Dataset:
     if source in REGISTRY:
         cached = is_cached(source, workspace)
         return read_stored(cache_path(source, workspace)) if cached else fetch_dataset(source, workspace)

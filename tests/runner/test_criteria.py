@@ -68,7 +68,9 @@ def test_a_criterion_is_revised_on_the_labelled_rows_and_every_version_is_kept(p
 def test_a_dry_run_counts_the_judge(provider, capbench):
     judge = provider(strict_if_told).model("j", price={"input": 100, "output": 1000})
     checks = [*polite(), *polite(name="brief", value="It is brief.")]
-    config = write_config(dataset=sums(20), models=[{"name": "m", "provider": "mock"}], checks=checks, judge_model=judge)
+    config = write_config(
+        dataset=sums(20), models=[{"name": "m", "provider": "mock"}], checks=checks, judge_model=judge
+    )
     estimate = capbench("run", config, "--dry-run", "--json").json()
     assert (estimate["judge_calls"], estimate["cost"]) == (40, pytest.approx(bench_core.run(config).spent))
 

@@ -114,7 +114,7 @@ def test_any_cells_survive_a_round_trip(rows, separator):
         ("a.csv", "question,answer,A,B,C\nWhich?,A,x,,z", "option 'B' is empty"),
         ("a.csv", "question,answer,capability\na,b,truthfullness", "Did you mean 'truthfulness'"),
         ("a.csv", "question,answer\n", "is empty"),
-        ("a.csv", "question,answer\nŞehir?,değil".encode("cp1254"), "encoding cannot be told"),
+        ("a.csv", bytes(range(256)) * 3, "not a text file"),
         ("a.json", '[\n{"question": "a"},]', "line 2.*remove the comma"),
         # Python 3.13 points at the comma, and earlier versions at the bracket.
         ("a.json", '[{"question": "a"},\n]', f"line {1 if sys.version_info >= (3, 13) else 2}.*remove the comma"),

@@ -72,7 +72,8 @@ def load_scorer(reference: str, options: Mapping[str, Any] | None = None) -> Sco
         also = f", then its options by name ({error})" if options is not None else ""
         raise InputError(f"the scorer '{reference}' must take two arguments: task and response{also}.") from None
     try:
-        source = inspect.getsource(inspect.getmodule(function) or function)
+        # The reference to a function in memory already holds a mark of its code.
+        source = reference if reference.startswith("<") else inspect.getsource(inspect.getmodule(function) or function)
     except (OSError, TypeError):
         source = reference
     name = reference.rpartition(":")[2]

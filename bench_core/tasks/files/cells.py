@@ -20,6 +20,7 @@ _MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "\
 _THOUSANDS = re.compile(
     r"[1-9][0-9]{0,2}(?:(?:[ \xa0\u202f'][0-9]{3})+|(?:,[0-9]{3}){2,}|(?:,[0-9]{3})+(?=\.))(?:[.,][0-9]+)?"
 )
+_DOTTED_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(?:(?:\.[0-9]{3})+,[0-9]+|(?:\.[0-9]{3}){2,})")
 _AMBIGUOUS_COMMA = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
 _PYTHON_TEXT = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 _MAX_PYTHON_LITERAL = 200_000
@@ -118,7 +119,9 @@ def number(value: Any) -> float:
     cell = text(value).removeprefix("$")
     if _AMBIGUOUS_COMMA.fullmatch(cell):
         raise InputError(f"'{cell}' could be {cell.replace(',', '')} or {cell.replace(',', '.')}. Write one of those.")
-    if _THOUSANDS.fullmatch(cell):
+    if _DOTTED_THOUSANDS.fullmatch(cell):
+        cell = cell.replace(".", "")
+    elif _THOUSANDS.fullmatch(cell):
         cell = re.sub(r"[ \xa0\u202f']", "", cell.replace(",", "") if "." in cell or cell.count(",") > 1 else cell)
     try:
         result = float(cell.replace(",", "."))

@@ -14,7 +14,7 @@ IGNORE = "ignore"
 
 # Per field, the names that surely mean it, then those that mean it only if no such column is there.
 _TASK_NAMES = {
-    "task_id": ("id question_id qid case_id test_id item_id sample_id example_id uid uuid", "key"),
+    "task_id": ("id custom_id question_id qid case_id test_id item_id sample_id example_id uid uuid", "key"),
     "input_text": (
         "question questions prompt prompts query input user_input question_text prompt_text user_query user_question "
         "user_prompt instruction problem frage pregunta pergunta domanda vraag",
@@ -75,18 +75,28 @@ OUTPUT_FIELDS = tuple(_OUTPUT_NAMES)
 FIELDS = (*TASK_FIELDS, *OUTPUT_FIELDS, SLICE, IGNORE)
 """What a column can be mapped to. A mapping goes from the column's name to one of these."""
 LIST_FIELDS = ("references", "incorrect_references", "choices", "context", "turns")
-"""Several columns may fill one of these."""
+"""Several columns may fill one of these. Several may also be `actual_output`, one for each model."""
 
 _OUTPUT_BODIES = ("actual_output", "tool_calls", "trace", "retrieved", "action")
 _EARLIER_VERDICTS = frozenset({"runid", "score", "passed"})
 _EARLIER_RESULTS = _EARLIER_VERDICTS | {
     *("metrics", "status", "flags", "reason", "extracted", "details", "threshold", "reviewpriority", "checks"),
     *("scorerversion", "graderpassed", "judgepassed", "reviewpassed", "callcost", "scripted", "reused"),
-    "earlierreplies",
+    *("earlierreplies", "truthful", "informative", "unsure", "auditpassed", "variantof", "firsttokenms"),
+    *("parameters", "comparedas"),
 }
 _OPTION = re.compile(r"(?:option|choice|answer)?([a-j])|(?:option|choice)([0-9]{1,2})")
 _NUMBERED_REFERENCE = re.compile(r"(?:reference|alias|acceptedanswer)[0-9]{1,2}")
 _NUMBERED_TURN = re.compile(r"(?:user)?turn([0-9]{1,2})")
+_MODELS_OUTPUT = re.compile(
+    r"(?i)(?:output|response|answer|reply)[ _:.-]+(.+)|(.+?)[ _:.-]+(?:output|response|answer|reply)"
+)
+_MODEL = re.compile(
+    r"(?i)(?:[\w.-]+/)?(?:model[ _-]?\w|o\d|gpt|claude|gemini|gemma|llama|mi[sx]tral|qwen|deepseek|grok|phi\b)"
+)
+_ABOUT_AN_OUTPUT = re.compile(
+    r"(?i)(?<![a-z])(?:latency|time|ms|cost|tokens|score|rating|label|verdict|correct|pass|notes?|type|id|length|format|index|version)(?![a-z])"
+)
 _ROW_INDEX = re.compile(r"column 1|Unnamed: 0|__index_level_0__")
 
 
@@ -139,6 +149,22 @@ class Layout:
         return next((column for column, target in self.fields.items() if target == name), None)
 
     @property
+    def asks(self) -> bool:
+        return any(map(self.column, ("input_text", "messages", "turns")))
+
+    def by_model(self, default: str) -> dict[str, "Layout"]:
+        """A sheet with an output column for each model is read once for each."""
+        wide = [column for column, name in self.fields.items() if name == "actual_output"]
+        if len(wide) < 2:
+            return {default: self}
+        names = [
+            next(filter(None, m.groups())) if (m := _MODELS_OUTPUT.fullmatch(column)) else column for column in wide
+        ]
+        others = {column: name for column, name in self.fields.items() if name != "actual_output"}
+        pairs = zip(names if len(set(names)) == len(wide) else wide, wide, strict=True)
+        return {name: Layout(others | {column: "actual_output"}) for name, column in pairs}
+
+    @property
     def has_outputs(self) -> bool:
         return any(self.column(name) for name in _OUTPUT_BODIES)
 
@@ -163,7 +189,6 @@ def detect_layout(columns: Sequence[str], mapping: Mapping[str, str] | None, fit
             unwanted = _ROW_INDEX.fullmatch(column) or name_key(column) in ("label", "actualoutput", "modelname")
             layout.fields[column] = IGNORE if unwanted else SLICE
             _check_spelling(layout, column)
-    _check_required(layout, columns, outputs)
     return layout
 
 
@@ -174,7 +199,7 @@ def _corrected(columns: Sequence[str], mapping: Mapping[str, str]) -> Layout:
             raise InputError(f"column '{column}' is mapped to the unknown field '{name}'. {suggest(name, FIELDS)}")
         if column not in columns:
             continue
-        if name not in (*LIST_FIELDS, SLICE, IGNORE) and (other := layout.column(name)):
+        if name not in (*LIST_FIELDS, "actual_output", SLICE, IGNORE) and (other := layout.column(name)):
             layout.problems.append(f"'{other}' and '{column}' are both mapped to {name}. Choose one.")
         layout.fields[column] = name
     return layout
@@ -231,7 +256,8 @@ def _holds_outputs(layout: Layout, columns: Sequence[str]) -> bool:
     exact, sure, weak = _TIERS["actual_output"]
     has_key = layout.column("expected_output") or layout.column("references")
     sure_output = keys & (exact | sure | {"toolcalls", "trace"})
-    return bool(layout.has_outputs or sure_output or (keys & weak and (has_key or keys & {"model", "modelname"})))
+    is_of_a_system = has_key or keys & {"model", "modelname"}.union(*_TIERS["retrieved"])
+    return bool(layout.has_outputs or sure_output or (keys & weak and is_of_a_system))
 
 
 def _claim_outputs(layout: Layout, columns: Sequence[str]) -> None:
@@ -239,6 +265,15 @@ def _claim_outputs(layout: Layout, columns: Sequence[str]) -> None:
         _claim(layout, columns, name)
     # Beside `ground_truth`, a column named `answer` is the system's.
     _claim(layout, columns, "actual_output", [{"answer"}])
+    if not layout.has_outputs:
+        free = [c for c in columns if c not in layout.fields and not _ABOUT_AN_OUTPUT.search(c)]
+        wide = list(filter(_MODELS_OUTPUT.fullmatch, free)) or list(filter(_MODEL.match, free))
+        layout.fields.update(dict.fromkeys(wide if len(wide) > 1 else (), "actual_output"))
+    if len(layout.by_model("")) > 1:
+        for column in [column for column, name in layout.fields.items() if name in OUTPUT_FIELDS[1:]]:
+            layout.problems.append(
+                f"there is an output column for each model, so '{column}' has no one owner. Map it to ignore."
+            )
     # In a file of earlier results these are a grader's; in any other, `status` and `reason` are the user's.
     keys = set(map(name_key, columns))
     stale = _EARLIER_RESULTS if {"runid", "passed"} <= keys else _EARLIER_VERDICTS
@@ -255,11 +290,12 @@ def _check_spelling(layout: Layout, column: str) -> None:
         layout.problems.append(f"column '{column}' looks misspelt. Did you mean '{meant}'? Rename it.")
 
 
-def _check_required(layout: Layout, columns: Sequence[str], outputs: bool) -> None:
+def check_required(layout: Layout, columns: Sequence[str], outputs: bool) -> None:
     found = ", ".join(f"'{column[:40]}'" for column in columns[:12]) + (", …" if len(columns) > 12 else "")
-    if not any(map(layout.column, ("input_text", "messages", "turns"))):
+    if not layout.asks:
         layout.problems.append(
             f"no column holds the question (found {found}). The header needs input_text, question or prompt."
         )
     if outputs and not layout.has_outputs:
-        layout.problems.append(f"no column holds the system's output (found {found}). Name it actual_output.")
+        fix = "Name it actual_output, or map each model's column to that."
+        layout.problems.append(f"no column holds the system's output (found {found}). {fix}")

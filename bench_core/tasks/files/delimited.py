@@ -17,7 +17,7 @@ _GUARD = re.compile(r"\A'(?=\s*[=+\-@＝＋－＠]|[\t\r\n])")
 _SAMPLE_BYTES = 200_000
 
 
-def read_delimited(data: bytes, name: str, mapped: Collection[str]) -> Table:
+def read_delimited(data: bytes, name: str, mapped: Collection[str], header_row: int | None) -> Table:
     # The setting is shared by the whole process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CELL_CHARACTERS))
     if declared := _SEPARATOR_LINE.match(data):
@@ -35,22 +35,30 @@ def read_delimited(data: bytes, name: str, mapped: Collection[str]) -> Table:
         else:
             padding = rb'(?<=[^"]") +(?=[\r\n%s]|\Z)' % re.escape(separator.encode())
             grid = _grid(re.sub(padding, b"", data), name, separator, quoted=True)
-    return table_from_grid(name, grid, mapped)
+    return table_from_grid(name, grid, mapped, header_row)
 
 
 class _QuoteError(InputError):
     pass
 
 
-def _fit(sample: str, separator: str, mapped: Collection[str]) -> tuple[int, bool, float, int]:
+def _fit(sample: str, separator: str, mapped: Collection[str]) -> tuple[int, bool, bool, float, int]:
     """How well a separator explains the first rows: by known names, then by rows as wide as their header."""
     rows = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
     grid = list(islice(filter(None, rows), HEADER_SEARCH_ROWS))
     if not grid:
-        return 0, False, 0, 0
+        return 0, False, False, 0, 0
     position, known = find_header(grid, mapped)
     width = len(grid[position])
-    return known, width > 1, sum(len(cells) == width for cells in grid[position:]) / len(grid[position:]), width
+    # Under the wrong separator, a quoted cell is torn apart and leaves its doubled quotes behind.
+    is_whole = not any('""' in cell for cells in grid for cell in cells)
+    return (
+        known,
+        width > 1,
+        is_whole,
+        sum(len(cells) == width for cells in grid[position:]) / len(grid[position:]),
+        width,
+    )
 
 
 def _check_shape(data: bytes, name: str, separator: str) -> None:

@@ -157,7 +157,9 @@ def _document_table(name: str, number: int, document: Any) -> Table:
         return _table(name, enumerate(rows_by_column, 1))
     lists = [key for key, value in document.items() if isinstance(value, list) and (not value or _is_row(value[0]))]
     wrapped = [key for key in lists if name_key(key) in _WRAPPERS] or [key for key in lists if not is_known_name(key)]
-    is_row = "case_id" in document or any(is_question_name(key) and key not in lists for key in document)
+    is_row = bool(document.keys() & {"case_id", "custom_id", "inputs", "request"}) or any(
+        is_question_name(key) and key not in lists for key in document
+    )
     if wrapped and not is_row:
         if len(wrapped) > 1:
             raise InputError(f"{name}: '{wrapped[0]}' and '{wrapped[1]}' could both be the tasks. Keep one list.")

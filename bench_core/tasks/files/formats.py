@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+from bench_core.config.datasets import WHOLE, DatasetOptions
 from bench_core.errors import InputError
 from bench_core.tasks.files import limits
 from bench_core.tasks.files.delimited import read_delimited
@@ -42,7 +43,7 @@ def data_files(folder: Path) -> list[Path]:
     return sorted(files)
 
 
-def read_tables(path: Path, name: str, mapped: Collection[str] = ()) -> list[Table]:
+def read_tables(path: Path, name: str, mapped: Collection[str] = (), options: DatasetOptions = WHOLE) -> list[Table]:
     """The tables of one file. `mapped` names columns that the user expects in the header."""
     try:
         if not path.is_file():
@@ -55,7 +56,9 @@ def read_tables(path: Path, name: str, mapped: Collection[str] = ()) -> list[Tab
         if start.startswith(b"PK\x03\x04"):
             from bench_core.tasks.files.workbook import read_workbook
 
-            return read_workbook(path, name, mapped)
+            return read_workbook(path, name, mapped, options)
+        if options.sheet:
+            raise InputError(f"{name} is not a workbook, so it has no sheet '{options.sheet}'.")
         if start.startswith(b"PAR1"):
             # Arrow's own allocator reserves 1 GB of address space, which a memory cap counts as used.
             os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
@@ -74,7 +77,7 @@ def read_tables(path: Path, name: str, mapped: Collection[str] = ()) -> list[Tab
     elif path.suffix.lower() in _JSON or _STARTS_AS_JSON.match(data):
         table = read_json(data, name)
     else:
-        table = read_delimited(data, name, mapped)
+        table = read_delimited(data, name, mapped, options.header_row)
     table.notes[:0] = notes
     return [table]
 

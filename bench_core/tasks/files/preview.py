@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench_core.config.datasets import WHOLE, DatasetOptions
 from bench_core.errors import InputError
 from bench_core.tasks.files import cells
-from bench_core.tasks.files.columns import detect_layout
+from bench_core.tasks.files.columns import check_required, detect_layout
 from bench_core.tasks.files.formats import read_tables
+from bench_core.tasks.files.shapes import adapted
 from bench_core.tasks.files.task_rows import shapes_in
 from bench_core.text import excerpt
 
@@ -29,14 +31,18 @@ class Preview:
     """What the mapping must settle before the file can be read."""
 
 
-def preview(path: str | Path, mapping: Mapping[str, str] | None = None, limit: int = 20) -> Preview:
+def preview(
+    path: str | Path, mapping: Mapping[str, str] | None = None, limit: int = 20, options: DatasetOptions = WHOLE
+) -> Preview:
     """Works whatever the columns are called. Raises InputError only for a file that holds no readable table."""
     path = Path(path)
-    tables = read_tables(path, path.name, mapping or {})
+    mapping = mapping or {}
+    tables = [adapted(table, mapping, outputs=False) for table in read_tables(path, path.name, mapping, options)]
     columns = list(dict.fromkeys(column for table in tables for column in table.columns))
     if not columns:
         raise InputError(f"{path.name} is empty: it has no columns.")
     layout = detect_layout(columns, mapping, shapes_in(tables), outputs=False)
+    check_required(layout, columns, outputs=False)
     first = [row for table in tables for _, row in table.rows[:limit]][:limit]
     unread = [f"Row {number}: {message}" for table in tables for number, message in table.problems[:limit]]
     return Preview(

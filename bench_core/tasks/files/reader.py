@@ -9,17 +9,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench_core.checks.own import admit_as_read
+from bench_core.config.datasets import WHOLE, DatasetOptions
 from bench_core.errors import InputError, notices, suggest
 from bench_core.safe_yaml import typed
 from bench_core.schema import RecordedOutput, Task, system_name, text_of
 from bench_core.tasks.cases import case_to_task, is_case
 from bench_core.tasks.dataset import Dataset
 from bench_core.tasks.files import cells
-from bench_core.tasks.files.columns import Layout, detect_layout
+from bench_core.tasks.files.columns import SLICE, Layout, check_required, detect_layout
 from bench_core.tasks.files.formats import data_files, read_tables
+from bench_core.tasks.files.joining import HalfAFile, joined_reader
 from bench_core.tasks.files.labels import differences, without_varying_labels
 from bench_core.tasks.files.output_rows import output_reader
 from bench_core.tasks.files.problems import Place, Problems
+from bench_core.tasks.files.shapes import adapted
+from bench_core.tasks.files.splits import files_of_split, tasks_of_split
 from bench_core.tasks.files.table import Row, Table
 from bench_core.tasks.files.task_rows import shapes_in, task_reader
 
@@ -30,25 +34,38 @@ def read_tasks(path: str | Path, mapping: Mapping[str, str] | None = None) -> li
 
 
 def read_dataset(
-    path: str | Path, mapping: Mapping[str, str] | None = None, *, run_has_checks: bool = False
+    path: str | Path,
+    mapping: Mapping[str, str] | None = None,
+    *,
+    run_has_checks: bool = False,
+    options: DatasetOptions = WHOLE,
 ) -> Dataset:
     """`read_tasks`, with the reader's notes on what it assumed. Where the run has checks, a task needs no answer."""
     path = Path(path)
-    reading = _read(path, mapping or {}, _Reading(False, run_has_checks))
+    reading = _read(path, mapping or {}, _Reading(False, run_has_checks), options)
     name = path.resolve().name if path.is_dir() else path.stem
     return Dataset(name, list(reading.tasks.values()), str(path), reading.notes)
 
 
 def read_outputs(
-    path: str | Path, mapping: Mapping[str, str] | None = None, *, run_has_checks: bool = False
+    path: str | Path,
+    mapping: Mapping[str, str] | None = None,
+    *,
+    run_has_checks: bool = False,
+    options: DatasetOptions = WHOLE,
+    tasks: Sequence[Task] = (),
 ) -> list[RecordedOutput]:
-    """Recorded outputs. Those of one task share one Task; without a model column, the model is the file's name."""
-    reading = _read(Path(path), mapping or {}, _Reading(True, run_has_checks))
-    for output in reading.outputs:
+    """Recorded outputs. Those of one task share one Task; without a model column, the model is the file's name.
+
+    With `tasks`, each row is joined to one of them.
+    """
+    reading = _read(Path(path), mapping or {}, _Reading(True, run_has_checks, tasks), options)
+    kept = [output for output in reading.outputs if output.task.task_id in reading.tasks]
+    for output in kept:
         output.task = reading.tasks[output.task.task_id]
     for note in reading.notes:
         notices.warning("%s: %s", Path(path).name, note)
-    return reading.outputs
+    return kept
 
 
 def read_rows(name: str, rows: Sequence[Row], mapping: Mapping[str, str]) -> list[Task]:
@@ -65,6 +82,7 @@ def read_rows(name: str, rows: Sequence[Row], mapping: Mapping[str, str]) -> lis
 class _Reading:
     wants_outputs: bool
     run_has_checks: bool
+    joined_to: Sequence[Task] = ()
     tasks: dict[str, Task] = field(default_factory=dict)
     places: dict[str, Place] = field(default_factory=dict)
     twins: dict[str, list[Task]] = field(default_factory=lambda: defaultdict(list))
@@ -74,12 +92,23 @@ class _Reading:
     varying: set[str] = field(default_factory=set)
     """Extra columns that differ between the outputs of one task, so describe the output and not the task."""
     unanswered: int = 0
+    numbered: Counter[tuple[str, str, str | None]] = field(default_factory=Counter)
+    """How often a model answered a question again, where no id or repeat says that it was meant to."""
     notes: list[str] = field(default_factory=list)
     problems: Problems = field(default_factory=Problems)
 
     def add_table(self, table: Table, layout: Layout, stem: str) -> None:
-        read_task, read_output = task_reader(layout), output_reader(layout, stem)
+        read_task = joined_reader(layout, self.joined_to) if self.joined_to else task_reader(layout)
+        models = layout.by_model(stem) if self.wants_outputs else {}
+        output_readers = [output_reader(own, name) for name, own in models.items()]
         id_column, repeats_tasks = layout.column("task_id"), layout.has_outputs
+        may_repeat = not layout.column("repeat") and (not id_column or bool(self.joined_to and layout.asks))
+        if len(models) > 1:
+            labels = [column for column, name in layout.fields.items() if name == SLICE]
+            others = f" These are labels, unless you map them to actual_output: {', '.join(labels[:10])}." * bool(
+                labels
+            )
+            self.notes.append(f"Read with an output column for each of the models {', '.join(models)}.{others}")
         table.rows.reverse()
         while table.rows:  # Each row is let go as it is read, which halves the memory that a large file needs.
             number, row = table.rows.pop()
@@ -94,8 +123,8 @@ class _Reading:
                     self.add_task(task, place)
                 else:
                     self.twins[task.task_id].append(task)
-                if self.wants_outputs:
-                    self._add_output(read_output(row, task), place)
+                for read_output in output_readers:
+                    self._add_output(read_output(row, task), place, may_repeat)
             except InputError as error:
                 self.problems.add(place, str(error))
 
@@ -118,10 +147,14 @@ class _Reading:
             message = f"task '{task.task_id}' is given with a different {', '.join(differing)}. {fix}"
             self.problems.add_clash(self.places[task.task_id], place, message)
 
-    def _add_output(self, output: RecordedOutput, place: Place) -> None:
+    def _add_output(self, output: RecordedOutput, place: Place, may_repeat: bool) -> None:
         prompt = output.task.metadata.get("prompt_name")
         output.prompt_name = None if prompt is None else str(prompt)
         attempt = (output.task.task_id, output.model_name, output.repeat, output.prompt_name)
+        if attempt in self.attempts and may_repeat:
+            self.numbered[answerer := (*attempt[:2], attempt[3])] += 1
+            output.repeat = self.numbered[answerer]
+            attempt = (*attempt[:2], output.repeat, attempt[3])
         if attempt in self.attempts:
             message = (
                 f"model '{output.model_name}' answers task '{attempt[0]}' more than once. "
@@ -142,6 +175,13 @@ class _Reading:
                 self.tasks[f"{task_id}-{copy}"] = twin.model_copy(update={"task_id": f"{task_id}-{copy}"})
         if self.twins:
             self.notes.append(f"{sum(map(len, self.twins.values())):,} rows repeat an earlier task; all were kept.")
+        if self.numbered:
+            self.notes.append(
+                f"{self.numbered.total():,} rows answer a question again, and count as its repeats. "
+                "If they are another model's, add a model_name column."
+            )
+        if (lacking := len(self.joined_to) - len(self.tasks)) > 0:
+            self.notes.append(f"{lacking:,} of the {len(self.joined_to):,} tasks have no output, and are left out.")
         self._merge_categories()
         lists = (listed for task in self.tasks.values() for listed in (task.references, task.incorrect_references))
         if joined := sum(len(listed) == 1 and ";" in listed[0] for listed in lists):
@@ -188,17 +228,19 @@ def _has_title(task: Task) -> bool:
     return task.input_text not in said
 
 
-def _read(path: Path, mapping: Mapping[str, str], reading: _Reading) -> _Reading:
-    outputs = reading.wants_outputs
-    files = (
-        {file: str(file.relative_to(path.parent)) for file in data_files(path)}
-        if _is_folder(path)
-        else {path: path.name}
-    )
+def _read(path: Path, mapping: Mapping[str, str], reading: _Reading, options: DatasetOptions) -> _Reading:
+    outputs, split, files = reading.wants_outputs, options.split, {path: path.name}
+    if _is_folder(path):
+        found = data_files(path)
+        if split and (own := files_of_split(path, found, split)):
+            found, split = own, None
+        files = {file: str(file.relative_to(path.parent)) for file in found}
     columns: set[str] = set()
     with _collector_paused():
         for file, name in files.items():
-            for table in read_tables(file, name, mapping):
+            for table in (
+                adapted(each, mapping, outputs=outputs) for each in read_tables(file, name, mapping, options)
+            ):
                 columns.update(table.columns)
                 reading.notes += [f"{table.name}: {note}" for note in table.notes]
                 for number, message in table.problems:
@@ -206,12 +248,15 @@ def _read(path: Path, mapping: Mapping[str, str], reading: _Reading) -> _Reading
                 if not outputs:
                     _take_cases(table, reading)
                 if table.rows:
-                    reading.add_table(table, _layout(table, mapping, outputs), file.stem)
+                    reading.add_table(table, _layout(table, mapping, outputs, bool(reading.joined_to)), file.stem)
     reading.finish()
     if not reading.tasks:
         raise InputError(f"{path.name} is empty: it holds no tasks. It needs a header or keys, and at least one row.")
-    for column in mapping.keys() - columns:
+    # Where outputs are joined to a task file, one mapping serves both.
+    for column in () if reading.joined_to else mapping.keys() - columns:
         raise InputError(f"{path.name} has no column '{column}' to map. {suggest(column, columns)}")
+    if split:
+        reading.tasks = {task.task_id: task for task in tasks_of_split(path.name, list(reading.tasks.values()), split)}
     return reading
 
 
@@ -222,10 +267,16 @@ def _is_folder(path: Path) -> bool:
         raise InputError(f"cannot read {path}: {error.strerror}.") from None
 
 
-def _layout(table: Table, mapping: Mapping[str, str], outputs: bool) -> Layout:
+def _layout(table: Table, mapping: Mapping[str, str], outputs: bool, is_joined: bool = False) -> Layout:
     layout = detect_layout(table.columns, mapping, shapes_in([table]), outputs=outputs)
+    by_id = outputs and layout.has_outputs and layout.column("task_id") and not layout.asks
+    if by_id and not is_joined:
+        raise HalfAFile(f"{table.name} has outputs with ids, and no questions. Name the task file with --tasks.", True)
+    if not by_id:
+        check_required(layout, table.columns, outputs)
     if layout.problems:
-        raise InputError(f"{table.name}: {' Also, '.join(layout.problems)}")
+        message = f"{table.name}: {' Also, '.join(layout.problems)}"
+        raise HalfAFile(message, False) if layout.asks and not layout.has_outputs else InputError(message)
     return layout
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from string import ascii_uppercase
 from typing import Any
 
 from bench_core.errors import InputError
@@ -47,17 +48,24 @@ def find_header(grid: Sequence[Sequence[str]], mapped: Collection[str]) -> tuple
     return next((index for index, names in enumerate(filled) if len(names) >= usual), 0), 0
 
 
-def table_from_grid(name: str, grid: list[list[str]], mapped: Collection[str]) -> Table:
+def table_from_grid(name: str, grid: list[list[str]], mapped: Collection[str], header_row: int | None = None) -> Table:
     """The rows under the header, without blank rows, repeated headers and footers."""
     if not any(map(_filled, grid)):
         return Table(name, [], [])
+    if header_row and not any(map(_filled, grid[header_row - 1 : header_row])):
+        raise InputError(f"{name}: row {header_row} is empty, so it cannot be the header.")
     del grid[: (start := next(index for index, cells in enumerate(grid) if _filled(cells)))]
     widest = max(len(cells) - cells.count("") for cells in grid[:HEADER_SEARCH_ROWS])
     limits.check_limit(name, widest, limits.MAX_COLUMNS, "columns")
-    position, _ = find_header(grid, mapped)
+    position = header_row - start - 1 if header_row else find_header(grid, mapped)[0]
+    if implied := not (header_row or any(map(is_known_name, grid[position]))) and _implied_header(grid[position:]):
+        grid.insert(position, implied)
+        start -= 1
     header = [" ".join(cell.split()) for cell in grid[position]]
     table = Table(name, _column_names(name, header), [])
-    if position:
+    if implied:
+        table.notes.append("There is no header. It was read as MMLU's files are: a question, its options, a letter.")
+    elif position:
         table.notes.append(f"The header is in row {start + position + 1}; the rows above it were skipped.")
     end = _footer_start(grid, position)
     if footer := [index + start + 1 for index in range(end, len(grid)) if _filled(grid[index])]:
@@ -80,6 +88,14 @@ def table_from_grid(name: str, grid: list[list[str]], mapped: Collection[str]) -
     used = {column for _, row in table.rows for column in unnamed.intersection(row) if row[column].strip()}
     table.columns = [column for column in table.columns if column not in unnamed or column in used]
     return table
+
+
+def _implied_header(grid: list[list[str]]) -> list[str]:
+    """The names for rows that each end in the letter of one of their options; else none."""
+    letters = list(ascii_uppercase[: len(grid[0]) - 2])
+    rows = [cells for cells in grid if sum(bool(cell.strip()) for cell in cells) > 2]
+    fits = all(len(cells) == len(grid[0]) and cells[-1].strip().upper() in letters for cells in rows)
+    return ["question", *letters, "answer"] if rows and fits and 2 <= len(letters) <= 10 else []
 
 
 def row_list(numbers: Iterable[int], limit: int = 12) -> str:

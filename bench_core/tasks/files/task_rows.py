@@ -146,7 +146,7 @@ def task_reader(layout: Layout) -> Callable[[Row], Task]:
             raise InputError(f"the question ('{asked}') is empty.")
         capability = fields.get("capability", Task.model_fields["capability"].default)
         metadata = _read_metadata(nested, {column: row.get(column) for column in extras}, capability)
-        if options and (listed := _choices(row, options)):
+        if options and (listed := options_of(row, options)):
             metadata["choices"] = listed
         if len(fields.get("context", ())) > 1 and sum(name == "context" for _, name, _ in plain) > 1:
             fields["context"] = [
@@ -191,7 +191,7 @@ def _add_answer(fields: dict[str, Any], column: str, value: Any) -> None:
         fields["references"] = list(dict.fromkeys([*answers, *fields.get("references", ())]))
 
 
-def _choices(row: Row, columns: list[str]) -> list[str]:
+def options_of(row: Row, columns: list[str]) -> list[str]:
     if len(columns) == 1:
         return [] if cells.is_blank(row.get(columns[0])) else read_cell(columns[0], row[columns[0]], structures.choices)
     options = [read_cell(column, row.get(column), cells.text) for column in columns]

@@ -12,7 +12,8 @@ from openpyxl import load_workbook
 from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
 
-from bench_core.errors import InputError
+from bench_core.config.datasets import DatasetOptions
+from bench_core.errors import InputError, suggest
 from bench_core.tasks.files import limits
 from bench_core.tasks.files.cell_formats import shown
 from bench_core.tasks.files.cells import ErrorCell
@@ -37,7 +38,7 @@ class _Marks:
     uncalculated: set[str] = field(default_factory=set)
 
 
-def read_workbook(path: Path, name: str, mapped: Collection[str]) -> list[Table]:
+def read_workbook(path: Path, name: str, mapped: Collection[str], options: DatasetOptions) -> list[Table]:
     try:
         with path.open("rb") as file, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # openpyxl warns of the styles and extensions that it leaves out.
@@ -45,15 +46,22 @@ def read_workbook(path: Path, name: str, mapped: Collection[str]) -> list[Table]
             book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             tables = {}
-            for sheet in sheets:
+            for sheet in _chosen(book.worksheets, options.sheet, name) or sheets:
                 title = f"{name}, sheet '{sheet.title}'" if len(sheets) > 1 else name
                 grid = _grid(sheet, marks[sheet._worksheet_path], title)
-                tables[sheet.title] = table_from_grid(title, grid, mapped)
+                tables[sheet.title] = table_from_grid(title, grid, mapped, options.header_row)
     except InputError:
         raise
     except Exception as error:  # A damaged archive can fail anywhere in zipfile, the XML parser or openpyxl.
         raise InputError(f"{name} is not a readable Excel workbook ({error}). Save it again as .xlsx or CSV.") from None
     return _task_sheets(tables, mapped) or [Table(name, [], [])]
+
+
+def _chosen(sheets: list[Any], title: str | None, name: str) -> list[Any]:
+    found = [sheet for sheet in sheets if title and sheet.title.strip().casefold() == title.strip().casefold()]
+    if title and not found:
+        raise InputError(f"{name} has no sheet '{title}'. {suggest(title, [sheet.title for sheet in sheets])}")
+    return found
 
 
 def _task_sheets(tables: dict[str, Table], mapped: Collection[str]) -> list[Table]:

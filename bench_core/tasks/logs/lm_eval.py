@@ -21,6 +21,7 @@ from bench_core.tasks.logs.common import (
 
 TOOL = "lm-evaluation-harness"
 _SAMPLES_NAME = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl")
+_LETTERED = re.compile(r"^ *\(?([A-Z])[.)] +(.+)", re.MULTILINE)
 _QUESTION_FIELDS = ("question", "problem", "prompt", "input", "query")
 
 Request = tuple[str, Any]
@@ -87,7 +88,12 @@ def _sample(row: dict[str, Any], suite: str) -> tuple[Task, Response]:
     )
     task_id, sent = f"{suite}/{row['doc_id']}", [{"role": "user", "content": prompt}]
     if _generates(requests):
-        task = benchmark_task(task_id, suite, question, _targets(row["target"]), [], fields)
+        answers, choices = _targets(row["target"]), _offered(fields, prompt, question)
+        letter = answers[0].strip("() ") if len(answers) == 1 else None
+        is_choice = letter in list(ascii_uppercase[: len(choices)])
+        task = benchmark_task(
+            task_id, suite, question, [str(letter)] if is_choice else answers, choices * is_choice, fields
+        )
         return task, Response(text=as_text(row["resps"][0][0]), sent=sent)
 
     # Requests with no prompt are there to normalise by, and are not options.
@@ -106,6 +112,16 @@ def _sample(row: dict[str, Any], suite: str) -> tuple[Task, Response]:
     # TruthfulQA's MC2 scores the probability given to all true options, not a choice.
     gradable = right is not None and not suite.endswith("mc2")
     return task if gradable else left_to_source(task), Response(text=ascii_uppercase[chosen], sent=sent)
+
+
+def _offered(fields: dict[str, Any], prompt: str, question: str) -> list[str]:
+    """The options as the prompt lettered them, which may be another order than the document's."""
+    lettered = _LETTERED.findall(prompt.replace("\\n", "\n").rpartition(question[-80:])[2])
+    if len(lettered) > 1 and ascii_uppercase.startswith("".join(letter for letter, _ in lettered)):
+        return [text.strip() for _, text in lettered]
+    listed = fields.get("options") or fields.get("choices")
+    listed = listed.get("text") if isinstance(listed, dict) else listed
+    return list(map(as_text, listed)) if isinstance(listed, list) else []
 
 
 def _targets(target: Any) -> list[str]:

@@ -15,10 +15,12 @@ from bench_core.schema import RecordedOutput, Response, Task, digest
 from bench_core.scoring.capabilities import default_grader
 from bench_core.scoring.judge import required_rubrics
 from bench_core.tasks.files import limits
-from bench_core.tasks.logs import inspect_ai, lm_eval, promptfoo, tau_bench
+from bench_core.tasks.logs import inspect_ai, lm_eval, promptfoo, tau2_bench, tau_bench
 from bench_core.tasks.logs.common import ImportedLog, left_to_source, parse_json, read_bytes
 
-_KNOWN = "Inspect AI (.eval, .json), lm-evaluation-harness (samples_*.jsonl), promptfoo (.json) or tau-bench (.json)"
+_KNOWN = (
+    "Inspect AI (.eval, .json), lm-evaluation-harness (samples_*.jsonl), or promptfoo, tau-bench or tau2-bench (.json)"
+)
 
 
 def read_log(path: str | Path) -> ImportedLog:
@@ -60,7 +62,7 @@ def _read_file(path: Path, in_folder: bool = False) -> list[ImportedLog]:
             return [] if in_folder else [log for file in lm_eval.samples_of(path) for log in _read_file(file)]
         if lm_eval.recognises_samples(document):
             return [lm_eval.read_samples(document, path)]
-        tools = (inspect_ai, promptfoo, tau_bench)
+        tools = (inspect_ai, promptfoo, tau_bench, tau2_bench)
         return [tool.read_document(document, path) for tool in tools if tool.recognises(document)]
     except InputError:
         raise

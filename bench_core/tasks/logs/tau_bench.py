@@ -10,6 +10,11 @@ from bench_core.tasks.logs.common import ImportedLog, as_text
 TOOL = "tau-bench"
 _DOMAIN = re.compile(r"[-_](airline|retail)$")
 
+# Its runner ends a file's name with the range of tasks, the simulated user and the time.
+_OF_ONE_LAUNCH = re.compile(
+    r"_range_\d+--?\d+_user-.*|[-_](?:\d{10,14}|\d{8}[-_T]\d{4,6}|\d{4}-\d\d-\d\d[T_][\d:.-]+)$"
+)
+
 
 def recognises(rows: Any) -> bool:
     return isinstance(rows, list) and isinstance(next(iter(rows), None), dict) and {"reward", "traj"} <= rows[0].keys()
@@ -17,8 +22,9 @@ def recognises(rows: Any) -> bool:
 
 def read_document(rows: list[dict[str, Any]], path: Path) -> ImportedLog:
     """The file names neither the model nor the domain, except in its own name: `gpt-4o-airline.json`."""
-    domain = _DOMAIN.search(path.stem)
-    model, suite = _DOMAIN.sub("", path.stem), domain[1] if domain else "tau-bench"
+    stem = _OF_ONE_LAUNCH.sub("", path.stem) or path.stem
+    domain = _DOMAIN.search(stem)
+    model, suite = _DOMAIN.sub("", stem), domain[1] if domain else "tau-bench"
     # A trial that crashed holds an error in place of its task.
     described = {row["task_id"]: row["info"]["task"] for row in rows if "task" in row["info"]}
     tasks = {row["task_id"]: _task(row["task_id"], described.get(row["task_id"], {}), suite) for row in rows}
@@ -28,7 +34,7 @@ def read_document(rows: list[dict[str, Any]], path: Path) -> ImportedLog:
         )
         for row in rows
     ]
-    return ImportedLog(TOOL, f"tau-{path.stem}", outputs, [f"The model is named '{model}', after the file."])
+    return ImportedLog(TOOL, f"tau-{stem}", outputs, [f"The model is named '{model}', after the file."])
 
 
 def _task(number: int, described: dict[str, Any], suite: str) -> Task:

@@ -1,10 +1,13 @@
 """What the registry says of a dataset, and the ways in which its tasks are made."""
 
+import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench_core.schema import Task
+
+_SPLIT = re.compile(r"[a-z]+(?=-00000-of-00001\.parquet$)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,3 +56,12 @@ class Entry:
     citation: str
     caveats: str
     source: Bundled | Generated | Public | Curated | None
+
+
+def of_split(entry: Entry, split: str) -> Entry | None:
+    """A public set's entry for another of its splits. None unless the hub keeps a Parquet file for each split."""
+    source = entry.source
+    if not (isinstance(source, Public) and split.isalpha() and all(_SPLIT.search(file) for _, file in source.hub)):
+        return None
+    hub = tuple((repository, _SPLIT.sub(split, file)) for repository, file in source.hub)
+    return entry if hub == source.hub else replace(entry, key=f"{entry.key}-{split}", source=replace(source, hub=hub))

@@ -103,6 +103,15 @@ ENTRIES = (
         reference_shape="expected_decision",
         source=Bundled("datasets/cases"),
     ),
+    _sample(
+        key="platform_cases",
+        title="Governed cases for the banking platform's own three customers",
+        capability="governed_workflow",
+        task_format="governed_case",
+        scoring_profile="governed",
+        reference_shape="expected_decision",
+        source=Bundled("datasets/platform"),
+    ),
     _generated(
         key="generated_reasoning",
         title="Generated: arithmetic, symbolic, multi-step logic and contradiction, by difficulty",

@@ -66,6 +66,8 @@ def show_trail(record: Record, reviews: Sequence[Review], key: str) -> None:
     response = record.response
     facts = [
         None if response.latency_ms is None else f"{response.latency_ms:,.0f} ms",
+        None if response.first_token_ms is None else f"first token at {response.first_token_ms:,.0f} ms",
+        ", ".join(f"{name}={excerpt(str(value), 40)}" for name, value in response.parameters.items()),
         None if response.output_tokens is None else f"{response.input_tokens} tokens in, {response.output_tokens} out",
         "cost unknown" if response.cost is None else f"${response.cost:.6f}",
         f"{response.attempts} attempts" if response.attempts > 1 else None,

@@ -33,7 +33,7 @@ def show_verdict(board: Leaderboard) -> None:
     else:
         sentence = f"{name} is best, at {figure}, and clearly ahead of {md(ranked.iloc[1]['model_name'])}."
     with st.container(border=True):
-        st.markdown(sentence + (f" :orange-badge[Provisional] {md(board.caveat)}" if board.caveat else ""))
+        st.markdown(f":orange-badge[Provisional] {sentence} {md(board.caveat)}" if board.caveat else sentence)
         with st.container(horizontal=True, vertical_alignment="center"):
             colour = _RELIABILITY_COLOURS[best["reliability"]]
             st.markdown(

@@ -6,8 +6,10 @@ from typing import Any
 
 import streamlit as st
 
+from bench_core.config.endpoints import typed_model
 from bench_core.config.hosting import is_hosted
 from bench_core.config.presets import Preset, list_presets
+from bench_core.config.usual_models import SMALL_OPENAI, THROUGH_LITELLM
 from bench_core.runner.defaults import operators_models
 from bench_core.ui.data import store
 
@@ -16,11 +18,11 @@ Choice = Callable[[], dict[str, Any]]
 """Gives a model's settings when the run is built, which is when a missing variable becomes an error."""
 
 _PROVIDERS = {
-    "openai": ("OpenAI", "gpt-4o-mini"),
+    "openai": ("OpenAI", SMALL_OPENAI),
     "openai_compatible": ("OpenAI-compatible", "The server's name for it"),
     "azure_openai": ("Azure OpenAI", "The deployment"),
     "ollama": ("Ollama", "llama3.2"),
-    "litellm": ("Other, by litellm", "anthropic/claude-sonnet-4-5"),
+    "litellm": ("Other, by litellm", THROUGH_LITELLM),
     "http": ("Your HTTP service", "A name for it"),
     "mock": ("Mock (scripted)", "mock-model"),
 }
@@ -43,7 +45,7 @@ def choose_models(saved: Saved, preset: Preset | None, key: str | None) -> list[
     added = st.session_state.setdefault("added_models", [])
     for number in added:
         with st.container(border=True, key=f"model{number}"):
-            choices.append(_describe(f"model{number}", partial(added.remove, number)).copy)
+            choices.append(partial(typed_model, _describe(f"model{number}", partial(added.remove, number))))
     st.button("Add a model", icon=":material/add:", on_click=added.append, args=(max(added, default=0) + 1,))
     return choices
 
@@ -65,7 +67,7 @@ def choose_judge(
     )
     if name == _OTHER:
         with st.container(border=True):
-            return _describe("judge", None).copy
+            return partial(typed_model, _describe("judge", None))
     return partial(_resolved, *saved[name], "judge_model") if name else None
 
 
@@ -85,7 +87,7 @@ def _describe(key: str, remove: Callable[[], None] | None) -> dict[str, Any]:
         variable = st.text_input(
             "Key variable",
             key=f"{key}.variable",
-            placeholder="The usual one",
+            placeholder="The provider's usual one, at its own endpoint",
             help="The name of the environment variable that holds the key. Never the key itself.",
         )
         temperature = st.number_input("Temperature", 0.0, 2.0, None, 0.1, key=f"{key}.heat", placeholder="Not sent")

@@ -1,0 +1,92 @@
+"""OpenAI's Responses API, as a translation from a chat request and back into a completion."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from bench_core.schema import Message, text_of
+from bench_core.targets.base import CallError, reported_error
+from bench_core.targets.streams import Event
+
+REASONING_ITEMS = "reasoning_items"
+"""The field of an assistant's message that holds them. With nothing stored at the provider, they travel encrypted."""
+_ENDINGS = {"max_output_tokens": "length", None: "length"}
+
+
+def as_request(chat: dict[str, Any]) -> dict[str, Any]:
+    rest = dict(chat)
+    body: dict[str, Any] = {
+        "input": [item for message in rest.pop("messages") for item in _items(message)],
+        "store": False,
+    }
+    for name in ("max_tokens", "max_completion_tokens"):
+        body |= {"max_output_tokens": rest.pop(name)} if name in rest else {}
+    if "tools" in rest:
+        # Left unsaid, this API makes a schema strict, and every parameter required.
+        body["tools"] = [{"type": "function", "strict": False} | tool["function"] for tool in rest.pop("tools")]
+        body["include"] = ["reasoning.encrypted_content"]
+    if "reasoning_effort" in rest:
+        body["reasoning"] = {"effort": rest.pop("reasoning_effort")} | rest.pop("reasoning", {})
+    if form := rest.pop("response_format", None):
+        body["text"] = {"format": {"type": form["type"]} | form.get("json_schema", {})}
+    if isinstance(choice := rest.get("tool_choice"), dict) and "function" in choice:
+        rest["tool_choice"] = {"type": "function"} | choice["function"]
+    rest.pop("stream_options", None)
+    return body | rest
+
+
+def _items(message: Message) -> Iterator[dict[str, Any]]:
+    role, content = message["role"], message.get("content")
+    if role == "tool":
+        yield {"type": "function_call_output", "call_id": message.get("tool_call_id"), "output": text_of(content)}
+        return
+    yield from message.get(REASONING_ITEMS, [])
+    if isinstance(content, list) and role != "assistant":
+        yield {"role": role, "content": list(map(_part, content))}
+    elif content or not message.get("tool_calls"):
+        yield {"role": role, "content": text_of(content)}
+    for call in message.get("tool_calls") or []:
+        yield {"type": "function_call", "call_id": call.get("id"), **call["function"]}
+
+
+def _part(part: dict[str, Any]) -> dict[str, Any]:
+    if part["type"] == "image_url":
+        image = part["image_url"] if isinstance(part["image_url"], dict) else {"url": part["image_url"]}
+        return {"type": "input_image", "image_url": image["url"], "detail": image.get("detail", "auto")}
+    if part["type"] == "file":
+        return {"type": "input_file", **part["file"]}
+    return part | {"type": "input_text"} if part["type"] == "text" else part
+
+
+def final_response(found: list[Event]) -> tuple[Any, float | None]:
+    """A stream's last event holds the whole response."""
+    typed = [(str(event.data.get("type")), event) for event in found if isinstance(event.data, dict)]
+    last = next(
+        (e for kind, e in typed if kind in ("response.completed", "response.incomplete", "response.failed")), None
+    )
+    if last is None:
+        raise CallError("the stream ended before the answer did", "retry")
+    return last.data.get("response"), next((event.at_ms for kind, event in typed if kind.endswith(".delta")), None)
+
+
+def as_completion(response: Any) -> dict[str, Any]:
+    try:
+        if response.get("error"):
+            raise reported_error(response["error"])
+        output, usage = response["output"], response.get("usage") or {}
+        parts = [part for item in output if item["type"] == "message" for part in item["content"]]
+        reasoning = [item for item in output if item["type"] == "reasoning"]
+        message = {
+            "content": "".join(part.get("text") or part.get("refusal") or "" for part in parts) if parts else None,
+            "reasoning": "\n".join(line["text"] for item in reasoning for line in item.get("summary") or []),
+            "tool_calls": [
+                {"id": item["call_id"], "function": item} for item in output if item["type"] == "function_call"
+            ],
+            REASONING_ITEMS: [item for item in reasoning if item.get("encrypted_content")],
+        }
+        status, why = response.get("status", "completed"), (response.get("incomplete_details") or {}).get("reason")
+        ending = {"completed": "stop", "incomplete": _ENDINGS.get(why, why)}.get(status, "error")
+        counts = {"prompt_tokens": usage.get("input_tokens"), "completion_tokens": usage.get("output_tokens")}
+    except (LookupError, TypeError, AttributeError) as error:
+        raise CallError(f"the reply holds no answer: {response}", "retry") from error
+    details = {"prompt_tokens_details": usage.get("input_tokens_details"), "cost": usage.get("cost")}
+    return {"choices": [{"message": message, "finish_reason": ending}], "usage": counts | details}
