@@ -68,13 +68,25 @@ def test_the_python_example(capsys):
     assert "parisian [scripted]" in capsys.readouterr().out
 
 
-def test_the_notebook(tmp_path, monkeypatch):
+def test_the_dataframe_example():
+    exec(blocks("docs/python.md", "python")[1])
+    assert bench_core.load_results("latest")["passed"].sum() == 40
+
+
+@pytest.mark.parametrize(
+    ("file", "texts"),
+    [
+        ("scorecard", ["solver [scripted] is better than erratic [scripted]", "vega"]),
+        ("verdict", ["new is better than old"]),
+    ],
+)
+def test_the_notebooks(tmp_path, monkeypatch, file, texts):
     for name in ("TMPDIR", "IPYTHONDIR", "JUPYTER_DATA_DIR"):
         monkeypatch.setenv(name, str(tmp_path))
-    notebook = nbformat.read(ROOT / "docs/examples/scorecard.ipynb", as_version=4)
+    notebook = nbformat.read(ROOT / f"docs/examples/{file}.ipynb", as_version=4)
     NotebookClient(notebook, timeout=300).execute()
     shown = nbformat.writes(notebook)
-    assert "solver [scripted] is better than erratic [scripted]" in shown and "vega" in shown
+    assert all(text in shown for text in texts)
 
 
 def test_the_scorecard_is_the_json_report(capbench):

@@ -37,11 +37,15 @@ def block(text: str, language: str | None = None) -> None:
 
 
 @contextmanager
-def errors_as_messages() -> Iterator[None]:
+def errors_as_messages(*, as_news: bool = False) -> Iterator[None]:
     try:
         yield
     except (InputError, StoreError) as error:
-        st.error(md(Redactor()(str(error))), icon=":material/error:")
+        said = md(Redactor()(str(error)))
+        if as_news:
+            st.info(said)
+        else:
+            st.error(said, icon=":material/error:")
 
 
 def percent(value: Any) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from bench_core.config.usual_models import SMALL_OPENAI
 from bench_core.store.database import Store
 from bench_core.store.runs import get_run, list_runs
 from tests.serving import DECISION, TOKEN, every_backend_at
@@ -115,7 +116,7 @@ def test_stored_settings_win_over_the_environment_and_choose_the_run(api, backen
         "thresholds": 0.85,
     }
     assert started(api).config["judge_model"] is None
-    assert started(api, backend="api").config["models"][0]["model"] == "gpt-4o-mini"
+    assert started(api, backend="api").config["models"][0]["model"] == SMALL_OPENAI
 
     api.post("/config/runtime", json={"sut_model": "medium", "eval_judge_backend": "api", "eval_judge_model": "large"})
     config = started(api).config

@@ -10,6 +10,7 @@ import bench_core
 from bench_core.config.hosting import Visitor
 from bench_core.config.load import load_config, parse_config
 from bench_core.config.presets import list_presets
+from bench_core.config.usual_models import SMALL_OPENAI
 from bench_core.errors import InputError
 from bench_core.runner.hosted import confine
 from bench_core.store.database import Store
@@ -124,7 +125,7 @@ def test_hosted_settings_take_the_operators_models_alone(sign_in, provider):
     with pytest.raises(InputError, match="operator's models"):
         actions.set_defaults({"sut_backend": "api", "sut_model": "the-dearest"})
     assert not actions.try_backend("sut", "api", "the-dearest").ok and not server.requests
-    assert actions.try_backend("sut", "api", "gpt-4o-mini").ok
+    assert actions.try_backend("sut", "api", SMALL_OPENAI).ok
 
 
 def test_a_run_without_a_judge_gets_the_default_one(graded, provider):

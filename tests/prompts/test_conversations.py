@@ -180,7 +180,7 @@ def test_tasks_read_back_as_they_are_printed(capbench):
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ({"messages": HISTORY}, "must end with the user's turn"),
+        ({"messages": [{"role": "system", "content": "Be brief."}]}, "must end with the user's turn"),
         ({"messages": [{"role": "usr", "content": "Hi"}]}, "Did you mean 'user'"),
         ({"question": "Q", "history": '[{"role": "user", "content": "Hi"'}, "history: expected a JSON list"),
         ({"turns": ["Hi", ""]}, "turn 2 is empty"),

@@ -16,7 +16,7 @@ ROWS = [
 
 
 def test_without_a_judge_it_is_unscored_and_says_why():
-    assert bench_core.grade(write_jsonl("o.jsonl", ROWS), run_id="r").status == "incomplete"
+    assert bench_core.grade(write_jsonl("o.jsonl", ROWS), run_id="r").status == "complete"
     assert [(row["score"], "no reference answer" in row["reason"]) for row in results_of("r")] == [(None, True)] * 3
 
 

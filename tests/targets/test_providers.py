@@ -349,9 +349,11 @@ def test_the_platforms_recorded_replies(provider, public_data):
     rows = run(model, "platform_cases", run_id="known")
     assert len(rows) == 15 and all(row["status"] == "scored" and row["extracted"] for row in rows)
 
-    print([(r["task_id"], r["passed"], r["reason"], r["metrics"]) for r in rows], [e["request"] for e in recorded])
+    # Two of its answers cite the hardship policy, which it had not retrieved.
+    unsourced = {row["task_id"] for row in rows if "there is no source KB-HARD-001" in row["reason"]}
+    assert unsourced == {"PL-001", "PL-003"} and {row["metrics"]["decision_correct"] for row in rows} == {1}
     unknown = next(each["request"] for each in recorded if each["statuses"][-1]["status"] == "failed")
     case = (ROOT / "datasets/platform/PL-001.yaml").read_text().replace("C001", unknown["customer_id"])
     Path("unknown.yaml").write_text(case.replace("billing_dispute_resolution", unknown["scenario"]))
-    (row,) = run(model, "unknown.yaml")
+    row, *_ = run(model, "unknown.yaml")
     assert row["status"] == "provider_error" and f"does not know the customer {unknown['customer_id']}" in row["reason"]

@@ -34,8 +34,9 @@ def as_utf8(data: bytes, name: str) -> tuple[bytes, list[str]]:
         if best is None or "\x00" in (text := str(best)):
             raise InputError(f"{name} is not a text file, or its encoding cannot be told. {_FIX}")
         if not best.encoding.startswith("utf"):
+            page = "cp1252" if "cp1252" in best.could_be_from_charset else best.encoding
             word = next((word for word in text.replace(",", " ").split() if not word.isascii()), "")[:30]
-            notes.append(f"The file is not UTF-8. If '{word}' is misspelt, its encoding was misjudged. {_FIX}")
+            notes.append(f"The file was read as {page}. If '{word}' is misspelt, that was misjudged. {_FIX}")
     # Joined files carry a mark at each seam, and old Windows tools end a file with Ctrl-Z.
     plain = text.encode().removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
     return plain.rstrip(b"\x1a\x00"), notes

@@ -138,7 +138,7 @@ def show_sheets(scope: Scope) -> None:
         st.info("A sheet is of one run. Choose one under Runs.")
         return
     run_id, models = scope.runs[0].run_id, tuple(scope.values("stored_model"))
-    with st.container(horizontal=True, vertical_alignment="bottom"), errors_as_messages():
+    with st.container(horizontal=True, vertical_alignment="bottom"), errors_as_messages(as_news=True):
         size = st.number_input("Answers", 1, MOST_ROWS, 100, 10, width=160)
         sheet = audit_sheet(store(), run_id, size, _labelled_check(scope), models)
         for name in (f"{run_id}-audit.xlsx", f"{run_id}-audit.csv"):

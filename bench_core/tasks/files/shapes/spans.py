@@ -63,7 +63,8 @@ def _calls(row: Row) -> Iterator[Row]:
 
 def _plain(value: dict[str, Any]) -> Any:
     """OTLP wraps each value in the name of its type."""
-    kind, inner = next(iter(value.items()), ("", None))
+    kind = next(iter(value), "")
+    inner: Any = value.get(kind)
     if kind == "kvlistValue":
         return {each["key"]: _plain(each["value"]) for each in inner.get("values", [])}
     return list(map(_plain, inner.get("values", []))) if kind == "arrayValue" else inner
