@@ -3,11 +3,13 @@ from bench_core.ui.views import compare
 
 pages.header("compare")
 a, b = compare.choose_sides()
-compare.show_verdict(a, b)
+found = compare.show_verdict(a, b)
 match url.view(
     {"flips": "Flipped tasks", "slices": "Where B loses", "sensitivity": "Does it hold?", "config": "Set-up"}
 ):
     case "flips":
+        if not url.get("field"):
+            compare.show_figures(a, b, found)
         compare.show_flips(a, b)
     case "slices":
         compare.show_regressions(a, b)

@@ -1,5 +1,6 @@
 from bench_core.ui import pages, url
-from bench_core.ui.views.datasets import show_registry, show_upload
+from bench_core.ui.views.datasets import show_registry
+from bench_core.ui.views.upload import show_upload
 
 pages.header("datasets")
 if url.view({"browse": "Browse", "upload": "Upload a file"}) == "browse":

@@ -1,10 +1,15 @@
 import streamlit as st
 
+from bench_core.store.runs import list_runs
+from bench_core.ui.data import store
 from bench_core.ui.filters import runs_with_results
-from bench_core.ui.views.overview import show_introduction, show_trend
+from bench_core.ui.views.overview import show_first_step, show_introduction, show_steps, show_trend
 from bench_core.ui.views.runs import show_runs
 
 show_introduction()
+if not list_runs(store()):
+    show_first_step()
+show_steps()
 show_trend(runs_with_results())
 st.subheader("Recent runs", anchor=False)
 show_runs(opens="leaderboard", limit=8)

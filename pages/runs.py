@@ -1,13 +1,14 @@
 import streamlit as st
 
-from bench_core.store.runs import list_runs
+from bench_core.store.runs import archived_runs, list_runs
 from bench_core.ui import pages, url
 from bench_core.ui.data import store
 from bench_core.ui.filters import say_no_results
 from bench_core.ui.views.runs import show_run, show_runs
 
 pages.header("runs")
-runs = {run.run_id: run for run in list_runs(store())}
+archived = archived_runs(store())
+runs = {run.run_id: run for run in sorted(list_runs(store()), key=lambda run: run.run_id in archived)}
 if not runs:
     say_no_results()
 show_run(runs[url.named("Run", "run", list(runs), width=420)])

@@ -1,8 +1,12 @@
-from bench_core.ui import pages
+from bench_core.ui import pages, url
 from bench_core.ui.filters import choose_scope
 from bench_core.ui.views.slices import show_discovered, show_field
+from bench_core.ui.views.themes import show_themes
 
 pages.header("slices")
 scope = choose_scope(model=True)
-show_discovered(scope)
-show_field(scope)
+if url.view({"slices": "By your columns", "themes": "By what the failures share"}) == "themes":
+    show_themes(scope)
+else:
+    show_discovered(scope)
+    show_field(scope)

@@ -1,7 +1,7 @@
 """Search slices of one or two conditions for weakness or regression, with false-discovery control.
 
-The search is over what a task is, so `output_length` takes no part. A task counts once, however many models and
-repeats it has.
+The search is over what a task is, so `output_length` and reviewers' tags take no part. A task counts once,
+however many models and repeats it has.
 """
 
 from collections.abc import Callable, Iterator
@@ -26,11 +26,12 @@ from bench_core.analysis.arrays import (
     renumber,
     totals,
 )
+from bench_core.analysis.columns import TAG
 from bench_core.analysis.intervals import ALPHA, cluster_rates
 from bench_core.analysis.paired import benjamini_hochberg, sign_test
 from bench_core.analysis.pairing import CHANGE_COLUMNS, overall_change, pair
 from bench_core.analysis.shortfall import Parents
-from bench_core.analysis.slices import Condition, describe, slice_labels, sliceable_fields
+from bench_core.analysis.slices import Condition, describe, holds_codes, slice_labels, sliceable_fields
 
 FEWEST_CLUSTERS = 6
 MOST_FINDINGS = 12
@@ -110,7 +111,8 @@ def _search(tasks: pd.DataFrame, values: Floats, cluster: Codes, also: SliceTest
     Its p-value is the largest of those tests'. Single conditions and pairs are corrected as separate families, so that
     the many pairs do not drown the few singles.
     """
-    labels = {field: slice_labels(tasks, field) for field in sliceable_fields(tasks) if field != "output_length"}
+    fields = (field for field in sliceable_fields(tasks) if field != "output_length" and not field.startswith(TAG))
+    labels = {field: slice_labels(tasks, field, exact=holds_codes(tasks, field)) for field in fields}
     if not labels:
         return []
     cluster, distinct = renumber(cluster, int(cluster.max()) + 1)

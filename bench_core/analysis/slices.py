@@ -41,13 +41,26 @@ def describe(conditions: Sequence[Condition]) -> str:
     )
 
 
-def slice_labels(frame: pd.DataFrame, field: str) -> pd.Categorical:
+def exact_values(frame: pd.DataFrame, field: str) -> int | None:
+    """How many a numeric field has, where it can be sliced by them as well as by ranges."""
+    count = int(frame[field].nunique()) if _is_numeric(frame, field) else 0
+    return count if _MOST_EXACT_VALUES < count <= _MOST_LABELS else None
+
+
+def holds_codes(frame: pd.DataFrame, field: str) -> bool:
+    """Such as years or store numbers: a few large whole numbers, each of which many rows share."""
+    if not field.startswith(META) or (count := exact_values(frame, field)) is None:
+        return False
+    return bool(10 * count <= len(frame) and frame[field].min() >= 100 and (frame[field].dropna() % 1 == 0).all())
+
+
+def slice_labels(frame: pd.DataFrame, field: str, *, exact: bool = False) -> pd.Categorical:
     """Each row's label. Numbers fall into up to five ranges of similar size with round edges, in numeric order.
 
     A label spells out its range ("< 200", "200 to < 300", "≥ 300", "4"), so it means the same in any frame.
     """
     if _is_numeric(frame, field):
-        code, labels = _binned(_finite(frame, field))
+        code, labels = _binned(_finite(frame, field), _MOST_LABELS if exact else _MOST_EXACT_VALUES)
     else:
         code, labels = codes(frame[field])[0], [str(name) for name in frame[field].astype("category").cat.categories]
     # A real value spelt like the label for missing values shares it.
@@ -66,9 +79,11 @@ def slice_mask(frame: pd.DataFrame, conditions: Sequence[Condition]) -> Mask:
     return mask
 
 
-def slice_table(frame: pd.DataFrame, field: str, by: Sequence[str] = ("model_name",)) -> pd.DataFrame:
+def slice_table(
+    frame: pd.DataFrame, field: str, by: Sequence[str] = ("model_name",), exact: bool = False
+) -> pd.DataFrame:
     """`label`, the `by` columns and the figures of `pass_rates`, with the labels in their natural order."""
-    labels = slice_labels(frame, field)
+    labels = slice_labels(frame, field, exact=exact)
     # Grouped by code, as text would sort "10" before "9".
     rows = frame[list(dict.fromkeys([*by, *RATE_INPUTS]))].assign(label=labels.codes)
     table = pass_rates(rows, ["label", *by])
@@ -94,10 +109,10 @@ def _splits(frame: pd.DataFrame, field: str) -> bool:
     return bool(known.any() and (values != values[known.argmax()]).any())
 
 
-def _binned(values: Floats) -> tuple[np.ndarray, list[str]]:
+def _binned(values: Floats, most_exact: int) -> tuple[np.ndarray, list[str]]:
     known = np.sort(values[~np.isnan(values)])
     distinct = known[np.diff(known, prepend=-np.inf) > 0]
-    if len(distinct) <= _MOST_EXACT_VALUES:
+    if len(distinct) <= most_exact:
         edges, labels = distinct[1:], [_written(value) for value in distinct]
     else:
         edges = _round_edges(known, distinct)
@@ -108,9 +123,7 @@ def _binned(values: Floats) -> tuple[np.ndarray, list[str]]:
             for index, (low, high) in enumerate(pairwise(bounds))
         ]
         labels.append(f"≥ {_written(edges[-1])}")
-    code = np.zeros(len(values), dtype=np.int8)
-    for edge in edges:
-        code += values >= edge
+    code = np.searchsorted(edges, values, side="right").astype(np.int16)
     code[np.isnan(values)] = len(labels)
     return code, labels
 

@@ -54,6 +54,13 @@ def trend(
     return table.sort_values(["position", *by], ignore_index=True)
 
 
+def standing_regressions(found: pd.DataFrame) -> pd.DataFrame:
+    """Those of a `trend` by model, newest first, of which later runs have not yet won back three quarters."""
+    change = found["change"].fillna(0)
+    later = change.iloc[::-1].groupby(found["model_name"], observed=True).cumsum().iloc[::-1] - change
+    return found[found["regression"] & (later < -0.75 * change)].iloc[::-1]
+
+
 def _against_previous(
     rows: pd.DataFrame, verdicts: Floats, point: Codes, lines: Iterable[pd.Index]
 ) -> tuple[Codes, pd.DataFrame]:

@@ -203,7 +203,7 @@ def rescore(
     from bench_core.config.load import load_scoring
     from bench_core.runner import lifecycle
 
-    changes = load_scoring(
+    changes: dict[str, Any] = load_scoring(
         config, ("dataset", "dataset_options", "columns", "models"), **_scoring(threshold, grader)
     ) | {"scheduler": scheduler}
     work_on_run(workspace, as_json, lambda store, progress: lifecycle.rescore(store, run_id, progress, **changes))

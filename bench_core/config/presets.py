@@ -42,9 +42,12 @@ def list_gates() -> dict[str, Path]:
 
 
 def _yaml_files(folder: str) -> dict[str, Path]:
-    """An operator's file takes the place of a bundled one of the same name."""
-    places = dict.fromkeys([bundled(folder), Path(folder).resolve()])
-    return {path.stem: path for place in places for path in sorted([*place.glob("*.yaml"), *place.glob("*.yml")])}
+    """The operator's come first, and take the place of bundled ones of the same name."""
+    files: dict[str, Path] = {}
+    for place in (Path(folder).resolve(), bundled(folder)):
+        for path in sorted([*place.glob("*.yaml"), *place.glob("*.yml")]):
+            files.setdefault(path.stem, path)
+    return files
 
 
 def saved_models(presets: dict[str, Preset]) -> dict[str, tuple[Preset, dict[str, Any]]]:

@@ -3,7 +3,10 @@
 import os
 import subprocess
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 from threading import Thread
+from time import time
 
 from bench_core.config.paths import bundled
 from bench_core.config.run import RunConfig
@@ -11,9 +14,13 @@ from bench_core.errors import InputError
 from bench_core.runner.lifecycle import plan_to_resume
 from bench_core.runner.plan import plan_run
 from bench_core.runner.provenance import new_run
+from bench_core.schema import digest
 from bench_core.store import runs
 from bench_core.store.database import Store
+from bench_core.store.preferences import documents, save_document
 from bench_core.store.tables import Run
+
+_DOUBLE_CLICK_S = 5
 
 
 def launch(store: Store, config: RunConfig) -> Run:
@@ -22,6 +29,20 @@ def launch(store: Store, config: RunConfig) -> Run:
     run = runs.create_run(store, new_run(plan, "run", plan.calls), plan.tasks)
     start_process(store, run.run_id)
     return run
+
+
+def only_once(store: Store, what: object, start: Callable[[], Run]) -> Run:
+    """The same request again, at once or while its run is at work, is a second click and gives the same run."""
+    with store.lock(".start"):
+        last = documents(store, "started").get("last", {})
+        if last.get("mark") == digest(what):
+            with suppress(InputError):  # It has been pruned.
+                run = runs.get_run(store, last["run_id"])
+                if run.status in runs.ACTIVE or time() - last["at"] < _DOUBLE_CLICK_S:
+                    return run
+        run = start()
+        save_document(store, "started", "last", {"mark": digest(what), "run_id": run.run_id, "at": time()})
+        return run
 
 
 def relaunch(store: Store, run_id: str, max_cost: float | None = None) -> None:

@@ -1,6 +1,7 @@
 """The workspace's default system and judge: read them, change them, try them, and run the governed cases on them."""
 
 import asyncio
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from bench_core.prompts.defaults import default_prompt
 from bench_core.runner.plan import build_caller
 from bench_core.runner.preflight import Connection, try_connection
 from bench_core.store.database import Store
-from bench_core.store.preferences import read_preferences, save_preferences
+from bench_core.store.preferences import documents, read_preferences, save_document, save_preferences
 from bench_core.tasks import load_dataset
 
 GOVERNED_CASES = "governed_cases"
@@ -39,13 +40,26 @@ def change_defaults(store: Store, changes: Mapping[str, str]) -> None:
 
 
 def operators_models(store: Store, presets: dict[str, Preset]) -> dict[str, tuple[Preset, dict[str, Any]]]:
-    """The default system and judge, and then those of the configs, each by the name that a form shows."""
+    """Those saved in the app, the default system and judge, and then the configs', by the names that a form shows."""
     defaults = current_defaults(store)
     settings: dict[str, Any] = {"models": [defaults.settings("sut")], "judge_model": defaults.settings("judge")}
     own = Preset(Path.cwd() / "Settings", settings)
     judge = {f"{model['name']} (the default judge)": (own, model) for model in filter(None, [settings["judge_model"]])}
     system = {f"{model['name']} (the default)": (own, model) for model in settings["models"]}
-    return system | judge | saved_models(presets)
+    typed = {} if is_hosted() else documents(store, "model")
+    saved = Preset(Path.cwd() / "Saved", {"models": list(typed.values())})
+    return {name: (saved, model) for name, model in typed.items()} | system | judge | saved_models(presets)
+
+
+def save_model(store: Store, settings: dict[str, Any]) -> str:
+    """Under its name, for any later run. It is checked first, so that a pasted key is never stored."""
+    if is_hosted():
+        raise InputError("On this server the models are chosen among the operator's.")
+    if Redactor()(text := json.dumps(settings)) != text:
+        raise InputError("One of these fields holds a key. Give the name of its variable, under Key variable.")
+    name = parse_config({"models": [settings]}, source="The form").models[0].name
+    save_document(store, "model", name, settings)
+    return name
 
 
 def offered_models(store: Store, target: Target, backend: Backend) -> list[str]:

@@ -4,6 +4,7 @@ import asyncio
 import sys
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from concurrent.futures import wait
+from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
 from typing import Any
@@ -19,7 +20,7 @@ from bench_core.runner.writer import Writer
 from bench_core.store.database import Store
 from bench_core.store.responses import dearest_calls
 from bench_core.store.reviews import add_reviews
-from bench_core.store.runs import cancel_requested
+from bench_core.store.runs import cancel_requested, update_run
 from bench_core.store.tables import Run
 from bench_core.targets.threads import SWITCH_INTERVAL_S, DaemonThreads, close_loop, new_loop
 
@@ -57,6 +58,7 @@ class Execution:
         self._progress = progress
         self._halt: Halt | None = None
         self._deadline = float("inf")
+        self._told = "", 0.0
         self._budget = Budget(plan.config.max_cost, run.spent, dearest_calls(store, run.run_id))
         self._writer = Writer(store, run.run_id, self._budget)
         judged = plan.config.judge_model is not None
@@ -102,6 +104,8 @@ class Execution:
                     self._progress(done_before + self._grading.graded, self._run.total)
                 if not work.done() and not self._halt and cancel_requested(self._store, self._run.run_id):
                     self._stop(Halt("cancelled", "It was cancelled."))
+                if not work.done():
+                    await self._tell_trouble()
         finally:
             work.cancel()
             await asyncio.wait([work])
@@ -110,6 +114,15 @@ class Execution:
                 await caller.target.close()
         if not work.cancelled():
             work.result()
+
+    async def _tell_trouble(self) -> None:
+        """While a run is at work, its message is the latest cause of delay."""
+        callers = filter(None, [*self._plan.callers.values(), self._plan.judge])
+        trouble = "\n".join(filter(None, (caller.trouble for caller in callers)))
+        if trouble != self._told[0] and monotonic() > self._told[1] + 1:
+            self._told = trouble, monotonic()
+            with suppress(StoreError):  # The writer reports a store that cannot be written.
+                await asyncio.to_thread(update_run, self._store, self._run.run_id, message=trouble or None)
 
     async def _work(self) -> None:
         concurrency = self._plan.config.concurrency

@@ -10,6 +10,7 @@ from bench_core.errors import InputError
 from bench_core.runner.defaults import operators_models
 from bench_core.store.database import Store
 from bench_core.tasks import list_datasets
+from bench_core.tasks.catalog import BY_NAME
 
 # Settings that can name no address, file or code. Any other, a new one too, must be as a config of the operator has it.
 _FREE = {
@@ -39,7 +40,7 @@ def confine(store: Store, config: RunConfig) -> RunConfig:
     if any(model not in offered for model in filter(None, [*config.models, config.judge_model])):
         raise InputError("On this server the models and the judge are chosen among the operator's.")
     datasets = dataset_names(store) | {name for preset in presets for name in preset.dataset}
-    if not datasets.issuperset(config.dataset):
+    if not datasets.issuperset(name.removeprefix(BY_NAME) for name in config.dataset):
         raise InputError("On this server the datasets are chosen among the operator's.")
     for name in sorted(RunConfig.model_fields.keys() - _FREE - _CHECKED_ONE_BY_ONE):
         if all(getattr(config, name) != getattr(preset, name) for preset in presets):

@@ -17,7 +17,7 @@ from bench_core.runner.corrections import corrected_tasks, store_corrections
 from bench_core.runner.errands import judging_plan, send_errands
 from bench_core.runner.execute import INTERRUPTED, Ending, Execution, Progress
 from bench_core.runner.jobs import pending_jobs
-from bench_core.runner.plan import Plan, equip, plan_run
+from bench_core.runner.plan import Plan, Tasks, equip, plan_run
 from bench_core.runner.provenance import new_run, scoring_provenance, settings_hash
 from bench_core.runner.repricing import add_prices
 from bench_core.runner.second_opinions import least_certain, opinions, unsure_rows, what_changed
@@ -75,13 +75,19 @@ def plan_to_resume(store: Store, run: Run, cluster: Cluster | None = None, **cha
 
 
 def rescore(
-    store: Store, run_id: str, progress: Progress | None = None, *, scheduler: str | None = None, **changes: Any
+    store: Store,
+    run_id: str,
+    progress: Progress | None = None,
+    *,
+    scheduler: str | None = None,
+    corrected: Tasks = (),
+    **changes: Any,
 ) -> Run:
     """Score the stored responses again, with these scoring settings changed.
 
     No system is called. The judge's stored replies are used again, and it is called only if it is being changed.
-    With `dataset`, the tasks are taken from there, so that corrected references apply. Of `models`, the prices alone
-    are taken.
+    With `dataset`, the tasks are taken from there (or are given as `corrected`), so that corrected references
+    apply. Of `models`, the prices alone are taken.
     """
     prices = {
         model.name: model.price for model in validated({"models": changes.pop("models", [])}).models if model.price
@@ -92,7 +98,7 @@ def rescore(
         raise InputError(f"'{name}' is not a scoring setting, so changing it needs a new run.")
     run, stored = runs.get_run(store, run_id), runs.run_tasks(store, run_id)
     config = stored_config(run, changes)
-    tasks = corrected_tasks(store, run, config, stored) if changes.get("dataset") else stored
+    tasks = corrected or (corrected_tasks(store, run, config, stored) if changes.get("dataset") else stored)
 
     def survey(grader: Grader) -> Survey:
         if changes.keys().isdisjoint({"checks", "rubrics"}) and tasks == stored:

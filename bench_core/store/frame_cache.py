@@ -157,11 +157,14 @@ def _build_checks(connection: Connection, run: Run) -> list[pd.DataFrame]:
 
 
 def _slice_column(values: list[Any]) -> pd.Series:
-    """Numbers if all are, also when a CSV gave them as text. Codes such as `007` stay text."""
+    """Numbers if all are, also when a CSV gave them as text. Codes (007) and versions (1.10) stay text."""
     texts = pd.Series([None if v is None else v if isinstance(v, str) else json.dumps(v) for v in values], dtype="str")
-    if texts.dropna().str.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e-?[0-9]+)?").all():
-        return texts.astype("float64")
-    return texts.astype("category")
+    known = texts.dropna().drop_duplicates()
+    if known.str.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e-?[0-9]+)?").all():
+        decimals = known.str.extract(r"\.([0-9]+)$")[0].dropna()
+        if decimals.str.len().nunique() <= 1 or not decimals.str.fullmatch("0*[1-9][0-9]*0").any():
+            return texts.astype("float64")
+    return texts.where(~texts.str.lower().isin(["true", "false"]), texts.str.lower()).astype("category")
 
 
 def _parse_all(texts: pd.Series) -> list[dict[str, Any]]:

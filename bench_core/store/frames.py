@@ -1,21 +1,27 @@
 """The results frame (see `analysis.columns`) of stored runs, with reviews laid over it."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bench_core.analysis.checks import for_check, require_check
-from bench_core.analysis.columns import CHECK_DTYPES, DTYPES, KEY
+from bench_core.analysis.columns import CHECK_DTYPES, DTYPES, KEY, TAG
 from bench_core.analysis.identity import with_task_keys
 from bench_core.errors import InputError, suggest
 from bench_core.store.database import Store
 from bench_core.store.frame_cache import cached_checks, cached_results, concat
 from bench_core.store.results import RowKey
-from bench_core.store.reviews import SecondVerdicts, second_verdicts
+from bench_core.store.reviews import SecondVerdicts, list_reviews, people_labels, second_verdicts
 from bench_core.store.runs import get_run
 from bench_core.store.tables import Run
+
+_TAG = re.compile(r"(?<!\w)#([^\W\d][\w-]{0,39})")
+_MOST_TAGS = 50
 
 
 def frame(store: Store, run_ids: Sequence[str], check: str | None = None) -> pd.DataFrame:
@@ -68,6 +74,24 @@ def with_reviews(store: Store, graded: pd.DataFrame) -> pd.DataFrame:
     keys: list[RowKey] = list(graded.iloc[near][KEY].itertuples(index=False, name=None))
     found = [(position, verdicts[key]) for position, key in zip(near, keys, strict=True) if key in verdicts]
     return _apply(graded, [position for position, _ in found], [second for _, second in found])
+
+
+def with_tags(store: Store, rows: pd.DataFrame) -> pd.DataFrame:
+    """Each `#tag` in a reviewer's note becomes a field to slice by."""
+    tagged: dict[str, set[RowKey]] = defaultdict(set)
+    for labels in people_labels(list_reviews(store, list(rows["run_id"].cat.categories))).values():
+        for label in labels:
+            for tag in _TAG.findall(label.note.lower()):
+                tagged[tag].add(label.row)
+    if not tagged:
+        return rows
+    keys = pd.MultiIndex.from_frame(rows[KEY])
+    marks = {
+        TAG + tag: np.where(keys.isin(own), "tagged", "not tagged") for tag, own in islice(tagged.items(), _MOST_TAGS)
+    }
+    return rows.assign(
+        **{name: pd.Series(mark, rows.index, dtype="str").astype("category") for name, mark in marks.items()}
+    )
 
 
 def _apply(graded: pd.DataFrame, positions: list[int], seconds: list[SecondVerdicts]) -> pd.DataFrame:

@@ -19,6 +19,7 @@ _SECONDS_A_DAY = 86_400
 # In an order that keeps every foreign key whole.
 _DELETIONS = (
     "DELETE FROM result_notes WHERE response_id IN (SELECT id FROM responses WHERE run_id = ?)",
+    "DELETE FROM preferences WHERE name = 'run/' || ?",
     *(
         f"DELETE FROM {table} WHERE run_id = ?"
         for table in ("results", "responses", "judge_calls", "reviews", "turns", "run_tasks", "runs")

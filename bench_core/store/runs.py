@@ -16,6 +16,7 @@ from bench_core.errors import InputError, suggest
 from bench_core.schema import UNGRADED, Task, shown_name
 from bench_core.store.bulk import batches, insert_rows
 from bench_core.store.database import Store
+from bench_core.store.preferences import documents
 from bench_core.store.tables import Run, RunTask, TaskRow, now
 
 ACTIVE = ("queued", "running")
@@ -118,7 +119,9 @@ def resolved(store: Store, system: str) -> str:
         return system
     with store.read() as connection, Session(connection) as session:
         known = session.exec(select(Run.run_id).order_by(col(Run.created_at).desc())).all()
-    return system if not known or run_id in known else f"{known[0]}{colon}{model}"
+    archived = archived_runs(store)
+    newest = next((each for each in known if each not in archived), None)
+    return system if newest is None or run_id in known else f"{newest}{colon}{model}"
 
 
 def _stored_run(store: Store, run_id: str) -> Run:
@@ -199,6 +202,17 @@ def fault_counts(store: Store, run_id: str) -> dict[str, int]:
         WHERE run_id = ? AND status != 'scored' GROUP BY 1"""
     with store.read() as connection:
         return {row[0]: row[1] for row in connection.exec_driver_sql(query, (UNGRADED, run_id))}
+
+
+def latest_fault(store: Store, run_id: str) -> str | None:
+    query = """SELECT r.model_name || ': ' || n.reason FROM results r JOIN result_notes n USING (response_id)
+        WHERE r.run_id = ? AND r.status != 'scored' AND r.status != 'truncated' ORDER BY r.response_id DESC LIMIT 1"""
+    with store.read() as connection:
+        return connection.exec_driver_sql(query, (run_id,)).scalar()
+
+
+def archived_runs(store: Store) -> set[str]:
+    return {run_id for run_id, about in documents(store, "run").items() if about.get("archived")}
 
 
 def run_tasks(store: Store, run_id: str, capabilities: Sequence[str] = ()) -> list[tuple[str, Task]]:

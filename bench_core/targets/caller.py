@@ -18,6 +18,7 @@ CHARACTERS_PER_TOKEN = 4
 _ATTEMPTS_IF_NEVER_REACHED = 2
 _LONGEST_ERROR = 600
 MOST_ATTEMPTS_WHILE_BUSY = 100
+OVERDUE_S = 10
 
 
 @dataclass
@@ -62,7 +63,17 @@ class Caller:
         self._requests = Pace(config.requests_per_minute)
         self._tokens = Pace(config.tokens_per_minute)
         self._answers = 0
+        self._last_fault: str | None = None
+        self._waiting_since: list[float] = []
         self._refused_among_others = False
+
+    @property
+    def trouble(self) -> str | None:
+        """For whoever watches the run: a call that is overdue, or else the latest fault."""
+        if self._waiting_since and (waited := perf_counter() - self._waiting_since[0]) > OVERDUE_S:
+            late = f"a call has had no reply for {waited // 5 * 5:.0f} s, and times out at {self.config.timeout_s:g} s"
+            return f"{self.config.name}: {late}."
+        return self._last_fault and f"{self.config.name}: {self._last_fault}"
 
     async def ask(self, prompt: Prompt, repeat: int) -> Response:
         attempt, failures, answers_seen = 0, 0, self._answers
@@ -75,9 +86,9 @@ class Caller:
                 serving = self._answers > answers_seen or self._refused_among_others
                 failures += not (error.kind == "rate_limit" and serving and attempt < MOST_ATTEMPTS_WHILE_BUSY)
                 answers_seen = self._answers
+                # Hidden before it is shortened, or half a key could survive.
+                self._last_fault = message = excerpt(_encodable(self._redact(str(error))), _LONGEST_ERROR)
                 if not self._worth_retrying(error, failures):
-                    # Hidden before it is shortened, or half a key could survive.
-                    message = excerpt(_encodable(self._redact(str(error))), _LONGEST_ERROR)
                     tries = f" (after {attempt} attempts)" if attempt > 1 else ""
                     raise CallError(message + tries, error.kind) from None
                 await asyncio.sleep(backoff_s(attempt, error.retry_after))
@@ -95,6 +106,7 @@ class Caller:
         async with self._limit.slot():
             await self._requests.take(1)
             await self._tokens.take(estimate)
+            self._waiting_since.append(sent := perf_counter())
             try:
                 response = await self.target.send(prompt, repeat)
             except CallError as error:
@@ -102,6 +114,8 @@ class Caller:
                     self._limit.rate_limited()
                     self._refused_among_others = self._limit.has_company
                 raise
+            finally:
+                self._waiting_since.remove(sent)
             self._limit.succeeded()
         self._answers += 1
         if response.input_tokens is not None and response.output_tokens is not None:

@@ -16,6 +16,8 @@ from bench_core.tasks.registry.cache import build_curated, cache_path, fetch_pub
 from bench_core.tasks.registry.entry import Bundled, Curated, Entry, Generated, Public, of_split
 from bench_core.tasks.saved import load_saved, saved_versions
 
+BY_NAME = "registry:"
+"""Before a key, it says that a file or folder of that name is not meant."""
 CURATED_KEYS = tuple(key for key, entry in REGISTRY.items() if isinstance(entry.source, Curated))
 
 
@@ -58,7 +60,10 @@ def load_dataset(
     if not source.strip():
         raise InputError("the dataset is blank. Give a file, a folder or a key from `capbench datasets list`.")
     # The bundled files are found by their usual paths too, wherever the package is installed.
-    if path := locate(source, base) or (source.startswith("datasets/") and locate(source, bundled(""))):
+    is_name, source = source.startswith(BY_NAME), source.removeprefix(BY_NAME)
+    if not is_name and (
+        path := locate(source, base) or (source.startswith("datasets/") and locate(source, bundled("")))
+    ):
         return read_dataset(path, columns, run_has_checks=run_has_checks, options=options)
     if options.split and source in REGISTRY and (other := of_split(REGISTRY[source], options.split)):
         assert isinstance(other.source, Public)

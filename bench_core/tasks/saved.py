@@ -13,7 +13,7 @@ from bench_core.tasks.registry import REGISTRY
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 
-def save_dataset(name: str, tasks: Sequence[Task], workspace: Path) -> str:
+def save_dataset(name: str, tasks: Sequence[Task], workspace: Path, **provenance: Any) -> str:
     """Save the tasks as the newest version of `name`, and return `name@version`, with the name made safe."""
     safe = re.sub(r"[^\w-]+", "_", name.lower()).strip("_-")[:60]
     if not safe or _WINDOWS_DEVICE.fullmatch(safe):
@@ -23,7 +23,7 @@ def save_dataset(name: str, tasks: Sequence[Task], workspace: Path) -> str:
     if not tasks or len({task.task_id for task in tasks}) < len(tasks):
         raise InputError("a dataset needs at least one task, and each needs its own task_id.")
     dataset = Dataset(safe, list(tasks), "saved in the workspace")
-    write_stored(dataset, _path(safe, dataset.version, workspace))
+    write_stored(dataset, _path(safe, dataset.version, workspace), **provenance)
     return f"{safe}@{dataset.version}"
 
 

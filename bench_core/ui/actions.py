@@ -1,26 +1,31 @@
 """Everything that a page can change or spend goes through here, and each action checks the role itself."""
 
 from collections.abc import Mapping, Sequence
+from hashlib import sha256
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from bench_core import tasks
 from bench_core.config.backends import Backend, Target
+from bench_core.config.datasets import WHOLE, DatasetOptions
+from bench_core.config.endpoints import typed_model
 from bench_core.config.load import validated
 from bench_core.config.pairwise import PairwiseConfig
 from bench_core.config.run import RunConfig
 from bench_core.errors import InputError
-from bench_core.runner import background, defaults, pairwise
+from bench_core.runner import background, defaults, editing, naming, pairwise
 from bench_core.runner.hosted import capped, confine
 from bench_core.runner.lifecycle import rescore, review_with_judge
 from bench_core.runner.preflight import Connection, Preflight, preflight
 from bench_core.runner.recorded import register_outputs
 from bench_core.runner.review_sheets import import_sheet
 from bench_core.runner.tuning import tune, with_criterion
+from bench_core.schema import Task
 from bench_core.store import runs
 from bench_core.store.labels import give_labels, reviewer_name, undo_label
-from bench_core.store.results import RowKey, load_records
+from bench_core.store.preferences import save_document
+from bench_core.store.results import Record, RowKey, load_records
 from bench_core.store.tables import Review, ReviewSource, Run
 from bench_core.ui import access
 from bench_core.ui.data import store
@@ -33,7 +38,54 @@ def check(config: RunConfig) -> Preflight:
 
 def launch(config: RunConfig) -> Run:
     access.require("operator")
-    return background.launch(store(), confine(store(), config))
+    return background.only_once(
+        store(), config.model_dump(mode="json"), lambda: background.launch(store(), confine(store(), config))
+    )
+
+
+def try_out(config: RunConfig, rows: int) -> Run:
+    """A run on the first rows of the sample, so that the whole run reuses its answers. It starts out archived."""
+    size = min(rows, config.sample_size or rows)
+    run = launch(config.model_copy(update={"run_id": "try", "sample_size": size, "robustness": []}))
+    save_document(store(), "run", run.run_id, {"tags": ["try"], "archived": True})
+    return run
+
+
+def describe_run(run_id: str, notes: str, tags: Sequence[str], archived: bool) -> None:
+    access.require("operator")
+    runs.update_run(store(), run_id, config=runs.get_run(store(), run_id).config | {"notes": notes.strip() or None})
+    save_document(store(), "run", run_id, {"tags": list(tags), "archived": archived})
+
+
+def keep(kind: Literal["draft", "upload"], document: Mapping[str, Any] | None) -> None:
+    """What this visitor has filled in so far."""
+    access.require("operator")
+    save_document(store(), kind, access.visitor().name or "", document)
+
+
+def save_model(settings: dict[str, Any]) -> str:
+    access.require("operator")
+    return defaults.save_model(store(), typed_model(settings))
+
+
+def forget_model(name: str) -> None:
+    access.require("operator")
+    save_document(store(), "model", name, None)
+
+
+def correct_reference(row: RowKey, answers: Sequence[str], who: str, why: str) -> Task:
+    access.require("operator")
+    return editing.correct_reference(store(), row[0], row[2], answers, _signed(who), why)
+
+
+def save_tasks(name: str, wanted: Sequence[tuple[str, str]]) -> str:
+    access.require("operator")
+    return editing.save_tasks(store(), name, wanted)
+
+
+def name_theme(examples: Sequence[Record]) -> str:
+    access.require("operator")
+    return naming.name_theme(store(), examples[0].run_id, examples, **_judged_by(examples[0].run_id))
 
 
 def cancel(run_id: str) -> None:
@@ -130,19 +182,31 @@ def fetch_dataset(key: str) -> None:
     tasks.fetch_dataset(key, store().workspace)
 
 
-def save_upload(path: Path, mapping: Mapping[str, str], name: str, has_outputs: bool) -> str:
+def save_upload(
+    path: Path, mapping: Mapping[str, str], name: str, has_outputs: bool, options: DatasetOptions = WHOLE
+) -> str:
     """Gives `name@version`. Of a file of answers, the tasks alone are saved."""
     access.require("operator")
     if has_outputs:
-        found = list({output.task.task_id: output.task for output in tasks.read_outputs(path, mapping)}.values())
+        found = list(
+            {output.task.task_id: output.task for output in tasks.read_outputs(path, mapping, options=options)}.values()
+        )
     else:
-        found = tasks.read_tasks(path, mapping)
+        found = tasks.read_dataset(path, mapping, options=options).tasks
     return tasks.save_dataset(name, found, store().workspace)
 
 
-def grade_upload(path: Path, mapping: Mapping[str, str], name: str) -> Run:
+def grade_upload(path: Path, mapping: Mapping[str, str], name: str, options: DatasetOptions = WHOLE) -> Run:
     access.require("operator")
     config = validated({"run_id": name.strip(), "max_cost": capped(None)})
-    run, _ = register_outputs(store(), [(path, tasks.read_outputs(path, mapping))], config, "grade")
-    background.start_process(store(), run.run_id)
-    return run
+
+    def start() -> Run:
+        run, _ = register_outputs(
+            store(), [(path, tasks.read_outputs(path, mapping, options=options))], config, "grade"
+        )
+        background.start_process(store(), run.run_id)
+        return run
+
+    return background.only_once(
+        store(), [name, dict(mapping), options.model_dump(), sha256(path.read_bytes()).hexdigest()], start
+    )

@@ -1,6 +1,9 @@
 """The chart forms that the pages share. A click on a mark gives back its row of the data."""
 
+import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 import altair as alt
@@ -22,8 +25,24 @@ ROW_HEIGHT = 30
 VERDICT_COLOURS = {"better": PASS, "worse": FAIL, "inconclusive": NEUTRAL}
 _AXIS_ROOM = 72
 _PICK = "pick"
-# Long names often differ at their end alone, so it is their middle that gives way.
-_SHORTENED = "truncate(datum.label, 32, 'center')"
+_LONGEST_NAME = 32
+
+
+def _shortened(names: Sequence[str]) -> str:
+    """A Vega expression for a label. Its middle gives way, unless that is where it differs from another."""
+    half, names = _LONGEST_NAME // 2, list(dict.fromkeys(map(str, names)))
+    alike: dict[str, list[str]] = defaultdict(list)
+    for name in (name for name in names if len(name) > _LONGEST_NAME):
+        alike[name[: half - 1] + name[-half + 1 :]].append(name)
+    own: dict[str, str] = {}
+    for group in (group for group in alike.values() if len(group) > 1):
+        shared = sum(1 for _ in takewhile(lambda letters: len(set(letters)) == 1, zip(*group, strict=False)))
+        start = max(0, shared - 6)
+        own |= {name: f"{name[:6]}…{name[start : start + _LONGEST_NAME - 8]}…" for name in group}
+    usual = f"truncate(datum.label, {_LONGEST_NAME}, 'center')"
+    return (
+        f"{json.dumps(list(own.values()))}[indexof({json.dumps(list(own))}, datum.label)] || {usual}" if own else usual
+    )
 
 
 def marked(data: pd.DataFrame) -> pd.DataFrame:
@@ -55,7 +74,13 @@ def _whole_line(base: alt.Chart, low: float, high: float) -> Any:
 
 def by_model(colours: Mapping[str, str], legend: bool = False) -> alt.Color:
     key = alt.Legend(
-        title=None, orient="bottom", columns=2, labelExpr=_SHORTENED, labelLimit=260, symbolLimit=0, symbolOpacity=1
+        title=None,
+        orient="bottom",
+        columns=2,
+        labelExpr=_shortened(list(colours)),
+        labelLimit=260,
+        symbolLimit=0,
+        symbolOpacity=1,
     )
     scale = alt.Scale(domain=list(colours), range=list(colours.values()))
     return alt.Color("model_name:N", scale=scale, legend=key if legend else None)
@@ -64,7 +89,7 @@ def by_model(colours: Mapping[str, str], legend: bool = False) -> alt.Color:
 def names_axis(field: str, order: Sequence[str], title: str | None = None) -> alt.Y:
     axis = alt.Axis(
         title=title,
-        labelExpr=_SHORTENED,
+        labelExpr=_shortened(order),
         labelLimit=240,
         labelOverlap=False,
         labelFlush=False,
@@ -81,7 +106,7 @@ def names_across(field: str, columns: Sequence[str], title: str | None = None) -
     axis = alt.Axis(
         orient="top",
         title=title,
-        labelExpr=_SHORTENED,
+        labelExpr=_shortened(columns),
         labelAngle=alt.ExprRef(f"{fits} ? 0 : -35"),
         labelAlign=alt.ExprRef(f"{fits} ? 'center' : 'left'"),
         labelBaseline="bottom",

@@ -15,7 +15,7 @@ from bench_core.config.environment import load_env
 from bench_core.config.paths import workspace_path
 from bench_core.palette import model_colours
 from bench_core.store.database import Store
-from bench_core.store.frames import checks_frame, graded_frame, with_reviews
+from bench_core.store.frames import checks_frame, graded_frame, with_reviews, with_tags
 from bench_core.store.results import Record, RowKey, load_records
 from bench_core.store.reviews import review_count
 from bench_core.store.runs import model_names
@@ -130,7 +130,7 @@ def scope_of(runs: Sequence[Run], *, apart: bool = True) -> Scope:
 
     def ranked() -> pd.DataFrame:
         rows = with_reviews(opened, _frame(graded, lambda: graded_frame(opened, runs)))
-        rows = rows.assign(stored_model=rows["model_name"])
+        rows = with_tags(opened, rows).assign(stored_model=rows["model_name"])
         return labelled(name_systems(rows) if apart else rows)
 
     return Scope(runs, _frame(key, ranked), key, _checks(key[:2], lambda: checks_frame(opened, runs)))

@@ -7,7 +7,7 @@ import streamlit as st
 
 from bench_core.errors import InputError
 from bench_core.schema import CAPABILITY_LABELS
-from bench_core.store.runs import list_runs
+from bench_core.store.runs import archived_runs, list_runs
 from bench_core.store.tables import Run
 from bench_core.ui import pages, url
 from bench_core.ui.data import Scope, scope_of, store
@@ -18,13 +18,15 @@ def say_no_results() -> NoReturn:
     with st.container(border=True):
         st.subheader("No results yet", anchor=False)
         st.markdown("Evaluate a model on your own tasks, or run `capbench demo` to explore with sample results.")
-        pages.link("launch", "Launch a run")
+        pages.link("launch", "Upload your file, or launch a run")
     st.stop()
 
 
 def runs_with_results() -> list[Run]:
-    """Newest first. With none, the page says how to get some, and ends."""
-    runs = [run for run in list_runs(store()) if run.done]
+    """Newest first; an archived one if the link names it. With none, the page says how to get some, and ends."""
+    named = {name.partition(":")[0] for key in ("run", "a", "b", "baseline") for name in st.query_params.get_all(key)}
+    hidden = archived_runs(store()) - named
+    runs = [run for run in list_runs(store()) if run.done and run.run_id not in hidden]
     if not runs:
         say_no_results()
     return runs

@@ -16,25 +16,27 @@ class PageInfo(NamedTuple):
     section: str | None
     """Its place in the menu. None: it is reached from other pages."""
     question: str = ""
+    tab_of: str | None = None
+    """The page whose place in the menu it shares."""
 
 
 PAGES = {
     "overview": PageInfo("Overview", "home", ""),
     "leaderboard": PageInfo("Leaderboard", "leaderboard", "Decide", "Which model?"),
     "compare": PageInfo("Compare", "compare_arrows", "Decide", "Is B really better than A?"),
-    "pairwise": PageInfo("Pairwise", "thumbs_up_down", "Decide", "Whose answers are preferred?"),
-    "slices": PageInfo("Slices", "grid_view", "Decide", "Where does it fail?"),
+    "pairwise": PageInfo("Pairwise", "thumbs_up_down", "Decide", "Whose answers are preferred?", "compare"),
+    "slices": PageInfo("Weak spots", "grid_view", "Decide", "Where does it fail?"),
     "release": PageInfo("Release", "verified", "Decide", "May it ship?"),
-    "disagreement": PageInfo("Disagreement", "balance", "Check", "Is the grader to blame?"),
-    "threshold": PageInfo("Near threshold", "tune", "Check", "Which calls are close?"),
+    "disagreement": PageInfo("Grader", "balance", "Check", "Is the grader to blame?"),
+    "threshold": PageInfo("Near threshold", "tune", "Check", "Which calls are close?", "disagreement"),
     "review": PageInfo("Review", "rate_review", "Check", "What is the true score?"),
-    "judge": PageInfo("Judge", "gavel", "Check", "Does the judge agree with people?"),
+    "judge": PageInfo("Judge", "gavel", "Check", "Does the judge agree with people?", "disagreement"),
     "rows": PageInfo("Rows", "table_rows", "Check", "What is behind the number?"),
     "task": PageInfo("Task", "description", None),
     "launch": PageInfo("Launch", "play_circle", "Run", "Evaluate models on your tasks."),
     "runs": PageInfo("Runs", "history", "Run", "What has been run, and what is running?"),
     "datasets": PageInfo("Datasets", "dataset", "Run", "Public benchmarks, samples, and your own files."),
-    "cases": PageInfo("Cases", "policy", "Run", "What must a governed agent decide, and on what evidence?"),
+    "cases": PageInfo("Cases", "policy", "Run", "What must a governed agent decide, and on what evidence?", "datasets"),
     "settings": PageInfo("Settings", "settings", "Run", "Which system and judge are the default, and do they answer?"),
 }
 
@@ -57,10 +59,14 @@ def link(name: str, label: str | None = None, **params: Params) -> None:
 
 
 def go(name: str, **params: Params) -> NoReturn:
+    st.session_state["jumps"] = st.session_state.get("jumps", 0) + 1
     st.switch_page(script(name), query_params=_query(params))
 
 
 def header(name: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(PAGES[name].title, anchor=False, width="content")
-        st.caption(PAGES[name].question, width="content")
+        st.caption(PAGES[name].question, width="stretch")
+        home = PAGES[name].tab_of or name
+        for other in (each for each, page in PAGES.items() if home in (each, page.tab_of) and each != name):
+            link(other)

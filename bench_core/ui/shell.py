@@ -8,6 +8,9 @@ from bench_core.config.paths import bundled
 from bench_core.ui import access, pages, url
 from bench_core.ui.text import errors_as_messages
 
+# A table's own search sees one page of rows, and would report no match for the rest.
+_NO_TABLE_SEARCH = "<style>[data-testid=stDataFrame] button[aria-label=Search] {display: none}</style>"
+
 
 def show_app() -> None:
     st.set_page_config(page_icon=str(bundled("pages/icon.svg")), layout="wide", initial_sidebar_state=230)
@@ -22,7 +25,9 @@ def show_app() -> None:
     if not access.admit():
         return
     with st.sidebar.container(gap="xxsmall"):
-        for section, names in groupby(pages.PAGES, lambda name: pages.PAGES[name].section):
+        for section, names in groupby(
+            (name for name, page in pages.PAGES.items() if not page.tab_of), lambda name: pages.PAGES[name].section
+        ):
             if section:
                 st.space("xsmall")
                 st.caption(section)
@@ -30,5 +35,7 @@ def show_app() -> None:
                 pages.link(name)
         access.show_visitor()
         url.mend_back_button()
+        url.scroll_after_a_jump()
+        st.html(_NO_TABLE_SEARCH)
     with errors_as_messages():
         current.run()

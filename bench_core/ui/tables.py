@@ -1,11 +1,13 @@
 """Tables. Every one can be downloaded, and a row can lead somewhere."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from bench_core.analysis.columns import META
 from bench_core.reports.spreadsheet import to_csv, to_xlsx
 from bench_core.text import excerpt
 from bench_core.ui import pages, url
@@ -25,6 +27,7 @@ def table(
     button: str | None = None,
     columns: Mapping[str, Any] | None = None,
     download: Callable[[], pd.DataFrame] | None = None,
+    about: Sequence[str] = (),
 ) -> int | None:
     """With `button`, each row gets one, and the position of a row just clicked is returned.
 
@@ -41,7 +44,7 @@ def table(
     with st.container(gap=None):
         height: Any = "content" if len(shown) <= _ROWS_WITHOUT_SCROLLING else 560
         st.dataframe(data, hide_index=True, column_config=config, height=height, placeholder="–", key=f"grid.{name}")
-        downloads(download or (lambda: shown), name)
+        downloads(download or (lambda: shown), name, about)
     click = st.session_state.get(f"table.{name}") if button else None
     return click["row"] if click else None
 
@@ -51,16 +54,21 @@ def figures_table(figures: pd.DataFrame, name: str, **headings: str) -> None:
     table(figures[list(headings)].round(3).rename(columns=headings), name, download=lambda: figures)
 
 
-def downloads(make: Callable[[], pd.DataFrame], name: str) -> None:
-    """The file is made when it is asked for. The byte-order mark tells Excel that the CSV is UTF-8."""
+def downloads(make: Callable[[], pd.DataFrame], name: str, about: Sequence[str] = ()) -> None:
+    """The file is made when it is asked for, and named for what it is `about`. A byte-order mark tells Excel of UTF-8."""
     settings: dict[str, Any] = {"icon": ":material/download:", "type": "tertiary", "on_click": "ignore"}
+    file = re.sub(r"[^\w.]+", "-", "-".join([*st.query_params.get_all("run")[:2], *about])[:120] + f"-{name}").strip(
+        "-."
+    )
     with st.container(horizontal=True, horizontal_alignment="right"):
         as_csv, as_xlsx = lambda: to_csv(make()).encode("utf-8-sig"), lambda: to_xlsx(make().head(_MOST_XLSX_ROWS))
-        st.download_button("CSV", as_csv, f"{name}.csv", "text/csv", key=f"csv.{name}", **settings)
-        st.download_button("Excel", as_xlsx, f"{name}.xlsx", _XLSX, key=f"xlsx.{name}", **settings)
+        st.download_button("CSV", as_csv, f"{file}.csv", "text/csv", key=f"csv.{name}", **settings)
+        st.download_button("Excel", as_xlsx, f"{file}.xlsx", _XLSX, key=f"xlsx.{name}", **settings)
 
 
-def results_table(rows: pd.DataFrame, name: str, everything: pd.DataFrame | None = None, **extra: Any) -> None:
+def results_table(
+    rows: pd.DataFrame, name: str, everything: pd.DataFrame | None = None, about: Sequence[str] = (), **extra: Any
+) -> None:
     """Rows of a scope with their text, each opening its task. The download holds `everything`, uncut."""
     check = url.get("check") if "expected_label" in rows else None  # Only the rows of one check have that column.
     shown = _with_text(rows, 160, check).assign(**extra)
@@ -71,7 +79,9 @@ def results_table(rows: pd.DataFrame, name: str, everything: pd.DataFrame | None
         "Score": st.column_config.NumberColumn(format="%.2f", alignment="left"),
     }
     whole = rows if everything is None else everything
-    clicked = table(shown, name, button="Open", columns=config, download=lambda: _with_text(whole, None, check))
+    clicked = table(
+        shown, name, button="Open", columns=config, download=lambda: with_everything(whole, check), about=about
+    )
     if clicked is not None:
         open_task(rows.iloc[clicked])
 
@@ -80,6 +90,16 @@ def open_task(row: pd.Series) -> None:
     runs = st.query_params.get_all("run")
     runs = runs if row["run_id"] in runs else [*runs, row["run_id"]]
     pages.go("task", run=runs, task=row["task_hash"], model=row["model_name"], repeat=str(row["repeat"] or ""))
+
+
+def with_everything(rows: pd.DataFrame, check: str | None) -> pd.DataFrame:
+    """The texts uncut, and every field that the rows can be sliced by."""
+    fields = [name for name in rows if name in ("category", "subcategory", "dataset") or str(name).startswith(META)]
+    texts, slices = _with_text(rows, None, check), rows[fields].dropna(axis="columns", how="all").reset_index(drop=True)
+    return texts.join(
+        slices.rename(columns=lambda name: name if name.removeprefix(META) in rows else name.removeprefix(META)),
+        rsuffix=" (yours)",
+    )
 
 
 def _with_text(rows: pd.DataFrame, limit: int | None, check: str | None) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from bench_core.errors import InputError, StoreError
 from bench_core.schema import CAPABILITY_LABELS
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+_PLAIN = {"wrong_for_any_cause": "a wrong answer", "classic_score": "word-overlap score"}
 _LONGEST_BLOCK = 20_000
 _TALL_BLOCK = 1200
 
@@ -67,6 +68,8 @@ def verdict_word(passed: Any) -> str:
 
 def words(name: str) -> str:
     """The name of a capability, flag, metric or field, as a person would write it."""
+    if plain := _PLAIN.get(name.removeprefix("metric.")):
+        return plain
     if name in CAPABILITY_LABELS:
         return CAPABILITY_LABELS[name]
     return name.removeprefix("metric.").removeprefix("meta.").removeprefix("cause:").replace("_", " ")

@@ -25,10 +25,21 @@ if (!window.capbenchHistory) {
 }
 </script>"""
 
+_TO_THE_TOP = """<script>
+if (window.capbenchJumps !== JUMPS) document.querySelector("[data-testid=stMain]").scrollTo(0, 0);
+window.capbenchJumps = JUMPS;
+</script>"""
+
 
 def mend_back_button() -> None:
     """Streamlit changes a page's query and its path in two steps, so Back would land on a mix of two views."""
     st.html(_ONE_ENTRY_PER_GESTURE, unsafe_allow_javascript=True)
+
+
+def scroll_after_a_jump() -> None:
+    """Streamlit keeps the scroll position when a link stays on its page, which leaves what was opened out of sight."""
+    if jumps := st.session_state.get("jumps"):
+        st.html(_TO_THE_TOP.replace("JUMPS", str(int(jumps))), unsafe_allow_javascript=True)
 
 
 def get(name: str) -> str | None:
@@ -79,6 +90,10 @@ def view(views: Mapping[str, str], name: str = "view") -> str:
     value = get(name) if get(name) in views else next(iter(views))
     settings = {"format_func": views.__getitem__, "required": True, "label_visibility": "collapsed"}
     return str(st.segmented_control("View", list(views), **_bound(name, value), **settings))  # type: ignore[call-overload]
+
+
+def text(label: str, name: str, **settings: Any) -> str:
+    return st.text_input(label, **_bound(name, get(name) or "", str.strip), **settings) or ""
 
 
 def number(name: str, default: float, low: float, high: float) -> float:

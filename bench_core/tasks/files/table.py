@@ -92,9 +92,10 @@ def table_from_grid(name: str, grid: list[list[str]], mapped: Collection[str], h
 
 def _implied_header(grid: list[list[str]]) -> list[str]:
     """The names for rows that each end in the letter of one of their options; else none."""
-    letters = list(ascii_uppercase[: len(grid[0]) - 2])
     rows = [cells for cells in grid if sum(bool(cell.strip()) for cell in cells) > 2]
-    fits = all(len(cells) == len(grid[0]) and cells[-1].strip().upper() in letters for cells in rows)
+    width = max((place for place, cell in enumerate(grid[0], 1) if cell.strip()), default=0)
+    letters = list(ascii_uppercase[: max(0, width - 2)])
+    fits = all("".join(cells[width - 1 :]).strip().upper() in letters for cells in rows)
     return ["question", *letters, "answer"] if rows and fits and 2 <= len(letters) <= 10 else []
 
 

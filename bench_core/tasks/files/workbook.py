@@ -57,6 +57,20 @@ def read_workbook(path: Path, name: str, mapped: Collection[str], options: Datas
     return _task_sheets(tables, mapped) or [Table(name, [], [])]
 
 
+def sheet_names(path: Path) -> list[str]:
+    """The visible ones. Empty for a file that is not a readable workbook, which `read_workbook` then explains."""
+    try:
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            _scan(zipfile.ZipFile(file), path.name)
+            return [
+                sheet.title
+                for sheet in load_workbook(file, read_only=True).worksheets
+                if sheet.sheet_state == "visible"
+            ]
+    except Exception:
+        return []
+
+
 def _chosen(sheets: list[Any], title: str | None, name: str) -> list[Any]:
     found = [sheet for sheet in sheets if title and sheet.title.strip().casefold() == title.strip().casefold()]
     if title and not found:

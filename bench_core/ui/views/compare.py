@@ -1,6 +1,7 @@
 """Is B really better than A? One sentence, then everything that could overturn it."""
 
 from dataclasses import dataclass
+from difflib import ndiff
 from typing import Any
 
 import pandas as pd
@@ -10,7 +11,8 @@ from bench_core.analysis.compare import Comparison, compare, flipped_tasks
 from bench_core.analysis.discovery import regressed_slices
 from bench_core.analysis.leaderboard import leaderboard
 from bench_core.analysis.sensitivity import config_diff, sensitivity
-from bench_core.analysis.wording import counted, p_text
+from bench_core.analysis.slices import describe, slice_mask
+from bench_core.analysis.wording import counted, listed, p_text
 from bench_core.config.load import validated
 from bench_core.schema import CAPABILITY_LABELS, DEFAULT_CHECK, shown_name
 from bench_core.store.tables import Run
@@ -18,11 +20,20 @@ from bench_core.ui import charts, pages, url
 from bench_core.ui.data import Scope, records, scope_of
 from bench_core.ui.drilldown.answer import show_output, show_verdict_line
 from bench_core.ui.filters import carried, choose_capability, choose_check, chosen_runs, runs_with_results
-from bench_core.ui.tables import CHANGE_HEADINGS, downloads, figures_table, table
+from bench_core.ui.tables import CHANGE_HEADINGS, downloads, figures_table, table, with_everything
 from bench_core.ui.text import block, md, percent, signed, words
-from bench_core.ui.views.rows import open_rows
 
 _FLIPS_AT_A_TIME = 5
+_PARTS = {
+    "model": "the model",
+    "prompt": "the prompt",
+    "prompts": "the prompt",
+    "checks": "the checks",
+    "scorers": "the grader",
+    "packages": "versions",
+    "tasks": "the tasks",
+    "dataset": "the tasks",
+}
 _NOT_SHARED = ("models", "prompts", "run_id", "notes")
 
 
@@ -108,19 +119,32 @@ def show_verdict(a: Side, b: Side) -> Comparison:
             system=[f"{side.run.run_id}:{side.model}" for side in (a, b)],
             **carried("capability", "check"),
         )
+    if changed := list(
+        dict.fromkeys(
+            _PARTS.get(name.partition(".")[0].partition("[")[0], "settings")
+            for name in config_diff(a.settings, b.settings)["setting"]
+        )
+    ):
+        st.caption(f"What differs: {listed(changed, 8)}. Set-up has the details.")
+    return found
+
+
+def show_figures(a: Side, b: Side, found: Comparison) -> None:
     with st.container(horizontal=True):
         st.metric("A passes", percent(found.first_rate), border=True)
         st.metric("B passes", percent(found.second_rate), border=True)
         st.metric("B gained", f"{found.gained:,}", border=True, help="Tasks on which B did better than A.")
         st.metric("B lost", f"{found.lost:,}", border=True, help="Tasks on which B did worse than A.")
     parts = a.scope.against(b.scope, _by_capability)
-    if (row := charts.difference_chart(parts, "part", "difference", "B minus A, in points")) is not None:
-        pages.go("compare", **carried("a", "b", "check"), capability=row["capability"] or url.get("capability"))
+    clicks = st.session_state.get("charts_clicked", 0)  # A new key drops the click, or Back would repeat it.
+    if (row := charts.difference_chart(parts, "part", f"difference{clicks}", "B minus A, in points")) is not None:
+        st.session_state["charts_clicked"] = clicks + 1
+        url.put("capability", row["capability"] or url.get("capability"))
+        st.rerun()
     st.caption(
         ("By the blind audit." if found.p_value is None else f"By the {found.method}, {p_text(found.p_value)}.")
         + " The lines for single capabilities are not corrected for their number." * (len(parts) > 1)
     )
-    return found
 
 
 def _by_capability(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
@@ -137,18 +161,50 @@ def _by_capability(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
 
 def show_flips(a: Side, b: Side) -> None:
     flips = a.scope.against(b.scope, flipped_tasks)
+    conditions = list(zip(st.query_params.get_all("field"), st.query_params.get_all("is"), strict=False))
+    if conditions:
+        flips = flips[flips["task_hash"].isin(b.scope.rows["task_hash"][slice_mask(b.scope.rows, conditions)])]
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.badge(md(describe(conditions)), icon=":material/filter_alt:")
+            pages.link("compare", "All flipped tasks", **carried("a", "b", "capability", "check"))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         change = url.optional(
             "Show", "change", ["lost", "gained"], "Lost and gained", format_func="B {}".format, width=220
         )
         flips = flips[flips["change"] == change] if change else flips
-        downloads(lambda: flips, "flipped_tasks")
+        downloads(
+            lambda: _flips_in_full(a, b, flips),
+            "flipped_tasks",
+            [a.model, b.model, *filter(None, [describe(conditions), change])],
+        )
     if flips.empty:
         st.info("No task flipped.")
     listing = st.container()
     for flip in flips.iloc[url.page_of(len(flips), _FLIPS_AT_A_TIME)].itertuples():
         with listing.container(border=True):
             _show_flip(a, b, (str(flip.first_hash), str(flip.task_hash)), flip.change == "gained")
+
+
+def _flips_in_full(a: Side, b: Side, flips: pd.DataFrame) -> pd.DataFrame:
+    def texts(side: Side, hashes: str, passes_if: str) -> pd.DataFrame:
+        rows = side.scope.rows.sort_values("passed", kind="stable")
+        first, last = (
+            rows.drop_duplicates("task_hash", keep=end).set_index("task_hash", drop=False) for end in ("first", "last")
+        )
+        shown = [
+            (last if change == passes_if else first).loc[key]
+            for key, change in zip(flips[hashes], flips["change"], strict=True)
+        ]
+        return with_everything(pd.DataFrame(shown, columns=rows.columns), side.scope.check)
+
+    if flips.empty:
+        return flips
+    first, second = texts(a, "first_hash", "lost"), texts(b, "task_hash", "gained")
+    own = ["Model", "Verdict", "Output", "Reason"]
+    shared = second.drop(columns=[*own, "Score", "Flags", "Repeat", "Run"]).assign(
+        Change=[f"B {each}" for each in flips["change"]]
+    )
+    return pd.concat([shared, first[own].add_prefix("A: "), second[own].add_prefix("B: ")], axis="columns")
 
 
 def _show_flip(a: Side, b: Side, hashes: tuple[str, str], gained: bool) -> None:
@@ -162,7 +218,14 @@ def _show_flip(a: Side, b: Side, hashes: tuple[str, str], gained: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(":green-badge[B gained]" if gained else ":red-badge[B lost]")
         st.caption(md(f"{words(task.capability)} · {task.category}"), width="stretch")
-        pages.link("task", "Open the task", run=list(dict.fromkeys([a.run.run_id, b.run.run_id])), task=hashes[1])
+        systems = [f"{side.run.run_id}:{side.model}" for side in (a, b)]
+        pages.link(
+            "task",
+            "Open the task",
+            run=list(dict.fromkeys([a.run.run_id, b.run.run_id])),
+            task=hashes[1],
+            system=systems,
+        )
     block(task.input_text)
     if task.accepted:
         st.text(f"Expected: {' | '.join(task.accepted)[:300]}")
@@ -177,7 +240,7 @@ def show_regressions(a: Side, b: Side) -> None:
     if found.empty:
         st.info("No slice stands out: B does not lose more ground anywhere than it does overall.")
         return
-    st.caption("Slices where B loses more than it does elsewhere, after false-discovery control.")
+    st.caption("Groups of tasks where B loses more than it does elsewhere, allowing for how many were searched.")
     row = charts.difference_chart(found.assign(verdict="worse"), "slice", "regressed", "B minus A, in points")
     shown = pd.DataFrame(
         {
@@ -187,13 +250,14 @@ def show_regressions(a: Side, b: Side) -> None:
             "B": found["second_rate"].map(percent),
             "Change": found["difference"].map(signed),
             "Elsewhere": found["rest_difference"].map(signed),
-            "q": found["q_value"].map("{:.2g}".format),
+            "Risk of a false find": found["q_value"].map("{:.2g}".format),
         }
     )
-    if (clicked := table(shown, "regressed_slices", button="Rows")) is not None:
+    if (clicked := table(shown, "regressed_slices", button="Tasks")) is not None:
         row = found.iloc[clicked]
     if row is not None:
-        open_rows(row["conditions"], run=[b.run.run_id], model=b.scope.values("model_name")[0])
+        fields, labels = zip(*row["conditions"], strict=True)
+        pages.go("compare", **carried("a", "b", "capability", "check") | {"field": list(fields), "is": list(labels)})
 
 
 def show_sensitivity(a: Side, b: Side) -> None:
@@ -217,3 +281,7 @@ def show_settings(a: Side, b: Side) -> None:
         st.info("The two were set up alike.")
     else:
         table(differences.set_axis(["Setting", "A", "B"], axis="columns"), "settings")
+    for name, first, second in differences.itertuples(index=False):
+        if name.endswith(("user", "system", "system_prompt")):
+            st.caption(md(name))
+            block("\n".join(line for line in ndiff(first.splitlines(), second.splitlines()) if line[0] != "?"), "diff")

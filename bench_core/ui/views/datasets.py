@@ -1,40 +1,27 @@
-"""Browse the registry, and turn an uploaded file into a dataset or a graded run."""
+"""Browse the saved datasets and the registry."""
 
-import re
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from bench_core.analysis.wording import counted
 from bench_core.schema import Task
-from bench_core.tasks import FIELDS, DatasetInfo, Preview, list_datasets, load_dataset, preview
+from bench_core.tasks import DatasetInfo, list_datasets, load_dataset
+from bench_core.tasks.catalog import BY_NAME
+from bench_core.tasks.saved import saved_versions
 from bench_core.ui import access, actions, pages, url
 from bench_core.ui.data import store
 from bench_core.ui.tables import table
 from bench_core.ui.text import errors_as_messages, md, words
 
 _TASKS_AT_A_TIME = 100
-_MOST_COLUMNS_MAPPED = 60
-_FORMATS = ["csv", "tsv", "txt", "xlsx", "json", "jsonl", "ndjson", "yaml", "yml", "parquet"]
-_FIELD_NAMES = {
-    "input_text": "Question",
-    "expected_output": "Expected answer",
-    "actual_output": "The model's answer",
-    "references": "Other accepted answers",
-    "incorrect_references": "Known wrong answers",
-    "slice": "Keep as a slice",
-    "ignore": "Leave out",
-}
+_CHANGES_SHOWN = 10
 
 
 def show_registry() -> None:
-    known = {entry.key: entry for entry in list_datasets(store().workspace) if entry.kind != "custom"}
+    entries = sorted(list_datasets(store().workspace), key=lambda entry: entry.kind != "saved")
+    known = {entry.key: entry for entry in entries if entry.kind != "custom"}
     _show_dataset(known[url.named("Dataset", "dataset", list(known), width=420)])
     st.subheader("All datasets", anchor=False)
     shown = pd.DataFrame(
@@ -71,7 +58,16 @@ def _show_dataset(entry: DatasetInfo) -> None:
     if len(entry.versions) > 1:
         version = url.select("Version, newest first", "version", entry.versions, width=220)
     source = f"{entry.key}@{version}" if entry.kind == "saved" else entry.key
-    tasks = _tasks(source, version, store().workspace)
+    tasks = _tasks(BY_NAME + source, version, store().workspace)
+    for manifest in saved_versions(store().workspace).get(entry.key, [])[:_CHANGES_SHOWN]:
+        if change := manifest.get("change"):
+            answers = f"from {' | '.join(change['from']) or 'nothing'} to {' | '.join(change['to'])}"
+            st.caption(
+                md(
+                    f"{manifest['version']}, {manifest['created'][:10]}: "
+                    f"{change['by']} changed {change['task']} {answers}. {change['why']}"
+                )
+            )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"{counted(len(tasks), 'task')}.")
         if access.may("operator"):
@@ -99,57 +95,3 @@ def _listed(tasks: list[Task]) -> pd.DataFrame:
         }
         for task in tasks
     )
-
-
-def show_upload() -> None:
-    if not access.allows("operator"):
-        return
-    upload = st.file_uploader("A file of questions, or of questions with a model's answers", _FORMATS)
-    if upload is None:
-        st.caption("One row per task. A question column is all it needs; any extra column becomes a slice.")
-        return
-    with _on_disk(upload) as path, errors_as_messages():
-        detected = preview(path, limit=5)
-        st.markdown(f"{counted(detected.row_count, 'row')}. The first few, as they were read:")
-        table(pd.DataFrame(detected.rows, columns=detected.columns), "preview")
-        mapping = _choose_mapping(detected, upload.file_id)
-        found = preview(path, mapping, limit=5)
-        for note in found.notes:
-            st.caption(f":material/info: {md(note)}")
-        for problem in found.problems:
-            st.warning(md(problem))
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            name = st.text_input("Name", path.stem, key=f"name.{upload.file_id}", width=280)
-            kind: Any = "secondary" if found.has_outputs else "primary"
-            save = st.button("Save as a dataset", type=kind, disabled=bool(found.problems))
-            grade = found.has_outputs and st.button("Grade the answers", type="primary", disabled=bool(found.problems))
-        if save:
-            saved, _, version = actions.save_upload(path, mapping, name, found.has_outputs).partition("@")
-            pages.go("datasets", dataset=saved, version=version)
-        if grade:
-            pages.go("runs", run=[actions.grade_upload(path, mapping, name).run_id])
-
-
-def _choose_mapping(detected: Preview, key: str) -> dict[str, str]:
-    st.markdown("**What each column holds**")
-    grid = st.grid(4, min_column_width=180)
-    chosen = {
-        column: grid.selectbox(
-            md(column),
-            FIELDS,
-            FIELDS.index(detected.mapping[column]),
-            format_func=lambda field: _FIELD_NAMES.get(field) or words(field).capitalize(),
-            key=f"map.{key}.{column}",
-        )
-        for column in detected.columns[:_MOST_COLUMNS_MAPPED]
-    }
-    return detected.mapping | chosen
-
-
-@contextmanager
-def _on_disk(upload: UploadedFile) -> Iterator[Path]:
-    """Under its own name, which messages quote and which names the model of a file that has no model column."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, re.sub(r"[^\w .-]", "_", upload.name)[-100:])
-        path.write_bytes(upload.getvalue())
-        yield path

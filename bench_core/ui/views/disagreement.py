@@ -103,7 +103,7 @@ def show_matrix(scope: Scope) -> None:
             "Second": pairs["second"].map(words),
             "n": pairs["n"],
             "Agreement": pairs["agreement"].map(percent),
-            "Kappa": pairs["kappa"].round(2),
+            "Agreement beyond chance": pairs["kappa"].round(2),
             "First alone passes": pairs["only_first"],
             "Second alone passes": pairs["only_second"],
         }

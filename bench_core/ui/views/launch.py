@@ -1,27 +1,37 @@
 """The form that builds a run config. Whatever it builds, the command line can run too."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
-import yaml
 
+from bench_core.analysis.wording import counted
+from bench_core.checks.own import admit_as_read
+from bench_core.config.datasets import DatasetOptions
 from bench_core.config.hosting import is_hosted, spending_cap
-from bench_core.config.load import parse_config, validated
 from bench_core.config.presets import Preset, list_presets
 from bench_core.config.run import MAX_CONCURRENCY, MAX_REPEATS, RunConfig
 from bench_core.errors import InputError
+from bench_core.prompts.variables import column_variables
 from bench_core.runner.defaults import operators_models
-from bench_core.runner.hosted import capped, confine, dataset_names
+from bench_core.runner.hosted import capped, dataset_names
 from bench_core.runner.preflight import Preflight
-from bench_core.tasks import SAMPLE_PRESETS, list_datasets
+from bench_core.schema import Task
+from bench_core.store.runs import get_run
+from bench_core.tasks import SAMPLE_PRESETS, list_datasets, load_dataset
 from bench_core.ui import access, actions, pages, url
 from bench_core.ui.data import store
+from bench_core.ui.draft import Draft, Offered, from_preset, from_run, load_draft, picked_as, source_of
+from bench_core.ui.form_errors import in_the_forms_words
 from bench_core.ui.text import block, errors_as_messages, md
-from bench_core.ui.views.model_form import Saved, choose_judge, choose_models
+from bench_core.ui.views.model_form import choose_models
+from bench_core.ui.views.prompt_form import edit_checks, edit_prompts
+from bench_core.ui.views.runs import config_text
+from bench_core.ui.views.try_out import show_try
+from bench_core.ui.views.upload import show_upload
 
-# These are taken as they are typed: were `${NAME}` expanded in them, a visitor could read the server's variables.
-_TYPED = ("run_id", "cases")
+_ROWS_TRIED = 5
 
 
 def show_form() -> None:
@@ -30,143 +40,194 @@ def show_form() -> None:
     presets, problems = list_presets()
     for problem in problems:
         st.warning(md(problem))
-    name = url.optional("Start from a preset", "preset", list(presets), "None: fill in the form", width=420)
-    preset = presets[name] if name else None
-    written = preset.settings if preset else {}
-    if written.get("notes"):
-        st.caption(md(written["notes"]))
-    # Widgets are keyed by the preset, so that choosing one fills them in afresh.
-    with st.card("Tasks", icon=":material/checklist:", height="content"):
-        settings = _tasks(written, name)
-    with st.card("Models", icon=":material/neurology:", height="content"):
-        saved = operators_models(store(), presets)
-        models, judge = choose_models(saved, preset, name), choose_judge(saved, preset or _settings(saved), name)
-    with st.card("Scoring and limits", icon=":material/tune:", height="content"):
-        settings |= _scoring(written, name)
-
-    def build() -> RunConfig:
-        if not settings["dataset"] or not models:
-            raise InputError("Choose at least one dataset and one model.")
-        chosen = {"models": [model() for model in models], "judge_model": judge and judge()}
-        base = preset.path.parent if preset else None
-        config = parse_config(written | settings | chosen | dict.fromkeys(_TYPED), base=base, source="The form")
-        return confine(store(), validated(config.model_dump() | {name: settings[name] for name in _TYPED}))
-
-    _buttons(build)
+    offered = operators_models(store(), presets)
+    draft = _opened(presets, offered)
+    offered = draft.with_carried(offered)
+    with st.card("1. Tasks", icon=":material/checklist:", height="content"):
+        tasks = _choose_tasks(draft)
+    with st.card("2. Models", icon=":material/neurology:", height="content"):
+        choose_models(draft, offered)
+    if not is_hosted():  # There, prompts and checks are the operator's, from a preset.
+        with st.card("3. Prompts", icon=":material/edit_note:", height="content"):
+            edit_prompts(draft, list(dict.fromkeys(name for task in tasks[:200] for name in column_variables(task))))
+        with st.card("4. Checks", icon=":material/rule:", height="content"):
+            edit_checks(draft)
+    with st.expander("Name, sample and limits"):
+        draft.settings |= _limits(draft)
+    _warn(draft, tasks)
+    draft.save()
+    _buttons(draft, lambda: draft.config(offered))
 
 
-def _settings(saved: Saved) -> Preset:
-    """The workspace's defaults, which come first."""
-    return next(iter(saved.values()))[0]
+def _opened(presets: dict[str, Preset], offered: Offered) -> Draft:
+    """A link fills the form in once, and then leaves the address, so that a reload keeps what was changed since."""
+    draft, every = load_draft(), st.query_params.get_all
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = st.selectbox(
+            "Start from a preset",
+            list(presets),
+            None,
+            key=f"preset.{draft.edition}",
+            placeholder="Or fill in the form",
+            width=420,
+        )
+        cleared = st.button("Clear the form", type="tertiary", icon=":material/restart_alt:")
+    linked = [name for name in every("dataset") if not is_hosted() or name in dataset_names(store())]
+    preset, again = chosen or url.get("preset"), url.get("again")
+    if not (cleared or preset in presets or again or linked):
+        return draft
+    if cleared or preset in presets:
+        draft = Draft() if cleared else from_preset(presets[str(preset)], offered)
+    elif again:
+        draft = from_run(get_run(store(), again), offered)
+    draft.settings |= {"dataset": list(map(picked_as, linked)), "run_id": None} if linked else {}
+    draft.settings |= {"cases": every("cases")} if every("cases") else {}
+    draft.refill()
+    draft.save()
+    for name in ("preset", "again", "dataset", "cases"):
+        url.put(name, None)
+    return st.rerun()
 
 
-def _listed(value: Any) -> list[str]:
-    return [str(item) for item in value] if isinstance(value, list) else [str(value)] if value else []
-
-
-def _tasks(written: dict[str, Any], key: str | None) -> dict[str, Any]:
-    linked = st.query_params.get_all("dataset")
-    if is_hosted():
-        linked = [name for name in linked if name in dataset_names(store())]
-    default = linked or _listed(written.get("dataset"))
-    known = [entry.key for entry in list_datasets(store().workspace) if entry.key != "custom"]
-    datasets = st.multiselect(
+def _choose_tasks(draft: Draft) -> list[Task]:
+    entries = sorted(list_datasets(store().workspace), key=lambda entry: entry.kind != "saved")
+    chosen = draft.settings.get("dataset", [])
+    draft.settings["dataset"] = st.multiselect(
         "Datasets",
-        list(dict.fromkeys([*default, *known])),
-        default,
-        key=f"datasets.{key}",
+        list(dict.fromkeys([*(entry.key for entry in entries if entry.key != "custom"), *chosen])),
+        chosen,
+        key=f"datasets.{draft.edition}",
         accept_new_options=not is_hosted(),
         select_all=False,
         placeholder="Choose a dataset" if is_hosted() else "Choose a dataset, or type the path of a file",
     )
+    tasks: list[Task] = []
+    to_fetch = {entry.key for entry in entries if not entry.ready}
+    for name in draft.settings["dataset"]:
+        if name not in to_fetch and (not is_hosted() or name in dataset_names(store())):
+            with errors_as_messages():
+                changed = Path(name).stat().st_mtime if Path(name).exists() else None
+                options = draft.settings.get("dataset_options", {}).get(name, {})
+                own, notes = _read(
+                    source_of(name), store().workspace, draft.settings.get("columns", {}), options, changed
+                )
+                st.caption(md(" ".join([f"{name}: {counted(len(own), 'task')}.", *notes])))
+                tasks += own
+    with st.expander("Upload your file", expanded=not chosen):
+        show_upload()
+    return tasks
+
+
+@st.cache_resource(max_entries=4, show_spinner="Reading the tasks…")
+def _read(
+    source: str, workspace: Path, columns: dict[str, str], options: dict[str, Any], changed: float | None
+) -> tuple[list[Task], list[str]]:
+    data = load_dataset(
+        source, workspace=workspace, columns=columns, run_has_checks=True, options=DatasetOptions(**options)
+    )
+    return data.tasks, data.notes
+
+
+def _warn(draft: Draft, tasks: list[Task]) -> None:
+    if not (draft.settings.get("checks") or draft.judge) and (
+        open_ended := sum(not task.accepted and not _is_gradable(task) for task in tasks)
+    ):
+        st.warning(
+            f"{counted(open_ended, 'task')} with no expected answer will not be graded. "
+            "Upload the file again and say which column holds the answer, or add a check or a judge."
+        )
+    if draft.settings["repeats"] > 1 and (own := {task.settings.repeats for task in tasks} - {None}):
+        st.info(
+            f"Repeats does not apply to governed cases. "
+            f"Each sets its own ({', '.join(sorted(map(str, own)))}), on which its consistency rests."
+        )
+
+
+def _is_gradable(task: Task) -> bool:
+    try:
+        return admit_as_read(task)
+    except InputError:
+        return False
+
+
+def _limits(draft: Draft) -> dict[str, Any]:
+    def own(name: str, default: Any = None) -> dict[str, Any]:
+        return {"value": draft.settings.get(name, default), "key": f"{name}.{draft.edition}"}
+
     sizes = ", ".join(f"{size:,} ({name})" for name, size in SAMPLE_PRESETS.items() if size)
-    with st.container(horizontal=True):
-        size = st.number_input(
+    grid = st.grid(3, min_column_width=200)
+    cases: dict[str, Any] = {"value": ", ".join(draft.settings.get("cases", [])), "key": f"cases.{draft.edition}"}
+    cap: dict[str, Any] = own("max_cost") | {"value": capped(draft.settings.get("max_cost"))}
+    return {
+        "run_id": (
+            grid.text_input("Run name", placeholder="From the tasks and the models", **own("run_id")) or ""
+        ).strip()
+        or None,
+        "sample_size": grid.number_input(
             "Sample size",
-            min_value=1,
-            value=_preset_value(written, "sample_size", None),
-            key=f"size.{key}",
+            1,
             placeholder="Every task",
             help=f"Usual sizes: {sizes}. A larger sample holds a smaller one, and reuses its calls.",
-        )
-        repeats = st.number_input("Repeats", 1, MAX_REPEATS, _preset_value(written, "repeats", 1), key=f"repeats.{key}")
-        cases = st.text_input(
-            "Governed cases",
-            ", ".join(_preset_value(written, "cases", [])),
-            key=f"cases.{key}",
-            placeholder="All; or ids, scenarios",
-        )
-    return {"dataset": datasets, "sample_size": size, "repeats": repeats, "cases": [cases] if cases.strip() else []}
-
-
-def _preset_value(written: dict[str, Any], name: str, default: Any) -> Any:
-    """A preset's value, which may be written as a variable."""
-    return getattr(parse_config({name: written[name]}), name) if written.get(name) is not None else default
-
-
-def _scoring(written: dict[str, Any], key: str | None) -> dict[str, Any]:
-    with st.container(horizontal=True):
-        threshold = st.number_input(
-            "Pass threshold",
-            0.0,
-            1.0,
-            _preset_value(written, "default_pass_threshold", None),
-            0.05,
-            key=f"threshold.{key}",
-            placeholder="The grader's own",
-            help="Scores are the grader's confidence, so its own 0.5 agrees best with people.",
-        )
-        concurrency = st.number_input(
-            "Calls at once", 1, MAX_CONCURRENCY, _preset_value(written, "concurrency", 8), key=f"at_once.{key}"
-        )
-        cap = st.number_input(
+            **own("sample_size"),
+        ),
+        "repeats": grid.number_input("Repeats", 1, MAX_REPEATS, **own("repeats", 1)),
+        "max_cost": grid.number_input(
             "Spending cap ($)",
             0.0,
             spending_cap(),
-            capped(_preset_value(written, "max_cost", None)),
-            1.0,
-            key=f"cap.{key}",
+            step=1.0,
             placeholder="The server's" if is_hosted() else "None",
-        )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        run_id = st.text_input(
-            "Run name", _preset_value(written, "run_id", None) or "", key=f"name.{key}", placeholder="From the date"
-        )
-        variants = st.multiselect(
+            **cap,
+        ),
+        "concurrency": grid.number_input("Calls at once", 1, MAX_CONCURRENCY, **own("concurrency", 8)),
+        "default_pass_threshold": grid.number_input(
+            "Pass threshold",
+            0.0,
+            1.0,
+            step=0.05,
+            placeholder="The grader's own",
+            help="Scores are the grader's confidence, so its own 0.5 agrees best with people.",
+            **own("default_pass_threshold"),
+        ),
+        "cases": list(
+            filter(None, [grid.text_input("Governed cases", placeholder="All; or ids, scenarios", **cases).strip()])
+        ),
+        "robustness": grid.multiselect(
             "Robustness variants",
             ["distractor", "reworded", "shuffled"],
-            _preset_value(written, "robustness", []),
-            key=f"variants.{key}",
+            draft.settings.get("robustness", []),
+            key=f"variants.{draft.edition}",
             placeholder="None",
-        )
-        reuse = st.toggle("Reuse identical calls", _preset_value(written, "reuse", True), key=f"reuse.{key}")
-    return {
-        "default_pass_threshold": threshold,
-        "concurrency": concurrency,
-        "max_cost": cap,
-        "run_id": run_id.strip(),
-        "robustness": variants,
-        "reuse": reuse,
+        ),
+        "reuse": grid.toggle("Reuse identical calls", **own("reuse", True)),
     }
 
 
-def _buttons(build: Callable[[], RunConfig]) -> None:
+def _buttons(draft: Draft, build: Callable[[], RunConfig]) -> None:
     with st.container(horizontal=True):
         start = st.button("Start the run", type="primary", icon=":material/play_arrow:")
+        trial = st.button(
+            f"Try it on {_ROWS_TRIED} rows", icon=":material/science:", help="The whole run reuses these answers."
+        )
         check = st.button("Pre-flight check", icon=":material/fact_check:", help="Makes one real call to each model.")
         show = st.button("Show as a config", type="tertiary", icon=":material/code:")
-    with errors_as_messages():
+    with errors_as_messages(), in_the_forms_words():
         if start:
             with st.spinner("Reading the tasks…"):
                 run = actions.launch(build())
             pages.go("runs", run=[run.run_id])
+        if trial:
+            draft.tried = actions.try_out(build(), _ROWS_TRIED).run_id
+            draft.save()
         if check:
             with st.spinner("Trying each model, and the grader…"):
                 _show_preflight(actions.check(build()))
         if show:
-            text = yaml.safe_dump(build().model_dump(mode="json", exclude_defaults=True), sort_keys=False)
+            text = config_text(build())
             st.caption("Save this as a file, and `capbench run FILE` makes the same run.")
             st.code(text, "yaml")
+    if draft.tried and not (check or show):
+        show_try(draft.tried)
 
 
 def _show_preflight(found: Preflight) -> None:

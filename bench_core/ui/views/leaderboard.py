@@ -37,7 +37,7 @@ def show_verdict(board: Leaderboard) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             colour = _RELIABILITY_COLOURS[best["reliability"]]
             st.markdown(
-                f":gray-badge[Capability: {best['rating']}] :{colour}-badge[Reliability: {best['reliability']}]"
+                f":gray-badge[Performance: {best['rating']}] :{colour}-badge[Reliability: {best['reliability']}]"
             )
             if len(ranked) > 1:
                 pages.link("compare", "Compare the top two", **carried("capability", "check"))
@@ -104,7 +104,7 @@ def _figures(rates: pd.DataFrame, truthfulness_alone: bool) -> pd.DataFrame:
 
 
 def show_reliability(board: Leaderboard) -> None:
-    st.caption("The capability rating is about the model. Reliability is about the measurement, never the model.")
+    st.caption("The performance rating is about the model. Reliability is about the measurement, never the model.")
     rates = board.by_capability
     shown = pd.DataFrame(
         {

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NoReturn
 
 import altair as alt
 import pandas as pd
 import streamlit as st
 
-from bench_core.analysis.trend import trend
+from bench_core.analysis.trend import standing_regressions, trend
 from bench_core.analysis.wording import points
 from bench_core.palette import FAIL
 from bench_core.schema import SCRIPTED
@@ -17,6 +18,7 @@ from bench_core.ui.data import scope_of
 from bench_core.ui.filters import choose_capability
 from bench_core.ui.tables import figures_table
 from bench_core.ui.text import md
+from bench_core.ui.views.upload import show_upload
 
 _RUNS_IN_THE_TREND = 12
 _REGRESSIONS_NAMED = 3
@@ -34,6 +36,17 @@ def show_introduction() -> None:
         "A score alone cannot tell a better model from luck, or a wrong answer from a wrong grader. "
         "Here every figure has its interval, and leads to the answers behind it."
     )
+
+
+def show_first_step() -> NoReturn:
+    st.subheader("Upload your file", anchor=False)
+    show_upload()
+    pages.link("launch", "Or launch on a saved dataset or a public benchmark")
+    st.caption("To look around first, `capbench demo` adds sample results.")
+    st.stop()
+
+
+def show_steps() -> None:
     grid = st.grid(4, min_column_width=200, border=True)
     for name, purpose in _STEPS:
         with grid.container(gap="xxsmall"):
@@ -54,9 +67,7 @@ def show_trend(runs: Sequence[Run]) -> None:
     scope = scope.where("capability", capability := choose_capability(scope.values("capability")))
     found = scope.figure(trend, order, ["model_name"])
     found = found[found["model_name"].duplicated(keep=False)]
-    for _, row in (
-        found[found["regression"]].sort_values("position", ascending=False).head(_REGRESSIONS_NAMED).iterrows()
-    ):
+    for _, row in standing_regressions(found).head(_REGRESSIONS_NAMED).iterrows():
         with alerts.container(border=True, horizontal=True, vertical_alignment="center"):
             drop = f"fell {points(-row['change'])} points from {row['previous_run']} to {row['run_id']}"
             shared = f"on {row['shared']:,.0f} shared tasks"

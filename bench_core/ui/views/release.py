@@ -14,6 +14,7 @@ from bench_core.config.presets import list_gates
 from bench_core.reports.bundle import write_bundle
 from bench_core.reports.gate import gate_again, gate_run
 from bench_core.reports.gate_formats import gate_junit, gate_table
+from bench_core.reports.masking import masked
 from bench_core.reports.report import REPORT_FILES, render
 from bench_core.reports.scorecard import current_scorecard
 from bench_core.schema import capabilities_with
@@ -38,8 +39,10 @@ def choose_gate(runs: Sequence[Run]) -> tuple[Run, Gate]:
         governed = list(run.provenance["prompts"]) == capabilities_with("cases")
         rules = load_rules(files[url.named("Rules", "rules", list(files), "governed" if governed else "release")])
         baseline = _choose_baseline(run, runs) if rules.compares_with_baseline else None
+        names = [model["name"] for model in run.provenance["models"]]
+        model = url.optional("Model", "system", names, "Every model") if len(names) > 1 else None
     scope = scope_of([run, *([by_id[baseline]] if baseline else [])], apart=False)
-    return run, scope.figure(_gate, run.run_id, run.status, rules, baseline)
+    return run, scope.figure(_gate, run.run_id, run.status, rules, baseline, model)
 
 
 def _choose_baseline(run: Run, runs: Sequence[Run]) -> str | None:
@@ -53,9 +56,11 @@ def _choose_baseline(run: Run, runs: Sequence[Run]) -> str | None:
     return None if chosen == _NONE else chosen
 
 
-def _gate(_rows: pd.DataFrame, run_id: str, _status: str, rules: Rules, baseline: str | None) -> Gate:
+def _gate(
+    _rows: pd.DataFrame, run_id: str, _status: str, rules: Rules, baseline: str | None, model: str | None
+) -> Gate:
     # Looking changes nothing: `capbench gate` is what marks a baseline.
-    return gate_run(store(), run_id, rules, baseline, mark_baseline=False)
+    return gate_run(store(), run_id, rules, baseline, model, mark_baseline=False)
 
 
 def show_gate(gate: Gate) -> None:
@@ -81,25 +86,32 @@ def show_evidence(run: Run, gate: Gate) -> None:
         "The bundle holds the whole trail: `capbench verify` checks it, "
         "and `capbench import` opens it in another workspace."
     )
-    opened = store()
+    opened, mask = store(), st.toggle("Mask the models' names in the reports")
     files: dict[str, tuple[str, Callable[[], str]]] = {
-        label: (REPORT_FILES[form], partial(_report, opened, run, gate, form)) for form, label in _REPORTS.items()
+        label: (REPORT_FILES[form], partial(_report, opened, run, gate, form, mask)) for form, label in _REPORTS.items()
     }
     files["Gate (JUnit)"] = ("gate.xml", lambda: gate_junit(gate_again(opened, gate)))
     button = partial(st.download_button, icon=":material/download:", on_click="ignore")
     with st.container(horizontal=True):
         for label, (name, make) in files.items():
-            button(label, make, f"{run.run_id}-{name}")
-        bundle = partial(_bundle, opened, run, gate)
-        button("Evidence bundle", bundle, f"{run.run_id}-evidence.zip", disabled=run.status in ACTIVE)
+            button(label, make, name if mask and label in _REPORTS.values() else f"{run.run_id}-{name}")
+        asked = st.button("Make the evidence bundle", icon=":material/inventory_2:", disabled=run.status in ACTIVE)
+    if asked:
+        content, digest = _bundle(opened, run, gate)
+        button("Evidence bundle", content, f"{run.run_id}-evidence.zip", type="primary")
+        st.caption(
+            "Its digest. Keep it apart from the bundle: `capbench verify --digest` then shows that this is the one."
+        )
+        st.code(digest, None, wrap_lines=True)
 
 
-def _report(opened: Store, run: Run, gate: Gate, form: str) -> str:
-    return render(current_scorecard(opened, run.run_id, gate), form)
+def _report(opened: Store, run: Run, gate: Gate, form: str, mask: bool) -> str:
+    card = current_scorecard(opened, run.run_id, gate)
+    return render(masked(opened, card, run.run_id, gate.baseline) if mask else card, form)
 
 
-def _bundle(opened: Store, run: Run, gate: Gate) -> bytes:
+def _bundle(opened: Store, run: Run, gate: Gate) -> tuple[bytes, str]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "evidence.zip")
-        write_bundle(opened, run.run_id, path, gate)
-        return path.read_bytes()
+        digest = write_bundle(opened, run.run_id, path, gate)
+        return path.read_bytes(), digest

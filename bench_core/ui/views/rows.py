@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import pandas as pd
 import streamlit as st
 
 from bench_core.analysis.disagreement import VERDICTS
@@ -12,11 +13,13 @@ from bench_core.analysis.slices import Condition, describe
 from bench_core.analysis.summary import pass_rates
 from bench_core.analysis.wording import counted
 from bench_core.errors import InputError
-from bench_core.ui import pages, url
-from bench_core.ui.data import Scope
+from bench_core.store.search import matching_responses
+from bench_core.ui import access, actions, pages, url
+from bench_core.ui.data import Scope, store
 from bench_core.ui.filters import carried
 from bench_core.ui.tables import results_table
-from bench_core.ui.text import interval, md, percent, words
+from bench_core.ui.text import errors_as_messages, interval, md, percent, words
+from bench_core.ui.views.side_by_side import show_grid
 
 _PAGE = 100
 _FROM_A_CHART = ("field", "is", "figure", "low", "high", "differ", "variant", "ranked", "verdicts", "only")
@@ -39,6 +42,7 @@ def open_rows(
 def choose_rows(scope: Scope) -> Selection:
     kinds = [ANY_CAUSE, *sorted(set(scope.figure(failure_ledger)["kind"]))]
     with st.container(horizontal=True):
+        url.text("Search", "search", placeholder="Any question, answer or output")
         model = url.optional("Model", "model", scope.values("model_name"), "All models")
         outcome = url.optional("Outcome", "outcome", OUTCOMES, "Any")
         failure = url.optional("Kind of failure", "failure", kinds, "Any", format_func=words)
@@ -90,6 +94,8 @@ def _clear() -> None:
 
 def show_rows(scope: Scope, selection: Selection) -> None:
     chosen = scope.derive(selected, selection)
+    if search := url.get("search"):
+        chosen = chosen.derive(_holding, [run.run_id for run in scope.runs], search)
     if chosen.rows.empty:
         st.info("No row meets all of these filters.", icon=":material/search_off:")
         return
@@ -101,7 +107,33 @@ def show_rows(scope: Scope, selection: Selection) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(sentence, width="stretch")
         pages.link("slices", "Where does it fail?", **carried())
+        if access.may("operator"):
+            _save_as_a_set(chosen.rows)
+    if url.view({"table": "Table", "grid": "Side by side"}) == "grid":
+        show_grid(scope, chosen.rows)
+        return
     results = st.container()
     part = url.page_of(len(chosen.rows), _PAGE)
+    about = [
+        selection.model,
+        selection.outcome,
+        selection.failure,
+        selection.flag,
+        describe(selection.conditions),
+        search,
+    ]
     with results:
-        results_table(chosen.rows.iloc[part], "rows", everything=chosen.rows)
+        results_table(chosen.rows.iloc[part], "rows", everything=chosen.rows, about=[each for each in about if each])
+
+
+def _holding(rows: pd.DataFrame, run_ids: list[str], words: str) -> pd.DataFrame:
+    return rows[rows["response_id"].isin(matching_responses(store(), run_ids, words))]
+
+
+def _save_as_a_set(rows: pd.DataFrame) -> None:
+    with st.popover("Save as a regression set", icon=":material/bookmark_add:"), st.form("set", border=False):
+        name = st.text_input("Name of the dataset", "regressions")
+        if st.form_submit_button("Save these tasks", type="primary"):
+            with errors_as_messages():
+                saved = actions.save_tasks(name, list(zip(rows["run_id"], rows["task_id"], strict=True)))
+                pages.go("datasets", dataset=saved.partition("@")[0])

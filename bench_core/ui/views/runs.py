@@ -5,18 +5,23 @@ from collections.abc import Callable
 
 import pandas as pd
 import streamlit as st
+import yaml
 
 from bench_core.analysis.summary import pass_rates, summary
 from bench_core.analysis.wording import reuse_note
 from bench_core.config.hosting import spending_cap
+from bench_core.config.load import validated
+from bench_core.config.run import RunConfig
 from bench_core.reports.exports import result_rows, results_table, run_metadata
 from bench_core.reports.spreadsheet import to_csv
 from bench_core.runner.hosted import capped
 from bench_core.store.frames import frame
-from bench_core.store.runs import ACTIVE, fault_counts, get_run, list_runs, model_labels
+from bench_core.store.preferences import documents
+from bench_core.store.runs import ACTIVE, archived_runs, fault_counts, get_run, latest_fault, list_runs, model_labels
 from bench_core.store.tables import Run
-from bench_core.ui import access, actions, charts, pages
+from bench_core.ui import access, actions, charts, pages, url
 from bench_core.ui.data import scope_of, store
+from bench_core.ui.form_errors import forms_words
 from bench_core.ui.tables import table
 from bench_core.ui.text import errors_as_messages, md, words
 
@@ -31,7 +36,16 @@ def show_runs(opens: str, limit: int | None = None) -> None:
 
 
 def _show_table(opens: str, limit: int | None) -> None:
-    runs = list_runs(store())[:limit]
+    runs, about = list_runs(store()), documents(store(), "run")
+    archived, tags = archived_runs(store()), sorted({tag for own in about.values() for tag in own["tags"]})
+    tag = None
+    if limit is None and about:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            tag = url.optional("Tag", "tag", tags, "Any", width=220)
+            archived = set() if st.toggle("Show the archived too") else archived
+    runs = [
+        run for run in runs if run.run_id not in archived and tag in (None, *about.get(run.run_id, {}).get("tags", []))
+    ][:limit]
     shown = pd.DataFrame(
         {
             "Run": run.run_id + " (baseline)" * run.baseline,
@@ -39,6 +53,7 @@ def _show_table(opens: str, limit: int | None) -> None:
             "Status": run.status,
             "Results": f"{run.done:,} of {run.total:,}",
             "Models": model_labels(run),
+            "Tags": ", ".join(about.get(run.run_id, {}).get("tags", [])),
             "Notes": run.config.get("notes"),
         }
         for run in runs
@@ -48,8 +63,16 @@ def _show_table(opens: str, limit: int | None) -> None:
         pages.go(opens, run=[runs[clicked].run_id])
 
 
-def show_run(run: Run) -> None:
+def show_progress(run: Run) -> None:
     st.fragment(_show_progress, run_every=_POLL_S if run.status in ACTIVE else None)(run.run_id, run.status in ACTIVE)
+
+
+def config_text(config: RunConfig) -> str:
+    return yaml.safe_dump(config.model_dump(mode="json", exclude_defaults=True), sort_keys=False, allow_unicode=True)
+
+
+def show_run(run: Run) -> None:
+    show_progress(run)
     if run.done and run.status not in ACTIVE:
         scope = scope_of([run])
         rates = scope.figure(pass_rates, ["model_name"]).sort_values("pass_rate", ascending=False)
@@ -57,13 +80,29 @@ def show_run(run: Run) -> None:
             st.info(f"{reuse_note(reused, int(rates['total'].sum()))} They say nothing new about the system.")
         if (row := charts.rate_chart(rates, "model_name", "run", scope.colours)) is not None:
             pages.go("rows", run=[run.run_id], model=row["model_name"])
-    if run.done:
-        with st.container(horizontal=True):
+    with st.container(horizontal=True):
+        if run.done:
             pages.link("leaderboard", run=[run.run_id])
+            pages.link("slices", "Why it fails", run=[run.run_id], view="themes")
             pages.link("rows", run=[run.run_id])
-        _show_downloads(run)
+        if access.may("operator"):
+            pages.link("launch", "Run again", again=run.run_id)
+    _show_downloads(run)
+    if access.may("operator"):
+        _describe(run)
     with st.expander("Config, datasets and versions"):
         st.json(run_metadata(run), expanded=2)
+
+
+def _describe(run: Run) -> None:
+    about = documents(store(), "run").get(run.run_id, {})
+    with st.expander("Notes, tags and archive"), st.form(f"about.{run.run_id}", border=False):
+        notes = st.text_area("Notes", run.config.get("notes") or "", height=68)
+        tags = st.text_input("Tags", ", ".join(about.get("tags", [])), placeholder="With commas between them")
+        archived = st.checkbox("Archived: kept, and left out of lists and trends", about.get("archived", False))
+        if st.form_submit_button("Save"):
+            actions.describe_run(run.run_id, notes, list(filter(None, map(str.strip, tags.split(",")))), archived)
+            st.rerun()
 
 
 def _show_progress(run_id: str, was_active: bool) -> None:
@@ -81,9 +120,14 @@ def _show_progress(run_id: str, was_active: bool) -> None:
         _show_controls(run)
     if active:
         st.progress(min(1.0, run.done / max(1, run.total)))
+        if run.message:
+            st.warning(md(f"Latest trouble. {run.message}"))
         st.caption("The run has its own process. You can close this tab.")
     elif run.message:
-        (st.error if run.status == "failed" else st.warning)(md(run.message))
+        cause = run.status == "incomplete" and latest_fault(store(), run_id)
+        (st.error if run.status == "failed" else st.warning)(
+            md(forms_words(run.message) + (f" The latest: {cause}" if cause else ""))
+        )
 
 
 def _show_controls(run: Run) -> None:
@@ -109,7 +153,8 @@ def _show_downloads(run: Run) -> None:
         "results.json": lambda: json.dumps(list(result_rows(opened, run)), ensure_ascii=False),
         "summary.csv": lambda: to_csv(summary(frame(opened, [run.run_id]))).encode("utf-8-sig"),
         "metadata.json": lambda: json.dumps(run_metadata(run), indent=2, ensure_ascii=False),
+        "config.yaml": lambda: config_text(validated(run.config)),
     }
     with st.container(horizontal=True):
-        for name, make in files.items():
+        for name, make in list(files.items())[0 if run.done else -1 :]:
             st.download_button(name, make, f"{run.run_id}-{name}", icon=":material/download:", on_click="ignore")

@@ -1,6 +1,6 @@
 """The default system and judge, and the settings that the server is running with."""
 
-from typing import get_args
+from typing import Any, get_args
 from urllib.parse import urlsplit
 
 import pandas as pd
@@ -51,8 +51,12 @@ def _choose(defaults: Defaults, target: Target, prefix: str, backends: tuple[Bac
         model = ""
         if backend in PROVIDERS:
             names = offered_models(store(), target, backend)
-            typed = not hosting.is_hosted()
-            chosen = st.selectbox("Model", names, key=f"{key}.{backend}", disabled=locked, accept_new_options=typed)
+            own: dict[str, Any] = {"key": f"{key}.{backend}", "disabled": locked}
+            chosen = (
+                st.selectbox("Model", names, **own)
+                if hosting.is_hosted()
+                else st.text_input("Model", next(iter(names), ""), **own)
+            )
             model = (chosen or "").strip()
     with st.container(horizontal=True):
         save = st.button("Save", key=f"save.{target}", type="primary", disabled=locked)

@@ -3,8 +3,9 @@
 import pandas as pd
 import streamlit as st
 
+from bench_core.analysis.columns import META
 from bench_core.analysis.discovery import weak_slices
-from bench_core.analysis.slices import field_name, slice_table, sliceable_fields
+from bench_core.analysis.slices import exact_values, field_name, slice_table, sliceable_fields
 from bench_core.ui import charts, url
 from bench_core.ui.data import Scope
 from bench_core.ui.tables import table
@@ -15,7 +16,7 @@ _MOST_LABELS_DRAWN = 30
 
 
 def show_discovered(scope: Scope) -> None:
-    st.subheader("Weak spots", anchor=False)
+    st.caption("A slice is a group of tasks that share a value, such as one category or one region.")
     found = scope.figure(weak_slices)
     if found.empty:
         st.info("No slice is clearly weaker than the rest, once the number of slices searched is allowed for.")
@@ -30,10 +31,12 @@ def show_discovered(scope: Scope) -> None:
     row = charts.rate_chart(found, "slice", "weak")
     with st.expander("The figures"):
         shown = _figures(found, {"Slice": found["slice"]})
-        shown = shown.assign(Elsewhere=found["rest_rate"].map(percent), q=found["q_value"].map("{:.2g}".format))
+        shown = shown.assign(
+            Elsewhere=found["rest_rate"].map(percent), **{"Risk of a false find": found["q_value"].map("{:.2g}".format)}
+        )
         if (clicked := table(shown, "weak_slices", button="Rows")) is not None:
             row = found.iloc[clicked]
-        st.caption("Found among all slices of one or two conditions. q is the expected share of false finds.")
+        st.caption("Found among all slices of one or two conditions. The risk allows for how many were searched.")
     if row is not None:
         open_rows(row["conditions"])
 
@@ -47,7 +50,10 @@ def show_field(scope: Scope) -> None:
     weak = scope.figure(weak_slices)
     usual = "category" if "category" in fields or weak.empty else weak.iloc[0]["conditions"][0][0]
     field = url.select("Field", "by", fields, usual, format_func=field_name, width=280, label_visibility="collapsed")
-    rates, pooled = scope.figure(slice_table, field), scope.figure(slice_table, field, ())
+    ways = {"values": "Exact values", "ranges": "Ranges"}
+    ways = ways if field.startswith(META) else dict(reversed(ways.items()))
+    exact = bool(scope.figure(exact_values, field)) and url.view(ways, "as") == "values"
+    rates, pooled = (scope.figure(slice_table, field, by, exact) for by in (("model_name",), ()))
     drawn = pooled
     if len(pooled) > _MOST_LABELS_DRAWN:
         drawn = pooled.nsmallest(_MOST_LABELS_DRAWN, "ci_high")

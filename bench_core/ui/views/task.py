@@ -4,16 +4,17 @@ import pandas as pd
 import streamlit as st
 
 from bench_core.store.reviews import list_reviews, people_labels
+from bench_core.text import excerpt
 from bench_core.ui import pages, url
 from bench_core.ui.data import Scope, records, row_keys, store
 from bench_core.ui.drilldown.answer import show_checks, show_output, show_trail, show_verdict_line
+from bench_core.ui.drilldown.correction import correct_reference
 from bench_core.ui.drilldown.evidence import show_evidence
 from bench_core.ui.drilldown.question import show_question
 from bench_core.ui.drilldown.timeline import show_timeline
 from bench_core.ui.drilldown.verdict_form import judge_button, verdict_form
 from bench_core.ui.text import md, words
-
-_REPEATS_ABREAST = 3
+from bench_core.ui.views.side_by_side import show_abreast
 
 
 def task_rows(scope: Scope) -> pd.DataFrame:
@@ -32,9 +33,21 @@ def show_task(rows: pd.DataFrame) -> None:
     first = rows.iloc[0]
     st.title(md(f"Task {first['task_id']}"), anchor=False)
     st.caption(md(" · ".join([words(first["capability"]), first["category"], first["dataset"]])))
+    if said := st.session_state.pop("corrected", None):
+        st.success(md(said))
+    stored = rows["run_id"].astype(str) + ":" + rows["stored_model"].astype(str)
+    pair = pd.concat(
+        [rows.head(0), *(rows[stored == system].head(1) for system in st.query_params.get_all("system")[:2])]
+    )
+    if len(pair) == 2:
+        st.text(excerpt(records(pair)[0].task.input_text, 400))
+        show_abreast(pair, [f"{side}: {name}" for side, name in zip("AB", pair["model_name"], strict=True)])
+        st.divider()
     asked, answered = st.columns(2, gap="medium")
     with answered, st.container(horizontal=True):
-        model = url.select("Model", "model", list(rows["model_name"].unique()))
+        model = url.select(
+            "Model", "model", list(rows["model_name"].unique()), next(iter(pair["model_name"].tail(1)), None)
+        )
         own = rows[rows["model_name"] == model]
         if len(own) > 1:
             repeats = [str(repeat) for repeat in own["repeat"]]
@@ -43,6 +56,7 @@ def show_task(rows: pd.DataFrame) -> None:
     (record,) = records(own)
     with asked:
         show_question(record.task, record.response)
+        correct_reference(record)
     with answered:
         show_verdict_line(model, record, own.iloc[0]["passed"])
         show_output(record, reason=not record.result.checks)
@@ -54,6 +68,7 @@ def show_task(rows: pd.DataFrame) -> None:
         st.subheader("Your verdict", anchor=False)
         names = list(record.result.checks) if len(record.result.checks) > 1 else []
         check = url.optional("On", "on", names, "The whole result", width=260) if names else None
+        st.caption("A #tag in the note becomes something to group the results by.")
         own_labels = {place: given for place, given in people_labels(history).items() if place == (record.key, check)}
         verdict_form(record.key, "picked", check, own_labels)
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -73,8 +88,4 @@ def _show_others(rows: pd.DataFrame, model: str) -> None:
 
 def _show_abreast(title: str, rows: pd.DataFrame, labels: list[str]) -> None:
     st.subheader(title, anchor=False)
-    grid = st.grid(_REPEATS_ABREAST, min_column_width=300, border=True)
-    for label, record, passed in zip(labels, records(rows), rows["passed"], strict=True):
-        with grid.container():
-            show_verdict_line(label, record, passed)
-            show_output(record)
+    show_abreast(rows, labels)

@@ -8,13 +8,13 @@ import streamlit as st
 from bench_core.analysis.leaderboard import standings
 from bench_core.analysis.queues import close_calls, is_close_call
 from bench_core.analysis.thresholds import is_movable, score_histogram, threshold_curve
-from bench_core.analysis.wording import counted
+from bench_core.analysis.wording import counted, listed
 from bench_core.palette import ACCENT, FAIL, PASS
 from bench_core.ui import charts, pages, url
 from bench_core.ui.data import Scope
 from bench_core.ui.filters import carried
 from bench_core.ui.tables import results_table, table
-from bench_core.ui.text import interval, percent, signed
+from bench_core.ui.text import interval, md, percent, signed
 from bench_core.ui.views.rows import open_rows
 
 _QUEUE = 50
@@ -92,6 +92,19 @@ def show_ranks(scope: Scope, moved: Scope, threshold: float) -> None:
     st.subheader(f"Ranks at {threshold:g}", anchor=False)
     now, then = moved.figure(standings), scope.figure(standings).set_index("model_name")
     then = then.loc[list(now["model_name"])].reset_index()
+    moves = [
+        f"{name} from {old} to {new}"
+        for name, old, new in zip(now["model_name"], then["rank"], now["rank"], strict=True)
+        if str(old) != str(new)
+    ]
+    who = f"This threshold moves {listed(moves)}." if moves else "No model changes its rank at this threshold."
+    fixed = int((~scope.figure(is_movable)).sum())
+    st.markdown(
+        md(
+            f"{who} {fixed:,} of the {len(scope.rows):,} rows never move: "
+            "an exact rule or a person decided them, or they have no score."
+        )
+    )
     shown = pd.DataFrame(
         {
             "Rank": now["rank"],

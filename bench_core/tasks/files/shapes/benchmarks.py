@@ -35,8 +35,8 @@ def index_answers(table: Table, outputs: bool) -> Table | None:
         return None
     try:
         read = ((cells.text(row.get(answer)), options_of(row, columns)) for _, row in table.rows)
-        asked = [(int(text), options) for text, options in read if text and options]
-    except (InputError, ValueError):
+        asked = [(cells.whole_number(text), options) for text, options in read if text and options]
+    except InputError:
         return None
     bases = [base for base in (0, 1) if all(0 <= n - base < min(len(options), 26) for n, options in asked)]
     if not asked or not bases:
@@ -51,7 +51,7 @@ def index_answers(table: Table, outputs: bool) -> Table | None:
 
     def rows(row: Row) -> list[Row]:
         given = cells.text(row.get(answer))
-        letter = ascii_uppercase[int(given) - bases[0]] if given and options_of(row, columns) else given
+        letter = ascii_uppercase[cells.whole_number(given) - bases[0]] if given and options_of(row, columns) else given
         return [
             row | {answer: letter} if layout.column("expected_output") else without(row, answer) | {"answer": letter}
         ]

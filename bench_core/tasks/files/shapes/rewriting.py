@@ -1,6 +1,7 @@
 """What the adapters share: finding columns whatever their spelling, and making one table of another."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from bench_core.errors import InputError
@@ -8,6 +9,7 @@ from bench_core.tasks.files import cells, limits
 from bench_core.tasks.files.columns import Layout, detect_layout, name_key
 from bench_core.tasks.files.table import Row, Table
 
+_ROWS_LOOKED_AT = 20
 Adapter = Callable[[Table, bool], Table | None]
 """Given a table, and whether recorded outputs are wanted from it. None for a table of another shape."""
 
@@ -34,10 +36,12 @@ def filled(table: Table, column: str | None) -> Iterator[Any]:
 
 
 def first_value(table: Table, column: str | None) -> Any:
+    """The earliest list or object near the top of the column, or else its first cell."""
     try:
-        return cells.structure(next(filled(table, column), None))
+        values = list(map(cells.structure, islice(filled(table, column), _ROWS_LOOKED_AT)))
     except InputError:  # The reader reports it, with its row.
         return None
+    return next((value for value in values if isinstance(value, dict | list)), next(iter(values), None))
 
 
 def without(row: Row, *columns: str | None) -> Row:

@@ -1,0 +1,61 @@
+"""Tasks down the page, with every system's output across it."""
+
+import pandas as pd
+import streamlit as st
+
+from bench_core.analysis.wording import counted
+from bench_core.text import excerpt
+from bench_core.ui import pages, url
+from bench_core.ui.data import Scope, records
+from bench_core.ui.drilldown.answer import show_checks, show_output, show_verdict_line
+from bench_core.ui.text import md
+
+_TASKS_AT_A_TIME = 8
+_MOST_SYSTEMS = 8
+
+
+def show_grid(scope: Scope, chosen: pd.DataFrame) -> None:
+    """The tasks of the chosen rows, each with all of its systems."""
+    if (
+        len(scope.values("model_name")) > 1
+        and url.view({"differ": "Where verdicts differ", "all": "Every task"}, "tasks") == "differ"
+    ):
+        chosen = chosen[chosen["task_key"].isin(scope.figure(_differing))]
+    keys = chosen["task_key"].unique()
+    st.markdown(f"**{counted(len(keys), 'task')}.**")
+    listing = st.container()
+    shown = keys[url.page_of(len(keys), _TASKS_AT_A_TIME)]
+    with listing:
+        show_tasks(scope.rows[scope.rows["task_key"].isin(shown)], scope.check)
+
+
+def _differing(rows: pd.DataFrame) -> pd.Index:
+    rates = rows["passed"].astype("float64").groupby([rows["task_key"], rows["model_name"]], observed=True).mean()
+    by_task = rates.groupby(level=0, observed=True)
+    return (spread := by_task.max() - by_task.min()).index[spread > 0]
+
+
+def show_tasks(rows: pd.DataFrame, check: str | None = None) -> None:
+    for _, own in rows.groupby("task_key", observed=True, sort=False):
+        # Of several repeats, one that failed.
+        own = own.sort_values(["model_name", "passed"]).drop_duplicates("model_name")
+        task = records(own.head(1))[0].task
+        with st.container(border=True):
+            with st.container(horizontal=True):
+                st.markdown(f"**{md(excerpt(task.input_text, 400))}**", width="stretch")
+                pages.link("task", "Open the task", run=list(own["run_id"].unique()), task=own.iloc[0]["task_hash"])
+            if task.accepted:
+                st.text(f"Expected: {excerpt(' | '.join(task.accepted), 300)}")
+            show_abreast(own.head(_MOST_SYSTEMS), list(own["model_name"]), check)
+            if len(own) > _MOST_SYSTEMS:
+                st.caption(f"Its own page has all {len(own)} systems.")
+
+
+def show_abreast(rows: pd.DataFrame, labels: list[str], check: str | None = None) -> None:
+    grid = st.grid(min(len(rows), 4), min_column_width=220)
+    for label, record, passed in zip(labels, records(rows), rows["passed"], strict=False):
+        with grid.container():
+            show_verdict_line(label, record, passed, check)
+            show_output(record, reason=bool(check) or not record.result.checks, check=check)
+            if not check:
+                show_checks(record)

@@ -1,0 +1,79 @@
+"""What the failures have in common."""
+
+import pandas as pd
+import streamlit as st
+
+from bench_core.analysis.arrays import is_original
+from bench_core.analysis.summary import pass_rates
+from bench_core.analysis.themes import MOST_ROWS, Theme, find_themes
+from bench_core.analysis.wording import counted
+from bench_core.text import excerpt
+from bench_core.ui import access, actions, pages
+from bench_core.ui.data import Scope, records
+from bench_core.ui.tables import results_table
+from bench_core.ui.text import errors_as_messages, md, percent
+
+_EXAMPLES = 3
+_MOST_SYSTEMS = 8
+
+
+def show_themes(scope: Scope) -> None:
+    with st.spinner("Reading the failures…"):
+        rows, themes = scope.figure(_themes)
+    if not themes:
+        st.info("The failures, if there are any, have nothing in common that stands out.")
+        return
+    failed, covered = int((~rows["passed"]).sum()), sum(int(theme.failures.sum()) for theme in themes)
+    sample = f" This is from a sample of {MOST_ROWS:,} rows." * (len(rows) == MOST_ROWS)
+    st.caption(
+        f"These themes hold {covered:,} of the {counted(failed, 'failure')}. "
+        f"A weak spot fails more often than chance allows.{sample}"
+    )
+    for number, theme in enumerate(themes):
+        with st.container(border=True):
+            _show_theme(rows, theme, f"theme{number}")
+
+
+def _themes(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Theme]]:
+    rows = rows[is_original(rows) & rows["passed"].notna().to_numpy()]
+    rows = rows.sample(MOST_ROWS, random_state=0) if len(rows) > MOST_ROWS else rows
+    found = records(rows)
+    rows = rows.assign(
+        question=[each.task.input_text for each in found],
+        expected=[next(iter(each.task.accepted), "") for each in found],
+        output=[each.response.text.strip() for each in found],
+    )
+    return rows, find_themes(rows)
+
+
+def _show_theme(rows: pd.DataFrame, theme: Theme, key: str) -> None:
+    failures = rows[theme.failures]
+    badge = ":red-badge[Weak spot]" if theme.is_weak_spot else ":gray-badge[A pattern, not a proven weak spot]"
+    st.markdown(f"**{md(theme.title)}** · {counted(len(failures), 'failure')} {badge}")
+    about = [f"Its words: {', '.join(theme.words)}."] * bool(theme.words)
+    about += [f"The output is mostly “{theme.usual_output}”."] * bool(theme.usual_output)
+    inside, outside = (
+        pass_rates(rows[mask], ["model_name"]).set_index("model_name") for mask in (theme.rows, ~theme.rows)
+    )
+    about += [
+        f"{name} fails {own['n'] - own['passed']:,.0f} of {own['n']:,.0f} ({percent(1 - own['pass_rate'])}), "
+        f"against {percent(1 - outside['pass_rate'].get(name, float('nan')))} elsewhere."
+        for name, own in inside.sort_values("pass_rate").head(_MOST_SYSTEMS).iterrows()
+    ]
+    st.caption(md("\n".join(about)))
+    examples = failures.drop_duplicates("task_key").head(_EXAMPLES)
+    for _, row in examples.iterrows():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(
+                f"{excerpt(row['question'], 110)}\n"
+                f"Expected {excerpt(row['expected'], 50) or 'nothing'}; got {excerpt(row['output'], 80)}",
+                width="stretch",
+            )
+            pages.link("task", "Open the task", task=row["task_hash"], model=row["model_name"])
+    if st.toggle("All of its failures", key=f"all.{key}"):
+        results_table(failures.head(200), key, everything=failures, about=[theme.title])
+    if access.may("operator") and st.button(
+        "Ask the judge for a name", key=f"name.{key}", type="tertiary", icon=":material/gavel:"
+    ):
+        with errors_as_messages():
+            st.info(md(f"The judge calls it: {actions.name_theme(records(failures.head(8)))}"))
