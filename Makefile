@@ -8,7 +8,7 @@ demo: install  ## Fill the workspace with the demo runs and open the dashboard. 
 
 install: .venv/.installed  ## Create .venv with the capbench command.
 
-dev: .venv/.dev  ## Add the test and lint tools.
+dev: .venv/.dev .venv/identity/.installed  ## Add the test and lint tools.
 
 test: dev  ## Run the tests. Those that need a browser, a model or public data skip without it.
 	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
@@ -33,4 +33,10 @@ requirements: install  ## Pin pyproject.toml's dependencies, with hashes, for ev
 
 .venv/.dev: .venv/.installed
 	$(BIN)/python -m pip install --quiet -e ".[dev]"
+	@touch $@
+
+# The sign-in provider for tests and local trials. It needs an older Authlib than the app does, so it lives apart.
+.venv/identity/.installed: | .venv/.installed
+	$(PYTHON) -m venv .venv/identity
+	.venv/identity/bin/python -m pip install --quiet oidc-provider-mock "authlib<1.7"
 	@touch $@

@@ -16,7 +16,7 @@ from bench_core.config.run import RunConfig
 from bench_core.config.validation import read_yaml
 from bench_core.demo import fill_demo, runs
 from bench_core.demo.recordings import read_recording, write_recording
-from bench_core.library import run
+from bench_core.library import check_rates, pairwise, prompt_grid, run
 from bench_core.reports.gate import gate_run
 from bench_core.schema import CAPABILITY_LABELS, Response, Task
 from bench_core.store.database import Store
@@ -25,7 +25,7 @@ from bench_core.store.runs import get_run, list_runs, scripted_models
 from bench_core.tasks import load_dataset
 from scripts.record_demo import export
 
-RUN_IDS = ["demo-governed", "demo-agents", "demo-release-1", "demo-release-2", "demo-release-3", "demo"]
+RUN_IDS = ["demo-governed", "demo-agents", "demo-tickets", "demo-release-1", "demo-release-2", "demo-release-3", "demo"]
 REAL_MODELS = ["SmolLM2-135M", "SmolLM2-360M"]
 
 
@@ -151,3 +151,10 @@ def test_exporting_the_demo_run_gives_back_its_recordings(store, tmp_path):
     for name in (f"{model}.jsonl" for model in REAL_MODELS):
         exported, shipped = ((folder / name).read_bytes() for folder in (tmp_path, bundled(runs.RECORDINGS)))
         assert sorted(exported.splitlines()) == sorted(shipped.splitlines())
+
+
+def test_prompts_checks_and_pairs(store):
+    where = {"workspace": store.workspace}
+    assert len(prompt_grid("demo-tickets", **where).cells) == 2
+    assert set(check_rates("demo-tickets", **where)["check"]) == {"team", "short"}
+    assert "is preferred" in pairwise("demo-tickets", **where).sentence

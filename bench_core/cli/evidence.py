@@ -93,11 +93,13 @@ def report(
     rules: OptionalRules = None,
     baseline: Baseline = None,
     check: CheckOption = None,
+    mask_models: Annotated[bool, typer.Option("--mask-models", help="Call them Model 1, Model 2, and so on.")] = False,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write a run's reports, by default into its folder: executive (HTML), technical (Markdown) and JSON."""
     from bench_core.reports.gate import optional_gate
+    from bench_core.reports.masking import masked
     from bench_core.reports.report import REPORT_FILES, render, write_text
     from bench_core.reports.scorecard import current_scorecard
     from bench_core.store.database import Store
@@ -113,6 +115,7 @@ def report(
     else:
         raise InputError(f"{output}: cannot tell the format from the name. Add --format html, markdown or json.")
     card = current_scorecard(store, run_id, optional_gate(store, run_id, rules, baseline, check), check)
+    card = masked(store, card, run_id, baseline) if mask_models else card
     for each, path in paths.items():
         if str(path) != "-":
             write_text(path, render(card, each))

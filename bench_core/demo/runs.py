@@ -11,7 +11,7 @@ from bench_core.config.models import ModelConfig
 from bench_core.config.paths import bundled
 from bench_core.config.run import RunConfig
 from bench_core.config.validation import read_yaml
-from bench_core.demo import systems
+from bench_core.demo import systems, tickets
 from bench_core.demo.recordings import read_recording
 from bench_core.demo.stand_ins import StandIn
 from bench_core.runner.execute import Progress
@@ -48,6 +48,8 @@ def fill_demo(store: Store, progress: Progress | None = None) -> list[Run]:
             if run_id == BASELINE:
                 update_run(store, run.run_id, baseline=True)
             run = execute(store, run.run_id, plan, progress)
+        if run_id == tickets.RUN_ID and "pairwise" not in run.provenance:
+            tickets.compare_in_pairs(store, run.run_id)
         finished.append(run)
     return finished
 
@@ -69,6 +71,7 @@ def _demo_runs() -> list[tuple[str, str, Begin]]:
             "Demo: two scripted agents, four attempts a task. Erratic fails at random, Patchy on the same tasks.",
             partial(_from_config, "configs/demo_agents.yaml"),
         ),
+        (tickets.RUN_ID, tickets.NOTES, tickets.begin),
         *(
             (run_id, f"Demo: {what}. Assistant is scripted: its {_SIMULATED}", partial(_release, system))
             for run_id, what, system in releases

@@ -55,7 +55,7 @@ def figures_table(figures: pd.DataFrame, name: str, **headings: str) -> None:
 
 
 def downloads(make: Callable[[], pd.DataFrame], name: str, about: Sequence[str] = ()) -> None:
-    """The file is made when it is asked for, and named for what it is `about`. A byte-order mark tells Excel of UTF-8."""
+    """The file is made on demand, and named for what it is `about`. A byte-order mark tells Excel of UTF-8."""
     settings: dict[str, Any] = {"icon": ":material/download:", "type": "tertiary", "on_click": "ignore"}
     file = re.sub(r"[^\w.]+", "-", "-".join([*st.query_params.get_all("run")[:2], *about])[:120] + f"-{name}").strip(
         "-."

@@ -3,6 +3,7 @@
 import threading
 from pathlib import Path
 
+import pandas as pd
 from playwright.sync_api import expect
 
 import bench_core
@@ -11,12 +12,19 @@ from tests.provider import add
 from tests.support import results_of, sums, wait_until
 
 
-def add_model(page, number, name, url):
+def add_model(page, name, url, model=None, provider="OpenAI-compatible", max_tokens=""):
     press(page, "Add a model")
-    form = page.locator(f".st-key-model{number}")
-    choose(page, "Provider", "OpenAI-compatible", form)
-    enter(page, "Model", name, form)
-    enter(page, "Endpoint", url, form)
+    form = page.get_by_test_id("stForm")
+    choose(page, "Provider", provider, form)
+    for label, text in {"Model": model or name, "Name": name, "Endpoint": url, "Max tokens": max_tokens}.items():
+        form.get_by_label(label, exact=True).fill(text)
+    press(page, "Save the model")
+
+
+def write(page, label, text, within=None):
+    (within or page).get_by_label(label, exact=True).first.fill(text)
+    page.keyboard.press("Tab")
+    settle(page)
 
 
 def status():
@@ -31,15 +39,18 @@ def test_a_run_finishes_after_its_tab_is_closed_and_the_form_is_a_config(page, d
     press(page, "Start the run")
     expect(page.get_by_role("alert")).to_contain_text("Choose at least one dataset")
     choose(page, "Datasets", sums(30))
+    add_model(page, "adder", server.url)
+    page.get_by_text("Name, sample and limits").click()
     enter(page, "Sample size", 20)
-    add_model(page, 1, "adder", server.url)
     enter(page, "Calls at once", 1)
     enter(page, "Run name", "from-form")
+    page.reload()
     press(page, "Show as a config")
     Path("form.yaml").write_text(page.get_by_test_id("stCode").inner_text())
-    press(page, "Start the run")
+    page.get_by_role("button", name="Start the run").dblclick()
 
     expect(page.get_by_test_id("stMain")).to_contain_text("5 of 20 results")
+    expect(page.get_by_test_id("stMain")).to_contain_text("adder: a call has had no reply for")
     context = page.context
     page.close()
     tab_closed.set()
@@ -75,26 +86,74 @@ def test_pre_flight_cancel_and_resume(page, dashboard, fake_openai):
     assert server.stats()["requests"] == 1 + 60
 
 
-def test_a_semicolon_csv_with_its_own_headers_goes_from_upload_to_a_leaderboard(page, dashboard, provider):
-    lines = ["Ligne posée;Bon résultat;Région", *(f"What is {n} + 1?;{n + 1};Île {n % 2}" for n in range(12))]
-    Path("mes tâches.csv").write_bytes("\r\n".join(lines).encode("cp1252"))
-    visit(page, f"{dashboard().url}/datasets?view=upload")
-    main = page.get_by_test_id("stMain")
-    page.locator("input[type=file]").set_input_files("mes tâches.csv")
-    expect(main).to_contain_text("12 rows")
+def the_whole_loop(page, app, prompts, **model):
+    """Of `tickets.csv`, whose first row has a wrong reference. `look` is called at each step."""
+    main, look = page.get_by_test_id("stMain"), model.pop("look", lambda: None)
+    visit(page, app.url)
+    page.locator("input[type=file]").set_input_files("tickets.csv")
+    expect(main).to_contain_text("What each column holds")
     settle(page)
     choose(page, "Ligne posée", "Question")
-    choose(page, "Bon résultat", "Expected answer")
-    press(page, "Save as a dataset")
-    expect(main).to_contain_text("12 tasks")
-
-    press(page, "Launch on it", "link")
-    add_model(page, 1, "adder", provider(lambda r: add(r) if r.operands[0] else "7").url)
+    expect(main).to_contain_text("have no reference answer")
+    page.reload()
+    settle(page)
+    choose(page, "Équipe", "Expected answer")
+    look()
+    press(page, "Use these tasks")
+    add_model(page, "router", **model)
+    for number, text in enumerate(prompts, 1):
+        press(page, "Add a prompt")
+        write(page, "Message", text, page.locator(f".st-key-prompt{number}"))
+    press(page, "Try it on 5 rows")
+    expect(main.get_by_role("link", name="Open the task")).to_have_count(5)
+    look()
     press(page, "Start the run")
-    expect(main).to_contain_text("complete 12 of 12 results")
+    expect(main).to_contain_text("10 of")
+    expect(main.get_by_role("link", name="Why it fails")).to_be_visible()
+    look()
+    press(page, "Why it fails", "link")
+    expect(main).to_contain_text("These themes hold")
+    look()
+    visit(page, f"{app.url}/rows?view=grid&tasks=all&search=CHARGED+twice")
+    press(page, "Open the task", "link")
+    page.get_by_text("Is the expected answer wrong?").click()
+    for label, text in {"Expected answer": "billing", "Why": "It is about a charge.", "Corrected by": "Ada"}.items():
+        page.get_by_label(label, exact=True).fill(text)
+    press(page, "Correct it")
+    expect(main).to_contain_text("Saved as a new version")
+    look()
+    visit(page, f"{app.url}/runs")
+    press(page, "Run again", "link")
+    press(page, "Start the run")
+    expect(main.get_by_role("link", name="Why it fails")).to_be_visible()
     press(page, "Leaderboard", "link")
-    expect(main).to_contain_text("adder passes 91.7%")
-    assert {row["metadata"]["Région"] for row in results_of(bench_core.list_runs()["run_id"][0])} == {"Île 0", "Île 1"}
+    look()
+
+
+def test_the_whole_loop_from_an_empty_workspace(page, dashboard, provider):
+    rows = [("I was charged twice.", "bug"), *((f"Invoice {n} is wrong.", "billing") for n in range(15))]
+    rows += [(f"The app crashes on screen {n}.", "bug") for n in range(15)]
+    Path("tickets.csv").write_bytes("\r\n".join(map(";".join, [("Ligne posée", "Équipe"), *rows])).encode("cp1252"))
+    server = provider(lambda request: "bug" if "Route" in request.prompt and "crashes" in request.prompt else "billing")
+    the_whole_loop(page, dashboard(), ["Route this: {{ question }}", "{{ question }}"], url=server.url)
+    expect(page.get_by_test_id("stMain")).to_contain_text("router+prompt1 is best, at 100.0%")
+    assert len(server.requests) == 2 * len(rows)
+    assert list(bench_core.list_runs()["run_id"]) == ["tickets-router-2", "tickets-router", "try"]
+
+
+def test_the_sheet_that_is_previewed_is_the_one_that_is_saved(page, dashboard):
+    with pd.ExcelWriter("book.xlsx") as book:
+        pd.DataFrame({"question": ["Old?"] * 9, "id": 1}).to_excel(book, sheet_name="Lookup", index=False)
+        for sheet, count in (("Golden", 4), ("More", 2)):
+            asked = pd.DataFrame({"question": [f"{sheet} {n}?" for n in range(count)], "answer": "x"})
+            asked.to_excel(book, sheet_name=sheet, index=False)
+    visit(page, dashboard().url)
+    main = page.get_by_test_id("stMain")
+    page.locator("input[type=file]").set_input_files("book.xlsx")
+    expect(main).to_contain_text("4 rows, which make 4 tasks")
+    choose(page, "Sheet", "More")
+    press(page, "Use these tasks")
+    expect(main).to_contain_text("book: 2 tasks")
 
 
 def test_an_uploaded_file_of_answers_is_graded(page, dashboard):
@@ -103,6 +162,6 @@ def test_an_uploaded_file_of_answers_is_graded(page, dashboard):
     )
     visit(page, f"{dashboard().url}/datasets?view=upload")
     page.locator("input[type=file]").set_input_files("answers.csv")
-    press(page, "Grade the answers")
+    page.get_by_role("button", name="Grade the answers").dblclick()
     expect(page.get_by_test_id("stMain")).to_contain_text("complete 2 of 2 results")
-    assert [row["passed"] for row in results_of("answers")] == [True, False]
+    assert [row["passed"] for row in results_of("answers")] == [True, False] and status() == ["complete"]

@@ -23,15 +23,14 @@ PEOPLE = {
     "olga": ("olga@example.com", True),
     "claims-to-be-olga": ("olga@example.com", False),
 }
-pytestmark = pytest.mark.filterwarnings("ignore::authlib.deprecate.AuthlibDeprecationWarning")
 
 
 @pytest.fixture
-def app(dashboard, capitals, monkeypatch):
+def app(dashboard, capitals, page):
     people = {sub: {"email": email, "email_verified": verified} for sub, (email, verified) in PEOPLE.items()}
     Path("configs").mkdir()
     write_config("configs/own.yaml", run_id="own", dataset=sums(3), models=[{"name": "m", "provider": "mock"}])
-    with identity_provider(people, monkeypatch) as metadata_url:
+    with identity_provider(people) as provider:
         port = free_port()
         Path(".streamlit").mkdir()
         Path(".streamlit/secrets.toml").write_text(f"""[auth]
@@ -39,11 +38,15 @@ def app(dashboard, capitals, monkeypatch):
             cookie_secret = "{"0123456789abcdef" * 4}"
             client_id = "capbench"
             client_secret = "a-secret"
-            server_metadata_url = "{metadata_url}"
+            server_metadata_url = "{provider.metadata_url}"
         """)
         roles = {"VIEWERS": "vera", "REVIEWERS": "rui", "OPERATORS": "olga"}
         env = {f"CAPBENCH_{role}": f"{name}@example.com" for role, name in roles.items()}
-        yield dashboard("--access", "oidc", port=port, env=env)
+        server = dashboard("--access", "oidc", port=port, env=env)
+        server.provider = provider
+        # The provider's pages would fetch a style sheet from the internet.
+        page.route(re.compile("^https:"), lambda route: route.abort())
+        yield server
 
 
 def sign_in(page, url, person):
@@ -96,3 +99,17 @@ def test_signed_out_there_is_no_data_and_each_role_has_its_own_rights(app, page)
     press(page, "Start the run")
     wait_until(lambda: bench_core.list_runs()["status"].tolist() == ["complete", "complete"])
     assert get_run(Store(), "own").config["max_cost"] == 5
+
+
+def test_signing_out_a_denial_and_a_provider_that_is_down(app, page):
+    main = page.get_by_test_id("stMain")
+    sign_in(page, f"{app.url}/rows?run=r", "vera")
+    page.get_by_role("button", name="Sign out").click()
+    page.wait_for_url(lambda url: "/rows" not in url)
+    visit(page, f"{app.url}/rows?run=r")
+    page.get_by_role("button", name="Sign in").click()
+    page.get_by_role("button", name="Deny").click()
+    expect(main).to_contain_text("The sign-in was denied")
+    app.provider.stop()
+    page.get_by_role("button", name="Sign in").click()
+    expect(main).to_contain_text("provider is not answering")

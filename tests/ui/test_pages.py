@@ -15,6 +15,8 @@ VIEWS = {
     "disagreement": ["ledger", "matrix", "scatter", "opinions"],
     "review": ["audit", "doubtful", "close", "disputed", "sheet"],
     "pairwise": ["results", "pick", "judge"],
+    "slices": ["slices", "themes"],
+    "rows": ["table", "grid"],
     "datasets": ["browse", "upload"],
 }
 EVERY_VIEW = [(name, view) for name in PAGES for view in VIEWS.get(name, [""])]
