@@ -131,7 +131,7 @@ def change(page: Page, gesture: Any, then_shown: str) -> float:
 def come_back(page: Page) -> float:
     """Leave by the menu, and time the way back: by the menu too, or for a task by the Back button."""
     title, menu = page.locator("[data-testid=stMain] h1").inner_text(), page.get_by_test_id("stSidebar")
-    other, words = ("Cases", "All cases") if title == "Settings" else ("Settings", "In effect")
+    other, words = ("Datasets", "All datasets") if title == "Settings" else ("Settings", "In effect")
     change(page, menu.get_by_role("link", name=other).click, words)
     link = menu.get_by_role("link", name="Overview" if title == "Capability Bench" else title)
     gesture = link.click if link.count() else page.go_back

@@ -78,8 +78,11 @@ def test_a_users_run_of_the_same_id_is_not_taken_for_the_demos(tmp_path, monkeyp
 def test_every_system_but_the_two_real_models_is_labelled_scripted(store):
     for each in list_runs(store):
         unlabelled = {model["name"] for model in each.provenance["models"]} - set(scripted_models(each))
-        assert unlabelled == (set(REAL_MODELS) if each.run_id == "demo" else set())
-        assert each.kind == "run" or "latency and cost are simulated" in each.config["notes"]
+        real = {"demo": REAL_MODELS, "demo-tickets": ["SmolLM2-360M+examples", "SmolLM2-360M+plain"]}
+        assert unlabelled == set(real.get(each.run_id, []))
+        assert (
+            each.kind == "run" or not scripted_models(each) or "latency and cost are simulated" in each.config["notes"]
+        )
 
 
 def test_four_systems_answer_the_same_tasks_of_all_seven_capabilities(store):

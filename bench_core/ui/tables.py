@@ -96,10 +96,8 @@ def with_everything(rows: pd.DataFrame, check: str | None) -> pd.DataFrame:
     """The texts uncut, and every field that the rows can be sliced by."""
     fields = [name for name in rows if name in ("category", "subcategory", "dataset") or str(name).startswith(META)]
     texts, slices = _with_text(rows, None, check), rows[fields].dropna(axis="columns", how="all").reset_index(drop=True)
-    return texts.join(
-        slices.rename(columns=lambda name: name if name.removeprefix(META) in rows else name.removeprefix(META)),
-        rsuffix=" (yours)",
-    )
+    names = {name: own for name in slices if (own := str(name).removeprefix(META)) not in {*texts, *slices}}
+    return pd.concat([texts, slices.rename(columns=names)], axis="columns")
 
 
 def _with_text(rows: pd.DataFrame, limit: int | None, check: str | None) -> pd.DataFrame:

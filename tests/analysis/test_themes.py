@@ -18,7 +18,10 @@ def answered(tasks, answer):
         [(text, label, answer(text, label)) for text, label in tasks], columns=["question", "expected", "output"]
     )
     return rows.assign(
-        model_name="m", cluster=rows["question"], passed=(rows["expected"] == rows["output"]).astype("boolean")
+        model_name="m",
+        status="scored",
+        cluster=rows["question"],
+        passed=(rows["expected"] == rows["output"]).astype("boolean"),
     )
 
 

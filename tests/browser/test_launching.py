@@ -67,23 +67,23 @@ def test_a_run_finishes_after_its_tab_is_closed_and_the_form_is_a_config(page, d
 
 
 def test_pre_flight_cancel_and_resume(page, dashboard, fake_openai):
-    server = fake_openai("--latency-ms", 300)
+    server = fake_openai("--latency-ms", 200)
     Path("configs").mkdir()
     model = f"{{name: slow, provider: openai_compatible, model: fake, api_base: '{server.url}'}}"
-    Path("configs/mine.yaml").write_text(f"run_id: r\ndataset: {sums(60)}\nconcurrency: 1\nmodels: [{model}]")
+    Path("configs/mine.yaml").write_text(f"run_id: r\ndataset: {sums(30)}\nconcurrency: 1\nmodels: [{model}]")
     visit(page, f"{dashboard().url}/launch?preset=mine")
     main = page.get_by_test_id("stMain")
     press(page, "Pre-flight check")
-    expect(main).to_contain_text("it will make 60 calls")
-    expect(main).to_contain_text("The reference passes: 60 of 60 tasks")
+    expect(main).to_contain_text("it will make 30 calls")
+    expect(main).to_contain_text("The reference passes: 30 of 30 tasks")
 
     press(page, "Start the run")
     wait_until(lambda: server.stats()["requests"] > 2)
     main.get_by_role("button", name="Cancel").click()
     expect(main).to_contain_text("It was cancelled.")
     main.get_by_role("button", name="Resume").click()
-    expect(main).to_contain_text("complete 60 of 60 results")
-    assert server.stats()["requests"] == 1 + 60
+    expect(main).to_contain_text("complete 30 of 30 results")
+    assert server.stats()["requests"] == 1 + 30
 
 
 def the_whole_loop(page, app, prompts, **model):

@@ -20,7 +20,7 @@ def test_a_default_is_tested_saved_and_offered(page, dashboard, provider):
     expect(page.get_by_role("row", name="SUT_BACKEND")).to_contain_text("saved here")
     assert read_preferences(Store()) == {"sut_backend": "ollama", "sut_model": "llama3.2"}
     visit(page, f"{app.url}/launch")
-    choose(page, "From your configs", "llama3.2 (the default)")
+    choose(page, "Models", "llama3.2 (the default)")
     expect(page.get_by_test_id("stMain")).to_contain_text("llama3.2 (the default)")
 
 

@@ -124,7 +124,8 @@ class _Reading:
                 else:
                     self.twins[task.task_id].append(task)
                 for read_output in output_readers:
-                    self._add_output(read_output(row, task), place, may_repeat)
+                    prompt = task.metadata.get("prompt_name", row.get("prompt_name") or None)
+                    self._add_output(read_output(row, task), prompt, place, may_repeat)
             except InputError as error:
                 self.problems.add(place, str(error))
 
@@ -147,8 +148,7 @@ class _Reading:
             message = f"task '{task.task_id}' is given with a different {', '.join(differing)}. {fix}"
             self.problems.add_clash(self.places[task.task_id], place, message)
 
-    def _add_output(self, output: RecordedOutput, place: Place, may_repeat: bool) -> None:
-        prompt = output.task.metadata.get("prompt_name")
+    def _add_output(self, output: RecordedOutput, prompt: object, place: Place, may_repeat: bool) -> None:
         output.prompt_name = None if prompt is None else str(prompt)
         attempt = (output.task.task_id, output.model_name, output.repeat, output.prompt_name)
         if attempt in self.attempts and may_repeat:
