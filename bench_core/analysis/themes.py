@@ -43,6 +43,7 @@ def find_themes(rows: pd.DataFrame) -> list[Theme]:
         return []
     has, features = _features(rows)
     of_the_task = np.array([kind in (_ASKS, _EXPECTS) for kind, _ in features], dtype=bool)
+    is_telling = np.array([kind == _ANSWERS or (kind == _SAYS and " " in text) for kind, text in features], dtype=bool)
     # Repeats and copies of a task are one observation.
     counted = ~rows.duplicated(["model_name", "cluster"]).to_numpy()
     systems = [(rows["model_name"] == name).to_numpy() & counted for name in rows["model_name"].unique()]
@@ -53,7 +54,11 @@ def find_themes(rows: pd.DataFrame) -> list[Theme]:
         is_weak = bool((p[of_the_task] < bar).any())
         best = int(np.argmin(np.where(of_the_task, p, 1) if is_weak else p))
         if p[best] > _WORTH_SHOWING:
-            break
+            # Where nearly everything fails, nothing stands out, but the outputs may still go wrong in one way.
+            shared, anywhere = (has.T @ (left & counted & mask).astype(np.int64) for mask in (failed, True))
+            shared = shared * is_telling * (shared >= 0.9 * anywhere)
+            if shared[best := int(np.argmax(shared))] < max(_FEWEST_FAILURES, (left & failed).sum() / 10):
+                break
         fitting = has[:, [best]].toarray().ravel() > 0
         own = fitting & failed & left
         outputs = rows["output"][own].value_counts()

@@ -62,3 +62,8 @@ def test_copies_of_one_failure_are_not_evidence():
     tasks = [(f"Question {n}", "yes") for n in range(60)] + [("About zebras", "yes")] * 30
     themes = find_themes(answered(tasks, lambda text, label: "no" if "zebras" in text else label))
     assert not any(theme.is_weak_spot for theme in themes)
+
+
+def test_where_everything_fails_the_usual_output_is_a_theme():
+    (theme,) = find_themes(answered([(f"Question {n}", str(n)) for n in range(20)], lambda text, label: "No idea."))
+    assert (theme.title, theme.is_weak_spot, theme.failures.sum()) == ("The output is “No idea.”", False, 20)

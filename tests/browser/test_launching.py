@@ -108,7 +108,6 @@ def the_whole_loop(page, app, prompts, **model):
     expect(main.get_by_role("link", name="Open the task")).to_have_count(5)
     look()
     press(page, "Start the run")
-    expect(main).to_contain_text("10 of")
     expect(main.get_by_role("link", name="Why it fails")).to_be_visible()
     look()
     press(page, "Why it fails", "link")

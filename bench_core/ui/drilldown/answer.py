@@ -31,7 +31,7 @@ def show_verdict_line(label: str, record: Record, passed: Any, check: str | None
     if result.score is None:
         badges = [f":gray-badge[{words(result.status)}]"]
     else:
-        basis = "decided exactly, not by a threshold" if result.by_rule else f"threshold {result.threshold:g}"
+        basis = "no threshold applies" if result.by_rule else f"threshold {result.threshold:g}"
         badges = [":green-badge[pass]" if passed else ":red-badge[fail]", f":small[score {result.score:.2f}, {basis}]"]
         if result.passed and not passed and says_nothing(record.task.capability, record.result.metrics):
             badges.append(":violet-badge[not false, but it says nothing]")
