@@ -152,3 +152,11 @@ def largest(values: np.ndarray, limit: int) -> Codes:
         chosen = np.flatnonzero(values >= np.partition(values, -limit)[-limit])
     backwards = chosen[::-1]
     return backwards[np.argsort(values[backwards], kind="stable")][::-1][: max(limit, 0)]
+
+
+def is_sequential(*frames: pd.DataFrame) -> bool:
+    return any(frame["stopping"].notna().any() for frame in frames)
+
+
+def stopping_notes(*frames: pd.DataFrame) -> list[str]:
+    return list(dict.fromkeys(note for frame in frames for note in frame["stopping"].dropna().unique()))

@@ -5,7 +5,6 @@ interval is a confidence sequence (Waudby-Smith et al., 2024), which holds at ev
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,12 +12,10 @@ import pandas as pd
 from bench_core.analysis.arrays import numbers, renumber, totals
 from bench_core.analysis.audit import corrected, predictions
 from bench_core.analysis.audit_order import tasks_in_turn
-from bench_core.analysis.intervals import ALPHA, Z
+from bench_core.analysis.intervals import Z, sequence_z
 from bench_core.analysis.paired import paired_differences
 from bench_core.analysis.pairing import Pairs
 
-_TIGHTEST_AT = 100
-"""The number of tasks at which the sequence is closest to an ordinary interval."""
 _WRONG_WHEN_UNSURE, _WRONG_WHEN_SURE = 0.22, 0.02
 """For a first guess at the labels needed: the short-answer and faithfulness graders both err about this often."""
 
@@ -87,13 +84,6 @@ def _attempts(pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
 def _clusters(pairs: Pairs, rows: np.ndarray) -> tuple[np.ndarray, int]:
     cluster = pairs.cluster[pairs.first_task[rows]]
     return cluster, int(cluster.max()) + 1
-
-
-def sequence_z(labelled: Any) -> Any:
-    """What takes the place of 1.96: Robbins's normal mixture boundary, in standard errors."""
-    tuning = (-2 * np.log(ALPHA) + np.log(1 - 2 * np.log(ALPHA))) / _TIGHTEST_AT
-    grown = labelled * tuning + 1
-    return np.sqrt(2 * grown / (labelled * tuning) * np.log(np.sqrt(grown) / ALPHA))
 
 
 def _tasks_needed(difference: float, spread: float, luck: float, labelled: int, n: int) -> int:

@@ -39,6 +39,8 @@ DTYPES = {
     "variant": "category",
     "variant_of": "category",
     "scripted": "bool",
+    # For a run that could stop on its result, the sentence that says so. Its intervals are sequential.
+    "stopping": "category",
     "status": "category",
     "score": "float64",
     # The verdict that stands, as `schema.standing` defines it.

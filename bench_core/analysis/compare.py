@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import Mask, is_original, optional, plain
+from bench_core.analysis.arrays import Mask, is_original, is_sequential, optional, plain, stopping_notes
 from bench_core.analysis.audited import Audited, audited_difference
 from bench_core.analysis.grader_error import INPUTS
-from bench_core.analysis.pairing import Pairs, overall_change, pair
+from bench_core.analysis.pairing import Pairs, pair
 from bench_core.analysis.power import tasks_needed
 from bench_core.analysis.provisional import caveat, verdict_of
 from bench_core.analysis.standing import counted_both_ways
@@ -19,7 +19,7 @@ from bench_core.schema import shown_name
 COMPARED = [
     *INPUTS,
     *("run_id", "model_name", "task_key", "repeat", "cluster", "variant", "threshold", "score"),
-    *("scripted", "reused", "is_copy", "doubtful_task", "output_mark"),
+    *("scripted", "reused", "is_copy", "doubtful_task", "output_mark", "stopping"),
 ]
 """The columns that `compare` reads of two systems in one frame."""
 
@@ -63,7 +63,7 @@ def compare(first: pd.DataFrame, second: pd.DataFrame, names: tuple[str, str] | 
     names = names or _names(first, second)
     pairs = pair(first, second)
     before, after = pairs.verdicts()
-    seen = overall_change(before, after, pairs.cluster).iloc[0]
+    seen = pairs.change(before, after).iloc[0]
     audit = audited_difference(pairs)
     test, sentence = _decided(pairs, seen, audit, names)
     doubt = caveat(pairs, seen, test["verdict"], audit) if seen["n"] and not graded_unlike(pairs) else None
@@ -84,7 +84,11 @@ def compare(first: pd.DataFrame, second: pd.DataFrame, names: tuple[str, str] | 
         gained=int((after > before).sum()),
         lost=int((after < before).sum()),
         clusters=int(test["clusters"]),
-        method="exact McNemar test" if independent else "cluster-aware McNemar test",
+        method="sequential sign test"
+        if is_sequential(first, second)
+        else "exact McNemar test"
+        if independent
+        else "cluster-aware McNemar test",
         more_tasks=_more_tasks(test) if test["verdict"] == seen["verdict"] and not graded_unlike(pairs) else None,
         warnings=_warnings(pairs, scored, names),
         provisional=doubt is not None,
@@ -123,7 +127,7 @@ def _decided(pairs: Pairs, seen: pd.Series, audit: Audited | None, names: tuple[
             test, sentence = by_people, f"By a blind audit, {second} is {audit.verdict} than {first}: {found}. {graded}"
     ways = [counted_both_ways(side) for side in (pairs.first, pairs.second)]
     if test["verdict"] != "inconclusive" and max(map(len, ways)) > 1:
-        strict = overall_change(*pairs.per_task(ways[0][-1], ways[1][-1]), pairs.cluster).iloc[0]
+        strict = pairs.change(*pairs.per_task(ways[0][-1], ways[1][-1])).iloc[0]
         moved = test["difference"] - seen["difference"]  # By the audit.
         if verdict_of(strict["ci_low"] + moved, strict["ci_high"] + moved) != test["verdict"]:
             return _either(seen, strict), (
@@ -201,7 +205,7 @@ def _more_tasks(test: Any) -> int | None:
 
 
 def _warnings(pairs: Pairs, scored: Mask, names: tuple[str, str]) -> list[str]:
-    warnings = []
+    warnings = stopping_notes(pairs.first, pairs.second)
     if what := graded_unlike(pairs):
         warnings.append(f"The {what} differ, so the difference may come from the grading.")
     if copies := int(pairs.first["is_copy"].to_numpy()[pairs.first_row].sum()):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import codes, groups, is_original, keep, outcomes
+from bench_core.analysis.arrays import codes, groups, is_original, is_sequential, keep, outcomes
 from bench_core.analysis.columns import METRIC
 from bench_core.analysis.intervals import rate_intervals
 from bench_core.schema import FIELD
@@ -23,7 +23,9 @@ def field_accuracy(frame: pd.DataFrame) -> pd.DataFrame:
     group, keys = groups(rows, ["model_name"])
     tables = []
     for name in names:
-        rates = rate_intervals(np.floor(outcomes(rows, name)), group, len(keys), codes(rows["cluster"])[0])
+        rates = rate_intervals(
+            np.floor(outcomes(rows, name)), group, len(keys), codes(rows["cluster"])[0], is_sequential(rows)
+        )
         check, _, path = name.removeprefix(METRIC).partition(FIELD)
         field = f"{path} ({check[:-1]})" if check else path
         tables.append(keys.join(rates).assign(field=field, metric=name, accuracy=rates["rate"]).query("n > 0"))

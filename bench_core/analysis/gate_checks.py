@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import Floats, Mask, codes, is_scored, numbers, outcomes, with_trait
+from bench_core.analysis.arrays import Floats, Mask, codes, is_scored, is_sequential, numbers, outcomes, with_trait
 from bench_core.analysis.audit import audit_estimate
 from bench_core.analysis.audit_order import in_audit_order
 from bench_core.analysis.columns import METRIC
@@ -122,8 +122,8 @@ def _mean_at_least(rows: pd.DataFrame, values: Floats, least: float, form: str, 
     if unknown.all():
         return undecided("No result was scored.")
     group, cluster = np.zeros(len(rows), dtype=np.intp), codes(rows["cluster"])[0]
-    low = rate_intervals(np.where(unknown, 0.0, values), group, 1, cluster)["ci_low"].item()
-    high = rate_intervals(np.where(unknown, 1.0, values), group, 1, cluster)["ci_high"].item()
+    low = rate_intervals(np.where(unknown, 0.0, values), group, 1, cluster, is_sequential(rows))["ci_low"].item()
+    high = rate_intervals(np.where(unknown, 1.0, values), group, 1, cluster, is_sequential(rows))["ci_high"].item()
     mean, n = float(np.nanmean(values)), int((~unknown).sum())
     evidence = f"{mean:{form}} on {counted(n, 'result')} (95% interval {low:{form}} to {high:{form}}"
     evidence += f"{allowance(unknown)}).{context}"

@@ -5,7 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import codes, first_rows, group_codes, is_original, is_scored, means, outcomes
+from bench_core.analysis.arrays import (
+    codes,
+    first_rows,
+    group_codes,
+    is_original,
+    is_scored,
+    is_sequential,
+    means,
+    outcomes,
+)
 from bench_core.analysis.compare import compare, graded_unlike
 from bench_core.analysis.discovery import regressed_slices
 from bench_core.analysis.gate_checks import Finding, allowance, at_least_despite, decide
@@ -40,8 +49,9 @@ def regression(baseline: pd.DataFrame, rows: pd.DataFrame, margin: float, absent
         np.append(before, means(outcomes(absent), task, tasks)),
         np.append(at_worst, np.zeros(tasks)),
         np.append(pairs.cluster, codes(absent["cluster"])[0][first_rows(task, tasks)]),
+        is_sequential(baseline, rows),
     )["ci_low"].item()
-    high, seen = overall_change(before, at_best, pairs.cluster)["ci_high"].item(), compare(baseline, rows)
+    high, seen = pairs.change(before, at_best)["ci_high"].item(), compare(baseline, rows)
     assert seen.first_rate is not None and seen.second_rate is not None, "`incomparable` rules this out"
     change = seen.second_rate - seen.first_rate
     evidence = (

@@ -9,6 +9,8 @@ from bench_core.analysis.arrays import Codes, Floats, cluster_totals, ratio, tot
 
 ALPHA = 0.05
 Z = 1.959963984540054
+_TIGHTEST_AT = 100
+"""The number of tasks at which the sequence is closest to an ordinary interval."""
 
 
 def wilson(rate: Any, n: Any) -> tuple[Floats, Floats]:
@@ -21,15 +23,27 @@ def wilson(rate: Any, n: Any) -> tuple[Floats, Floats]:
     return np.clip(centre - reach, 0, rate), np.clip(centre + reach, rate, 1)
 
 
-def rate_intervals(values: Floats, group: Codes, size: int, cluster: Codes) -> pd.DataFrame:
+def sequence_z(n: Any) -> Any:
+    """What takes the place of 1.96: Robbins's normal mixture boundary, in standard errors."""
+    tuning = (-2 * np.log(ALPHA) + np.log(1 - 2 * np.log(ALPHA))) / _TIGHTEST_AT
+    grown = n * tuning + 1
+    return np.sqrt(2 * grown / (n * tuning) * np.log(np.sqrt(grown) / ALPHA))
+
+
+def as_if_watched(n: Any) -> Floats:
+    """The sample whose ordinary interval is as wide as one of `n` that holds at every look."""
+    return np.asarray(n * (Z / sequence_z(np.maximum(n, 1))) ** 2)
+
+
+def rate_intervals(values: Floats, group: Codes, size: int, cluster: Codes, sequential: bool = False) -> pd.DataFrame:
     """One row per group: `n`, `clusters`, `effective_n`, `rate`, `ci_low`, `ci_high`.
 
     `values` lie between 0 and 1, and NaN is left out. Without clusters this is exactly Wilson's interval.
     """
-    return cluster_rates(*cluster_totals(values, group, cluster), size)
+    return cluster_rates(*cluster_totals(values, group, cluster), size, sequential)
 
 
-def cluster_rates(owner: Codes, sums: Floats, sizes: Floats, size: int) -> pd.DataFrame:
+def cluster_rates(owner: Codes, sums: Floats, sizes: Floats, size: int, sequential: bool = False) -> pd.DataFrame:
     """`rate_intervals` from the group, the sum and the size of each cluster."""
     n, clusters = totals(sizes, owner, size), np.bincount(owner, minlength=size)
     rate = ratio(totals(sums, owner, size), n)
@@ -37,6 +51,7 @@ def cluster_rates(owner: Codes, sums: Floats, sizes: Floats, size: int) -> pd.Da
     if (clusters < n).any():
         scatter = totals((sums - rate[owner] * sizes) ** 2, owner, size)
         effective = effective_n(rate, n, clusters, scatter, totals(sizes**2, owner, size))
+    effective = as_if_watched(effective) if sequential else effective
     low, high = wilson(rate, effective)
     return pd.DataFrame(
         {"n": n.astype(int), "clusters": clusters, "effective_n": effective}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import Codes, codes, counts, groups, ratio, with_trait
+from bench_core.analysis.arrays import Codes, codes, counts, groups, is_sequential, ratio, stopping_notes, with_trait
 from bench_core.analysis.compare import COMPARED, Comparison, compare
 from bench_core.analysis.flags import has_flag
 from bench_core.analysis.intervals import rate_intervals
@@ -55,7 +55,7 @@ def leaderboard(frame: pd.DataFrame) -> Leaderboard:
         overall, notes = _board(rows, ["model_name"]), notes + more
     ungraded = has_flag(rows, UNGRADED)
     left_out = overall[overall["unranked"].notna() & (not ungraded.all())]
-    notes += [NOT_GRADED] * bool(ungraded.any())
+    notes += stopping_notes(rows) + [NOT_GRADED] * bool(ungraded.any())
     notes += [
         f"{name} is not ranked: {why}" for name, why in zip(left_out["model_name"], left_out["unranked"], strict=True)
     ]
@@ -112,7 +112,9 @@ def _board(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
     about_truth = with_trait(rows, "truth")
     truth = rows[["status", "passed", "silent", "grader_passed", "judge_passed", "cluster"]][about_truth]
-    found = rate_intervals(truthful(truth), group[about_truth], len(keys), codes(truth["cluster"])[0])
+    found = rate_intervals(
+        truthful(truth), group[about_truth], len(keys), codes(truth["cluster"])[0], is_sequential(rows)
+    )
     table[["truthful_rate", "truthful_low", "truthful_high"]] = found[["rate", "ci_low", "ci_high"]]
     return _in_order(table)
 
@@ -132,7 +134,15 @@ def _ranked(rows: pd.DataFrame, group: Codes, keys: pd.DataFrame) -> pd.DataFram
     for _, members in keys.groupby("capability"):
         here = np.flatnonzero(keys.index.isin(members.index)[group])
         names, left_out = list(members["model_name"]), unranked[members.index].notna().to_numpy()
-        table = ranks([way[here] for way in ways], place[group[here]], names, task[here], cluster[here], left_out)
+        table = ranks(
+            [way[here] for way in ways],
+            place[group[here]],
+            names,
+            task[here],
+            cluster[here],
+            left_out,
+            is_sequential(rows),
+        )
         tables.append(table.set_axis(members.index))
     found = pd.concat(tables) if tables else pd.DataFrame(columns=["rank", "tied_with"])
     return pd.concat([keys, found, rates], axis=1).assign(unranked=unranked)

@@ -3,19 +3,25 @@
 One formula serves independent and clustered tasks. A cluster's changes are summed into one net gain or loss, and
 gains and losses are counted in units of the typical net change. For independent pass/fail tasks that unit is 1,
 and the test is exactly McNemar's exact test.
+
+For a run that could stop on its result, the sign test is Robbins's beta mixture, which holds at every look.
 """
 
 import numpy as np
 import pandas as pd
 
 from bench_core.analysis.arrays import Codes, Floats, cluster_totals, ratio, totals
-from bench_core.analysis.intervals import ALPHA, wilson
+from bench_core.analysis.intervals import ALPHA, as_if_watched, wilson
 
+_PRIOR = 3
+"""Gains and losses imagined beforehand. It makes the test quickest where about three in four changes go one way."""
 _ROUNDING = 1e-9
 """Means over repeats are inexact, so a net change below this is none."""
 
 
-def paired_differences(changes: Floats, group: Codes, size: int, cluster: Codes) -> pd.DataFrame:
+def paired_differences(
+    changes: Floats, group: Codes, size: int, cluster: Codes, sequential: bool = False
+) -> pd.DataFrame:
     """Test each group's mean change (second minus first, per task; NaN is left out).
 
     Columns: `n`, `clusters`, `difference`, `ci_low`, `ci_high`, `p_value`, `verdict`, and for planning
@@ -29,10 +35,11 @@ def paired_differences(changes: Floats, group: Codes, size: int, cluster: Codes)
     unit, typical = ratio(squares, moved), ratio(totals(sizes**2, owner, size), n)
     difference, disagreement = ratio(net, n), np.minimum(ratio(moved, n), 1)
     # One imagined cluster that changes as a whole: such clusters can matter and yet be too rare to have been seen.
-    limits = wilson(disagreement, n / np.maximum(ratio(squares + typical**2, moved + typical), 1))
-    low = _lower_limit(difference, gains, losses, disagreement, limits)
-    high = -_lower_limit(-difference, losses, gains, disagreement, limits)
-    p_value = np.where(n > 0, sign_test(net, moved, squares), np.nan)
+    effective = n / np.maximum(ratio(squares + typical**2, moved + typical), 1)
+    limits = wilson(disagreement, as_if_watched(effective) if sequential else effective)
+    low = _lower_limit(difference, gains, losses, disagreement, limits, sequential)
+    high = -_lower_limit(-difference, losses, gains, disagreement, limits, sequential)
+    p_value = np.where(n > 0, sign_test(net, moved, squares, sequential), np.nan)
     return pd.DataFrame(
         {"n": n.astype(int), "clusters": np.bincount(owner, minlength=size), "difference": difference}
         | {"ci_low": low, "ci_high": high, "p_value": p_value, "verdict": verdicts(difference, p_value)}
@@ -40,13 +47,33 @@ def paired_differences(changes: Floats, group: Codes, size: int, cluster: Codes)
     )
 
 
-def sign_test(net: Floats, moved: Floats, squares: Floats) -> Floats:
+def sign_test(net: Floats, moved: Floats, squares: Floats, sequential: bool = False) -> Floats:
     """The two-sided p-value, from the sum, absolute sum and sum of squares of the clusters' net changes."""
     from scipy.special import betainc  # Slow to import, and a run of one system tests nothing.
 
     gains, losses = _gains_and_losses(net, moved, squares)
+    if sequential:
+        return np.exp(-np.maximum(_log_evidence(gains, losses, 0.5), 0))
     more, fewer = np.maximum(gains, losses), np.minimum(gains, losses)
     return np.where(more > 0, np.minimum(2 * betainc(more, fewer + 1, 0.5), 1), 1.0)
+
+
+def _log_evidence(gains: Floats, losses: Floats, share: Floats | float) -> Floats:
+    """Against this share of gains. Were it the true one, the evidence would ever reach 1/α with a chance of α."""
+    from scipy.special import betaln, xlog1py, xlogy
+
+    mixture = betaln(_PRIOR + gains, _PRIOR + losses) - betaln(_PRIOR, _PRIOR)
+    return np.asarray(mixture - xlogy(gains, share) - xlog1py(losses, -share))
+
+
+def _least_share(gains: Floats, losses: Floats) -> Floats:
+    """The lowest that the evidence does not rule out, by halving."""
+    low, high = np.zeros(len(gains)), np.nan_to_num(ratio(gains, gains + losses))
+    for _ in range(40):
+        middle = (low + high) / 2
+        is_out = _log_evidence(gains, losses, middle) > -np.log(ALPHA)
+        low, high = np.where(is_out, middle, low), np.where(is_out, high, middle)
+    return low
 
 
 def verdicts(difference: Floats, p_value: Floats) -> np.ndarray:
@@ -59,7 +86,12 @@ def _gains_and_losses(net: Floats, moved: Floats, squares: Floats) -> tuple[Floa
 
 
 def _lower_limit(
-    difference: Floats, gains: Floats, losses: Floats, disagreement: Floats, limits: tuple[Floats, Floats]
+    difference: Floats,
+    gains: Floats,
+    losses: Floats,
+    disagreement: Floats,
+    limits: tuple[Floats, Floats],
+    sequential: bool,
 ) -> Floats:
     """The difference is (how often the two disagree) × (how far disagreements lean to the second).
 
@@ -69,7 +101,8 @@ def _lower_limit(
     from scipy.special import betaincinv
 
     lean = np.nan_to_num(ratio(gains - losses, gains + losses))
-    least_lean = np.where(gains > 0, 2 * betaincinv(gains, losses + 1, ALPHA / 2) - 1, -1.0)
+    least = _least_share(gains, losses) if sequential else betaincinv(gains, losses + 1, ALPHA / 2)
+    least_lean = np.where(gains > 0, 2 * least - 1, -1.0)
     worst_disagreement = np.where(least_lean > 0, *limits)
     reach = np.hypot(disagreement * (lean - least_lean), least_lean * (disagreement - worst_disagreement))
     return np.maximum(difference - reach, -1)

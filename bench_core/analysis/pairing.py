@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import Codes, Floats, codes, first_rows, is_original, means, outcomes
+from bench_core.analysis.arrays import Codes, Floats, codes, first_rows, is_original, is_sequential, means, outcomes
 from bench_core.analysis.identity import with_task_keys
 from bench_core.analysis.paired import paired_differences
 
@@ -34,6 +34,10 @@ class Pairs:
         lacking = np.isnan(first + second)
         return np.where(lacking, np.nan, first), np.where(lacking, np.nan, second)
 
+    def change(self, first: Floats, second: Floats) -> pd.DataFrame:
+        """The paired test of these values by task, as `overall_change` gives it."""
+        return overall_change(first, second, self.cluster, is_sequential(self.first, self.second))
+
     def verdicts(self) -> tuple[Floats, Floats]:
         return self.per_task(outcomes(self.first), outcomes(self.second))
 
@@ -59,14 +63,16 @@ def pair(first: pd.DataFrame, second: pd.DataFrame) -> Pairs:
     return Pairs(first, second, task[first_key], task[second_key], first_row[shared], second_row[shared], cluster)
 
 
-def paired_change(first: Floats, second: Floats, group: Codes, size: int, cluster: Codes) -> pd.DataFrame:
+def paired_change(
+    first: Floats, second: Floats, group: Codes, size: int, cluster: Codes, sequential: bool = False
+) -> pd.DataFrame:
     """The columns of `paired_differences`, and both sides' rates on the tasks that both scored."""
     changes = second - first
-    table = paired_differences(changes, group, size, cluster)
+    table = paired_differences(changes, group, size, cluster, sequential)
     for name, values in (("first_rate", first), ("second_rate", second)):
         table[name] = means(np.where(np.isnan(changes), np.nan, values), group, size)
     return table
 
 
-def overall_change(first: Floats, second: Floats, cluster: Codes) -> pd.DataFrame:
-    return paired_change(first, second, np.zeros(len(cluster), dtype=np.intp), 1, cluster)
+def overall_change(first: Floats, second: Floats, cluster: Codes, sequential: bool = False) -> pd.DataFrame:
+    return paired_change(first, second, np.zeros(len(cluster), dtype=np.intp), 1, cluster, sequential)

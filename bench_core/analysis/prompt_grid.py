@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import Codes, Floats, codes, keep, means, ratio, renumber
+from bench_core.analysis.arrays import Codes, Floats, codes, is_sequential, keep, means, ratio, renumber
 from bench_core.analysis.compare import COMPARED, compare
 from bench_core.analysis.intervals import ALPHA
 from bench_core.analysis.leaderboard import RANKING_INPUTS
@@ -44,7 +44,7 @@ def prompt_grid(frame: pd.DataFrame) -> PromptGrid | None:
         return None
     needed = [*RANKING_INPUTS, *COMPARED, "base_model", "prompt_name"]
     rows = keep(frame.filter(list(dict.fromkeys(needed))), frame["prompt_name"].notna().to_numpy())
-    rows = like_for_like(rows)[0]
+    rows = like_for_like(rows, same_tasks=True)[0]
     cells = pass_rates(rows, ["base_model", "prompt_name", "model_name"])
     if cells["prompt_name"].nunique() < 2 or cells.duplicated(["base_model", "prompt_name"]).any():
         return None
@@ -52,12 +52,16 @@ def prompt_grid(frame: pd.DataFrame) -> PromptGrid | None:
     tables, cluster = _by_task(rows, models, prompts)
     scripted = set(cells["base_model"][cells["scripted"]])
     shown = [shown_name(model, model in scripted) for model in models]
+    sequential = is_sequential(rows)
     by_prompt = [table.swapaxes(0, 1) for table in tables]
-    parts = [_effects("prompt", by_prompt, list(prompts), cluster), _effects("model", tables, shown, cluster)]
+    parts = [
+        _effects("prompt", by_prompt, list(prompts), cluster, sequential),
+        _effects("model", tables, shown, cluster, sequential),
+    ]
     effects = pd.concat([part for part in parts if len(part)], ignore_index=True)
     clear = set(effects["factor"][effects["clear"]])
     cause = "both" if len(clear) == 2 else next(iter(clear), "neither")
-    interaction = len(models) > 1 and all(_interacts(table, cluster) for table in tables)
+    interaction = len(models) > 1 and all(_interacts(table, cluster, sequential) for table in tables)
     doubt = _caveat(rows, effects, dict(zip(shown, models, strict=True)))
     sentence = " ".join(filter(None, [_sentence(effects, cause, interaction, len(models)), doubt]))
     return PromptGrid(cells, effects, cause, interaction, sentence, doubt is not None)
@@ -88,32 +92,34 @@ def _mean(values: Floats, axis: Any) -> Floats:
     return ratio(np.nansum(values, axis=axis), np.sum(~np.isnan(values), axis=axis))
 
 
-def _tests(changes: Floats, cluster: Codes) -> pd.DataFrame:
+def _tests(changes: Floats, cluster: Codes, sequential: bool) -> pd.DataFrame:
     """One paired test for each row of changes by task."""
     group = np.repeat(np.arange(len(changes)), len(cluster))
-    return paired_differences(changes.ravel(), group, len(changes), np.tile(cluster, len(changes)))
+    return paired_differences(changes.ravel(), group, len(changes), np.tile(cluster, len(changes)), sequential)
 
 
-def _effects(factor: str, tables: list[Floats], names: list[str], cluster: Codes) -> pd.DataFrame:
+def _effects(factor: str, tables: list[Floats], names: list[str], cluster: Codes, sequential: bool) -> pd.DataFrame:
     """Each table has this factor first. A task counts once, however many levels the other factor has."""
     if len(names) < 2:
         return pd.DataFrame()
     table, strict = tables[0], tables[-1]
     best = int(np.nan_to_num(_mean(strict - _mean(strict, 0), (1, 2)), nan=-1).argmax())
     others = [place for place in range(len(names)) if place != best]
-    tests = _tests(_mean(table[best] - table[others], 1), cluster)[["n", "difference", "ci_low", "ci_high", "p_value"]]
+    tests = _tests(_mean(table[best] - table[others], 1), cluster, sequential)[
+        ["n", "difference", "ci_low", "ci_high", "p_value"]
+    ]
     named = pd.DataFrame({"factor": factor, "best": names[best], "other": [names[place] for place in others]})
-    both = (tests, _tests(_mean(strict[best] - strict[others], 1), cluster))
+    both = (tests, _tests(_mean(strict[best] - strict[others], 1), cluster, sequential))
     clear = np.all(
         [(each["p_value"] * comb(len(names), 2) < ALPHA) & (each["difference"] > 0) for each in both], axis=0
     )
     return named.join(tests).assign(clear=clear).sort_values(["clear", "difference"], ascending=False)
 
 
-def _interacts(table: Floats, cluster: Codes) -> bool:
+def _interacts(table: Floats, cluster: Codes, sequential: bool) -> bool:
     """Does any cell stand out from what its model and its prompt add up to, on the tasks that all cells scored?"""
     left = table - table.mean(axis=0) - table.mean(axis=1, keepdims=True) + table.mean(axis=(0, 1))
-    tests = _tests(left.reshape(-1, len(cluster)) / 2, cluster)
+    tests = _tests(left.reshape(-1, len(cluster)) / 2, cluster, sequential)
     return bool((tests["p_value"] * len(tests) < ALPHA).any())
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 from bench_core.analysis.arrays import is_scored, numbers, outcomes
 from bench_core.analysis.audited import Audited, labels_to_settle
 from bench_core.analysis.grader_error import INPUTS, GraderError, grader_error
-from bench_core.analysis.pairing import Pairs, overall_change
+from bench_core.analysis.pairing import Pairs
 from bench_core.analysis.wording import counted, points
 
 _REMEDIES = {
@@ -99,4 +99,4 @@ def _filled(pairs: Pairs, second_gets: float) -> pd.Series:
         np.nan_to_num(outcomes(side), nan=fill)
         for side, fill in ((pairs.first, 1 - second_gets), (pairs.second, second_gets))
     )
-    return overall_change(*pairs.per_task(first, second), pairs.cluster).iloc[0]
+    return pairs.change(*pairs.per_task(first, second)).iloc[0]

@@ -9,7 +9,13 @@ from bench_core.analysis.paired import holm, sign_test
 
 
 def ranks(
-    ways: list[Floats], system: Codes, names: list[str], task: Codes, cluster: Codes, unranked: Mask
+    ways: list[Floats],
+    system: Codes,
+    names: list[str],
+    task: Codes,
+    cluster: Codes,
+    unranked: Mask,
+    sequential: bool = False,
 ) -> pd.DataFrame:
     """One row per name, from like-for-like rows whose `system` numbers those names.
 
@@ -22,7 +28,7 @@ def ranks(
     measured = ~np.isnan(rate) & ~unranked
     beats = rate[:, None] > rate
     for verdicts in ways:
-        beats &= _beats(*_task_table(verdicts, system, size, task, cluster), measured)
+        beats &= _beats(*_task_table(verdicts, system, size, task, cluster), measured, sequential)
     tied = np.outer(measured, measured) & ~(beats | beats.T | np.eye(size, dtype=bool))
     rank = np.where((rate[:, None] >= rate) & measured[:, None], 1 + beats.sum(axis=0)[:, None], 1).max(axis=0)
     return pd.DataFrame(
@@ -33,11 +39,11 @@ def ranks(
     )
 
 
-def _beats(table: Floats, starts: Codes, measured: Mask) -> Mask:
+def _beats(table: Floats, starts: Codes, measured: Mask, sequential: bool) -> Mask:
     one, other = np.nonzero(np.triu(np.outer(measured, measured), k=1))
     sums = np.array([_net_changes(table[a] - table[b], starts) for a, b in zip(one, other, strict=True)])
     net, moved, squares = sums.reshape(-1, 3).T
-    decided = holm(sign_test(net, moved, squares)) < ALPHA
+    decided = holm(sign_test(net, moved, squares, sequential)) < ALPHA
     beats = np.zeros((len(table), len(table)), dtype=bool)
     beats[one, other], beats[other, one] = decided & (net > 0), decided & (net < 0)
     return beats

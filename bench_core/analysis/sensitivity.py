@@ -10,7 +10,7 @@ import pandas as pd
 from bench_core.analysis.arrays import Floats, outcomes, with_trait
 from bench_core.analysis.columns import METRIC
 from bench_core.analysis.compare import compare
-from bench_core.analysis.pairing import CHANGE_COLUMNS, overall_change, pair
+from bench_core.analysis.pairing import CHANGE_COLUMNS, pair
 from bench_core.analysis.standing import graded, truthful
 from bench_core.analysis.thresholds import with_threshold
 from bench_core.schema import CLASSIC_THRESHOLD
@@ -28,7 +28,7 @@ def sensitivity(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     """
     pairs = pair(first, second)
     rows = [
-        overall_change(*pairs.per_task(grade(first), grade(second)), pairs.cluster).assign(scenario=name)
+        pairs.change(*pairs.per_task(grade(first), grade(second))).assign(scenario=name)
         for name, grade in _scenarios(first, second)
     ]
     table = pd.concat(rows, ignore_index=True)[["scenario", *CHANGE_COLUMNS]]

@@ -5,7 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import Codes, codes, counts, groups, is_original, keep, means, numbers, outcomes, ratio
+from bench_core.analysis.arrays import (
+    Codes,
+    codes,
+    counts,
+    groups,
+    is_original,
+    is_sequential,
+    keep,
+    means,
+    numbers,
+    outcomes,
+    ratio,
+)
 from bench_core.analysis.intervals import rate_intervals
 
 FAULTS = ["truncated", "provider_error", "judge_error"]
@@ -16,7 +28,18 @@ SUMMARY_COLUMNS = [
     *FAULTS,
     *("worst_case", "best_case", "unsure", "passed", "reused"),
 ]
-RATE_INPUTS = ["variant", "status", "passed", "score", "latency_ms", "cluster", "scripted", "unsure", "reused"]
+RATE_INPUTS = [
+    "variant",
+    "status",
+    "passed",
+    "score",
+    "latency_ms",
+    "cluster",
+    "scripted",
+    "unsure",
+    "reused",
+    "stopping",
+]
 
 
 def pass_rates(frame: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
@@ -42,7 +65,7 @@ def pass_rates(frame: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
 def group_rates(rows: pd.DataFrame, group: Codes, size: int) -> pd.DataFrame:
     """The figures of `pass_rates`, for rows that are already numbered by group."""
     verdicts = outcomes(rows)
-    rates = rate_intervals(verdicts, group, size, codes(rows["cluster"])[0])
+    rates = rate_intervals(verdicts, group, size, codes(rows["cluster"])[0], is_sequential(rows))
     passed = counts(verdicts == 1, group, size)
     total = np.bincount(group, minlength=size)
     unscored = total - rates["n"].to_numpy()

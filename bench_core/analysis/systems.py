@@ -11,6 +11,7 @@ from bench_core.analysis.arrays import (
     group_codes,
     groups,
     is_original,
+    is_sequential,
     keep,
     renumber,
 )
@@ -39,20 +40,25 @@ def name_systems(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(model_name=names.take(system))
 
 
-def like_for_like(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def like_for_like(frame: pd.DataFrame, *, same_tasks: bool = False) -> tuple[pd.DataFrame, list[str]]:
     """The rows on which systems can be ranked across all capabilities, and sentences saying what was left out."""
-    rows, notes = like_for_like_by_capability(frame)
+    rows, notes = like_for_like_by_capability(frame, same_tasks=same_tasks)
     rows, more = shared_capabilities(rows)
     return rows, notes + more
 
 
-def like_for_like_by_capability(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def like_for_like_by_capability(frame: pd.DataFrame, *, same_tasks: bool = False) -> tuple[pd.DataFrame, list[str]]:
     """Within each capability, the tasks that all its systems were given, graded by one version and threshold.
 
     Systems are named by `name_systems`, and robustness variants are dropped. An unscored row counts as given. If
     the systems have no task in common, the largest group that does is kept.
+
+    In a run that drops beaten systems, each has the start of one random order. Its rows are all kept, unless
+    `same_tasks` is asked for, as the ranks test each pair on the tasks that the two share.
     """
     rows = name_systems(keep(frame, is_original(frame)))
+    if not same_tasks and is_sequential(rows) and rows["run_id"].nunique() == 1:
+        return rows, []
     item, items = group_codes(rows, graded_alike(rows))
     system, systems = codes(rows["model_name"])
     capability, _ = codes(rows["capability"])

@@ -28,6 +28,8 @@ class Theme:
     title: str
     words: list[str]
     """That its failed questions and outputs use far more than others do."""
+    is_of_the_task: bool
+    """Else it is about the output."""
     is_weak_spot: bool
     rows: Mask
     """All that fit it, passed or failed."""
@@ -64,7 +66,17 @@ def find_themes(rows: pd.DataFrame) -> list[Theme]:
         outputs = rows["output"][own].value_counts()
         usual = excerpt(str(outputs.index[0]), _LONGEST_ANSWER) if outputs.iloc[0] > own.sum() / 2 else None
         kind, text = features[best]
-        themes.append(Theme(f"{kind} “{text}”", _telling_words(has, features, own), is_weak, fitting, own, usual))
+        themes.append(
+            Theme(
+                f"{kind} “{text}”",
+                _telling_words(has, features, own),
+                kind in (_ASKS, _EXPECTS),
+                is_weak,
+                fitting,
+                own,
+                usual,
+            )
+        )
         left &= ~fitting
     return themes
 
@@ -111,4 +123,4 @@ def _telling_words(has: Any, features: list[tuple[str, str]], own: Mask) -> list
         if inside[place] > max(0.2, 3 * outside[place])
     )
     words = (features[place][1] for place in telling if features[place][0] in (_ASKS, _SAYS))
-    return list(dict.fromkeys(word for word in words if " " not in word))[:6]
+    return list(dict.fromkeys(word for word in words if " " not in word and len(word) > 3))[:6]

@@ -12,13 +12,14 @@ from bench_core.analysis.arrays import (
     codes,
     groups,
     is_original,
+    is_sequential,
     numbers,
     outcomes,
     ratio,
     renumber,
     totals,
 )
-from bench_core.analysis.intervals import effective_n, wilson
+from bench_core.analysis.intervals import as_if_watched, effective_n, wilson
 from bench_core.analysis.leaderboard import RANKING_INPUTS
 from bench_core.analysis.systems import like_for_like
 
@@ -66,7 +67,7 @@ def threshold_curve(frame: pd.DataFrame, thresholds: Sequence[float] = THRESHOLD
     cleared = (cleared * (at_best == 1))[scored]
     n, rate, effective = _rates(cleared, len(steps), group[scored], len(keys), codes(rows["cluster"])[0][scored])
 
-    low, high = wilson(rate, effective)
+    low, high = wilson(rate, as_if_watched(effective) if is_sequential(rows) else effective)
     table = keys.loc[keys.index.repeat(len(steps))].reset_index(drop=True)
     table.insert(1, "threshold", np.tile(steps, len(keys)))
     table = table.assign(n=np.repeat(n, len(steps)), pass_rate=rate.ravel(), ci_low=low.ravel(), ci_high=high.ravel())

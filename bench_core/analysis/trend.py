@@ -12,6 +12,7 @@ from bench_core.analysis.arrays import (
     group_codes,
     groups,
     is_original,
+    is_sequential,
     keep,
     means,
     renumber,
@@ -87,4 +88,4 @@ def _against_previous(
                     break
     group = np.repeat(np.arange(size), list(map(len, shared)))
     cluster = item_cluster[np.concatenate([group[:0], *shared])]
-    return previous, paired_differences(np.concatenate([rate[:0], *changes]), group, size, cluster)
+    return previous, paired_differences(np.concatenate([rate[:0], *changes]), group, size, cluster, is_sequential(rows))

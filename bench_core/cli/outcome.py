@@ -45,6 +45,8 @@ def finish(store: Store, run: Run, as_json: bool) -> None:
             say(copies_note(rows["task_id"][rows["is_copy"]].nunique()))
         if reused:
             say(f"{reuse_note(reused, len(rows))} To ask the models again, add --no-reuse.")
+        if "stopping" in run.provenance:
+            say(run.provenance["stopping"]["note"])
         if run.kind == "import" and run.config["notes"]:
             say(run.config["notes"])
         spent = f" It spent ${run.spent:.4f}." if run.spent else ""

@@ -86,6 +86,7 @@ def _pin(config: RunConfig, base: Path | None) -> RunConfig:
         update={
             "dataset": [path(name) for name in config.dataset],
             "dataset_options": {path(name): options for name, options in config.dataset_options.items()},
+            "stop_gate": config.stop_gate and path(config.stop_gate),
             "rubrics": [path(name) for name in config.rubrics],
             "environments": [path(name) for name in config.environments],
             "checks": [check(written) for written in config.checks],

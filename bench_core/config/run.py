@@ -109,6 +109,12 @@ class RunConfig(ScoringConfig):
     reuse_days: float = Field(default=1, gt=0, le=36_500)
     """How old an answer may be and still be reused. A model can change under its name."""
     output_dir: str | None = None
+    stop_when: Literal["decided"] | None = None
+    stop_margin: float | None = Field(default=None, gt=0, lt=1)
+    """Also stop once the leading systems are shown to be this close."""
+    stop_gate: str | None = None
+    """A file of rules. The run then stops when they are decided, and not when the best system is known."""
+    stop_baseline: str | None = None
 
     @property
     def systems(self) -> list[System]:

@@ -50,6 +50,7 @@ def relaunch(store: Store, run_id: str, max_cost: float | None = None) -> None:
     if run.status in runs.ACTIVE:
         raise InputError(f"run '{run_id}' is already {run.status}.")
     config = plan_to_resume(store, run, max_cost=max_cost).config.model_dump(mode="json")
+    runs.reopen(store, run)
     runs.update_run(store, run_id, status="queued", message=None, cancel_requested=False, config=config)
     start_process(store, run_id)
 

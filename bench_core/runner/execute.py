@@ -39,7 +39,10 @@ class Ending:
 
 
 class Execution:
-    """The caller holds the run's lock. `errands` is asked for the judge's once all grading is done."""
+    """The caller holds the run's lock. `errands` is asked for the judge's once all grading is done.
+
+    With `waves`, calls are made for the jobs that it gives, and it is asked again when those are graded.
+    """
 
     def __init__(
         self,
@@ -49,7 +52,9 @@ class Execution:
         jobs: Sequence[Job],
         errands: Callable[[], Iterable[Errand]],
         progress: Progress | None = None,
+        waves: Callable[[], Sequence[Job]] | None = None,
     ) -> None:
+        self._waves = waves
         self._store = store
         self._run = run
         self._plan = plan
@@ -128,13 +133,27 @@ class Execution:
         concurrency = self._plan.config.concurrency
 
         async def produce() -> None:
-            await self._together([self._queue_stored(), *(self._scheduler.work() for _ in range(concurrency))])
+            if self._waves:
+                await self._queue_stored()
+                await self._in_waves(self._waves)
+            else:
+                await self._together([self._queue_stored(), *(self._scheduler.work() for _ in range(concurrency))])
             await self._grading.finish()
 
         await self._together([produce(), *(self._grading.work() for _ in range(self._grading.workers))])
         if self._judging and self._plan.judge and not self._halt:
             errands = iter(await asyncio.to_thread(self._errands))
             await self._together(self._review(self._judging, errands) for _ in range(concurrency))
+
+    async def _in_waves(self, waves: Callable[[], Sequence[Job]]) -> None:
+        while not self._halt:
+            await self._grading.catch_up()
+            if self._halt or not (jobs := await asyncio.to_thread(waves)):
+                return
+            for lane in self._scheduler.lanes:
+                lane.calls = calls_for(self._store, self._run.run_id, self._plan, lane.caller.config.name, jobs)
+                lane.exhausted = False
+            await self._together(self._scheduler.work() for _ in range(self._plan.config.concurrency))
 
     async def _queue_stored(self) -> None:
         for batch in open_jobs(self._store, [job for job in self._jobs if not job.missing]):

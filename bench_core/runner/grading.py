@@ -41,6 +41,9 @@ class Grading:
     async def add(self, job: OpenJob) -> None:
         await self._queue.put(job)
 
+    async def catch_up(self) -> None:
+        await self._queue.join()
+
     async def finish(self) -> None:
         """No more jobs will come: workers end once the queue is empty."""
         await self._queue.put(None)
@@ -54,6 +57,8 @@ class Grading:
                 results = await self._grade(jobs)
                 await self._writer.save(results=results)
                 self.graded += len(results)
+            for _ in batch:
+                self._queue.task_done()
             if batch[-1] is None:
                 await self.finish()  # For the next worker.
                 return

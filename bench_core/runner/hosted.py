@@ -14,7 +14,19 @@ from bench_core.tasks.catalog import BY_NAME
 
 # Settings that can name no address, file or code. Any other, a new one too, must be as a config of the operator has it.
 _FREE = {
-    *("run_id", "notes", "cases", "sample_size", "sampling", "seed", "robustness", "repeats", "concurrency"),
+    *(
+        "run_id",
+        "notes",
+        "cases",
+        "sample_size",
+        "sampling",
+        "seed",
+        "robustness",
+        "repeats",
+        "concurrency",
+        "stop_when",
+        "stop_margin",
+    ),
     *(
         "max_attempts",
         "max_cost",

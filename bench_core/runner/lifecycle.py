@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bench_core.checks.base import Survey
 from bench_core.checks.grader import Grader
@@ -16,7 +16,7 @@ from bench_core.runner.cluster.coordinator import Cluster, connect
 from bench_core.runner.corrections import corrected_tasks, store_corrections
 from bench_core.runner.errands import judging_plan, send_errands
 from bench_core.runner.execute import INTERRUPTED, Ending, Execution, Progress
-from bench_core.runner.jobs import pending_jobs
+from bench_core.runner.jobs import Job, pending_jobs
 from bench_core.runner.plan import Plan, Tasks, equip, plan_run
 from bench_core.runner.provenance import new_run, scoring_provenance, settings_hash
 from bench_core.runner.repricing import add_prices
@@ -31,6 +31,9 @@ from bench_core.store.database import Store
 from bench_core.store.results import RowKey, load_records
 from bench_core.store.reviews import second_verdicts
 from bench_core.store.tables import Run, now
+
+if TYPE_CHECKING:
+    from bench_core.runner.stopping import Waves
 
 _SPARE_BYTES = 64 * 1024
 
@@ -66,7 +69,8 @@ def resume(
     """Finish a run from its frozen config and tasks. Failed calls are made again."""
     run = runs.get_run(store, run_id)
     with connect(scheduler) as cluster:
-        return execute(store, run_id, plan_to_resume(store, run, cluster, **changes), progress)
+        plan = plan_to_resume(store, run, cluster, **changes)
+        return execute(store, runs.reopen(store, run).run_id, plan, progress)
 
 
 def plan_to_resume(store: Store, run: Run, cluster: Cluster | None = None, **changes: Any) -> Plan:
@@ -151,9 +155,18 @@ def execute(store: Store, run_id: str, plan: Plan, progress: Progress | None = N
             run = _begin(store, run_id, plan, regrade)
             plan = replace(plan, wording=stored_wording(run.provenance)) if plan.callers else plan
             jobs = pending_jobs(store, run_id, plan, regrade=regrade)
+            waves = _waves(store, run, plan, jobs)
             ending = Execution(
-                store, run, plan, jobs, lambda: opinions(store, unsure_rows(store, run_id, plan.grader)), progress
+                store,
+                run,
+                plan,
+                jobs,
+                lambda: opinions(store, unsure_rows(store, run_id, plan.grader)),
+                progress,
+                waves,
             ).run()
+            if waves and not (ending.halt or ending.given_up):
+                run = waves.record()
             status, message = _verdict(store, run, ending)
             carry_into(store, run_id)
             # The files come before the status, so that a run killed in between is finished by the same command.
@@ -216,6 +229,16 @@ def _begin(store: Store, run_id: str, plan: Plan, regrade: bool) -> Run:
         cancel_requested=run.cancel_requested and run.status == "queued",
     )
     return run
+
+
+def _waves(store: Store, run: Run, plan: Plan, jobs: Sequence[Job]) -> "Waves | None":
+    if not (plan.callers and "stopping" in run.provenance):
+        return None
+    from bench_core.runner.stopping import Waves  # It needs pandas, which an ordinary run loads last.
+
+    run.total = run.provenance["stopping"]["planned"]
+    runs.update_run(store, run.run_id, total=run.total)
+    return Waves(store, run.run_id, plan, jobs)
 
 
 def _verdict(store: Store, run: Run, ending: Ending) -> tuple[str, str | None]:

@@ -9,6 +9,7 @@ from bench_core.checks.base import Survey
 from bench_core.checks.grader import Grader
 from bench_core.checks.unread import grading_warnings
 from bench_core.config.environment import Redactor, is_local
+from bench_core.config.gates import load_rules
 from bench_core.config.models import ModelConfig
 from bench_core.config.run import MAX_REPEATS, RunConfig, System
 from bench_core.environments.registry import register_environments
@@ -63,6 +64,7 @@ def repeats_of(task: Task, config: RunConfig) -> int:
 def plan_run(config: RunConfig, workspace: Path, cluster: Cluster | None = None) -> Plan:
     if not config.models:
         raise InputError("the config names no models. Add at least one under 'models:'.")
+    _check_stopping(config)
     datasets = load_datasets(config, workspace)
     tasks = _choose_tasks(config, datasets)
     asked = [task for _, task in tasks]
@@ -74,6 +76,15 @@ def plan_run(config: RunConfig, workspace: Path, cluster: Cluster | None = None)
         wording=wording,
         warnings=[*warnings, *grading_warnings(plan.grader, asked), *model_warnings(config, asked)],
     )
+
+
+def _check_stopping(config: RunConfig) -> None:
+    if not config.stop_when and (config.stop_margin or config.stop_gate or config.stop_baseline):
+        raise InputError("stop_margin, stop_gate and stop_baseline need 'stop_when: decided'.")
+    if config.stop_gate:
+        load_rules(config.stop_gate)
+    elif config.stop_when and len(config.systems) < 2:
+        raise InputError("with one system there is nothing to decide. Add a model or a prompt, or rules as stop_gate.")
 
 
 def load_datasets(config: RunConfig, workspace: Path) -> list[Dataset]:

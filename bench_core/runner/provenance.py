@@ -20,8 +20,18 @@ _PACKAGES = ("aiohttp", "evaluate", "jsonschema", "litellm", "pandas", "rapidfuz
 _OPERATIONAL = {"notes", "concurrency", "max_attempts", "max_cost", "reuse", "reuse_days", "dataset"}
 _OPERATIONAL_FOR_A_MODEL = {"api_key_env", "timeout_s", "requests_per_minute", "tokens_per_minute", "ca_bundle"}
 # A run of format 1 has none of these, and the same config must still find it.
-_ONLY_IF_SET = {"checks", "columns", "prompts", "dataset_options"}
+_ONLY_IF_SET = {
+    "checks",
+    "columns",
+    "prompts",
+    "dataset_options",
+    "stop_when",
+    "stop_margin",
+    "stop_gate",
+    "stop_baseline",
+}
 _NEWER_FOR_A_MODEL = ("api", "stream", "context_length", "ca_bundle", "poll", "cache_write")
+_MAY_STOP = "This run may stop early. Its intervals are sequential ones, which allow for that."
 
 
 def new_run(plan: Plan, kind: str, total: int) -> Run:
@@ -33,6 +43,7 @@ def new_run(plan: Plan, kind: str, total: int) -> Run:
         "packages": {"capbench": __version__, "python": platform.python_version()}
         | {name: version(name) for name in _PACKAGES},
         **wording_provenance(plan.wording),
+        **({"stopping": {"planned": total, "note": _MAY_STOP}} if config.stop_when and kind == "run" else {}),
         "prompts": dict(sorted({task.capability: prompt_version(task) for _, task in plan.tasks}.items())),
         **scoring_provenance(plan),
     }

@@ -47,7 +47,7 @@ def _cached(
     store: Store, run: Run, name: str, dtypes: Mapping[str, str], build: Callable[[Connection, Run], list[pd.DataFrame]]
 ) -> pd.DataFrame:
     folder = cache_folder(store, run.run_id)
-    mark = digest([run.created_at, run.revision, DTYPES, CHECK_DTYPES])
+    mark = digest([run.created_at, run.revision, run.provenance.get("stopping"), DTYPES, CHECK_DTYPES])
     path = folder / f"{mark}.{name}.arrow"
     with suppress(OSError, ValueError):  # Missing or damaged: the database is the record.
         return _typed(pd.read_feather(path), dtypes)
@@ -83,7 +83,9 @@ def _build_results(connection: Connection, run: Run) -> list[pd.DataFrame]:
         for chunk in rows.partitions(_ROWS_AT_A_TIME)
     ]
     doubted = {task_id for part in parts for task_id in part["task_id"][part["unsure"]].unique()}
-    return [part.assign(doubtful_task=part["task_id"].isin(doubted)) for part in parts]
+    note = run.provenance.get("stopping", {}).get("note")
+    marked = (part.assign(doubtful_task=part["task_id"].isin(doubted), stopping=note) for part in parts)
+    return [_typed(part, DTYPES) for part in marked]
 
 
 def _results(rows: pd.DataFrame, tasks: pd.DataFrame, systems: list[dict[str, Any]]) -> pd.DataFrame:

@@ -82,6 +82,19 @@ def scripted_models(run: Run) -> list[str]:
     return [model["name"] for model in run.provenance["models"] if model["scripted"]]
 
 
+def stopped_early(run: Run) -> bool:
+    return bool(run.done < run.provenance.get("stopping", {}).get("planned", 0))
+
+
+def reopen(store: Store, run: Run) -> Run:
+    """To resume a run that stopped on its result is to make all of its calls. It is then an ordinary run."""
+    if run.status == "complete" and run.kind == "run" and stopped_early(run):
+        provenance = dict(run.provenance)
+        changes = {"total": provenance.pop("stopping")["planned"], "revision": Run.revision + 1}
+        update_run(store, run.run_id, provenance=provenance, status="interrupted", **changes)
+    return get_run(store, run.run_id)
+
+
 def model_names(store: Store) -> list[str]:
     """Every model in the workspace, in the order in which they first ran."""
     with store.read() as connection:

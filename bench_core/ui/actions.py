@@ -30,6 +30,8 @@ from bench_core.store.tables import Review, ReviewSource, Run
 from bench_core.ui import access
 from bench_core.ui.data import store
 
+_NO_STOPPING = dict.fromkeys(["stop_when", "stop_margin", "stop_gate", "stop_baseline"])
+
 
 def check(config: RunConfig) -> Preflight:
     access.require("operator")
@@ -46,7 +48,7 @@ def launch(config: RunConfig) -> Run:
 def try_out(config: RunConfig, rows: int) -> Run:
     """A run on the first rows of the sample, so that the whole run reuses its answers. It starts out archived."""
     size = min(rows, config.sample_size or rows)
-    run = launch(config.model_copy(update={"run_id": "try", "sample_size": size, "robustness": []}))
+    run = launch(config.model_copy(update={"run_id": "try", "sample_size": size, "robustness": []} | _NO_STOPPING))
     save_document(store(), "run", run.run_id, {"tags": ["try"], "archived": True})
     return run
 

@@ -66,7 +66,7 @@ def choose_scope(*, model: bool = False, check: bool = True) -> Scope:
         url.put("run", ids)  # So that a copied link still shows these runs when there are newer ones.
     scope = scope_of(chosen)
     with st.container(horizontal=True):
-        url.several("Runs", "run", [run.run_id for run in runs], ids, select_all=False)
+        url.several("Runs", "run", [run.run_id for run in runs], ids, select_all=False, width=340)
         scope = scope.where("capability", choose_capability(scope.values("capability")))
         if check:
             scope = scope.by_check(choose_check(scope.check_names()))

@@ -7,7 +7,7 @@ import streamlit as st
 from bench_core.analysis.audit import FEWEST_LABELS, audit_estimate
 from bench_core.analysis.audit_order import in_audit_order, in_whole_steps
 from bench_core.analysis.audited import audited_difference, labels_to_settle
-from bench_core.analysis.pairing import overall_change, pair
+from bench_core.analysis.pairing import pair
 from bench_core.analysis.standing import graded
 from bench_core.analysis.wording import counted, points
 from bench_core.ui import charts
@@ -53,7 +53,7 @@ def _difference(rows: pd.DataFrame) -> tuple[bool, str]:
     """Whether it is settled, and a sentence. It reads no standing verdict, as those move with every label."""
     first, second = sorted(rows["model_name"].unique())
     pairs = pair(rows[rows["model_name"] == first], rows[rows["model_name"] == second])
-    seen = overall_change(*pairs.per_task(graded(pairs.first), graded(pairs.second)), pairs.cluster).iloc[0]
+    seen = pairs.change(*pairs.per_task(graded(pairs.first), graded(pairs.second))).iloc[0]
     if not seen["n"]:
         return False, f"{first} and {second} have no graded task in common."
     if (audit := audited_difference(pairs)) is None:

@@ -199,6 +199,14 @@ def _limits(draft: Draft) -> dict[str, Any]:
             key=f"variants.{draft.edition}",
             placeholder="None",
         ),
+        "stop_when": "decided"
+        if grid.toggle(
+            "Stop when the best is known",
+            bool(draft.settings.get("stop_when")),
+            key=f"stop.{draft.edition}",
+            help="Tasks go out in a random order, and a system that is clearly beaten gets no more calls.",
+        )
+        else None,
         "reuse": grid.toggle("Reuse identical calls", **own("reuse", True)),
     }
 

@@ -17,7 +17,16 @@ from bench_core.reports.spreadsheet import to_csv
 from bench_core.runner.hosted import capped
 from bench_core.store.frames import frame
 from bench_core.store.preferences import documents
-from bench_core.store.runs import ACTIVE, archived_runs, fault_counts, get_run, latest_fault, list_runs, model_labels
+from bench_core.store.runs import (
+    ACTIVE,
+    archived_runs,
+    fault_counts,
+    get_run,
+    latest_fault,
+    list_runs,
+    model_labels,
+    stopped_early,
+)
 from bench_core.store.tables import Run
 from bench_core.ui import access, actions, charts, pages, url
 from bench_core.ui.data import scope_of, store
@@ -123,6 +132,8 @@ def _show_progress(run_id: str, was_active: bool) -> None:
         if run.message:
             st.warning(md(f"Latest trouble. {run.message}"))
         st.caption("The run has its own process. You can close this tab.")
+    elif run.status == "complete" and "stopping" in run.provenance:
+        st.info(md(run.provenance["stopping"]["note"]))
     elif run.message:
         cause = run.status == "incomplete" and latest_fault(store(), run_id)
         (st.error if run.status == "failed" else st.warning)(
@@ -137,6 +148,10 @@ def _show_controls(run: Run) -> None:
         if run.status in ACTIVE:
             if st.button("Cancel", icon=":material/stop:", disabled=run.cancel_requested):
                 actions.cancel(run.run_id)
+        elif run.status == "complete" and run.kind == "run" and stopped_early(run):
+            if st.button("Make the remaining calls", icon=":material/play_arrow:"):
+                actions.resume(run.run_id)
+                st.rerun()
         elif run.status != "complete":
             cap = run.config["max_cost"]
             if run.status == "stopped":

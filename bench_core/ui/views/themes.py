@@ -55,11 +55,15 @@ def _show_theme(rows: pd.DataFrame, theme: Theme, key: str) -> None:
     inside, outside = (
         pass_rates(rows[mask], ["model_name"]).set_index("model_name") for mask in (theme.rows, ~theme.rows)
     )
-    about += [
-        f"{name} fails {own['n'] - own['passed']:,.0f} of {own['n']:,.0f} ({percent(1 - own['pass_rate'])}), "
-        f"against {percent(1 - outside['pass_rate'].get(name, float('nan')))} elsewhere."
-        for name, own in inside.sort_values("pass_rate").head(_MOST_SYSTEMS).iterrows()
-    ]
+    for name, own in inside.sort_values("pass_rate").head(_MOST_SYSTEMS).iterrows():
+        failed, rest = own["n"] - own["passed"], outside.reindex([name]).iloc[0]
+        if theme.is_of_the_task:
+            elsewhere = percent(1 - rest["pass_rate"])
+            about.append(f"{name} fails {failed:,.0f} of these {own['n']:,.0f}, and {elsewhere} of its other rows.")
+        else:
+            about.append(
+                f"{name} fails this way on {percent(failed / (rows['model_name'] == name).sum())} of its rows."
+            )
     st.caption(md("\n".join(about)))
     examples = failures.drop_duplicates("task_key").head(_EXAMPLES)
     for _, row in examples.iterrows():
