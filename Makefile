@@ -11,7 +11,7 @@ install: .venv/.installed  ## Create .venv with the capbench command.
 dev: .venv/.dev .venv/identity/.installed  ## Add the test and lint tools.
 
 test: dev  ## Run the tests. Those that need a browser, a model or public data skip without it.
-	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: dev
 	$(BIN)/ruff check .
@@ -27,16 +27,16 @@ requirements: install  ## Pin pyproject.toml's dependencies, with hashes, for ev
 .venv/.installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --require-hashes -r requirements.txt
+	$(BIN)/python -m pip install --quiet $(PIP_ARGS) --require-hashes -r requirements.txt
 	$(BIN)/python -m pip install --quiet --no-deps -e .
 	@touch $@
 
 .venv/.dev: .venv/.installed
-	$(BIN)/python -m pip install --quiet -e ".[dev]"
+	$(BIN)/python -m pip install --quiet $(PIP_ARGS) -e ".[dev]"
 	@touch $@
 
 # The sign-in provider for tests and local trials. It needs an older Authlib than the app does, so it lives apart.
-.venv/identity/.installed: | .venv/.installed
+.venv/identity/.installed:
 	$(PYTHON) -m venv .venv/identity
 	.venv/identity/bin/python -m pip install --quiet oidc-provider-mock "authlib<1.7"
 	@touch $@

@@ -55,7 +55,7 @@ def which_model(capbench, provider, monkeypatch):
 
     def reply(request):
         n = int(re.search(r"order (\d+)", request.prompt)[1])
-        slips = n % 5 == 1 if request.body["model"] == "gpt-4o-mini" else n % 11 == 3
+        slips = n % 5 == 1 if request.body["model"] == "gpt-5.6-luna" else n % 11 == 3
         return f"They have {n + 18 + (slips or rows[n][2:] == ('returns', 'EU'))} days."
 
     monkeypatch.setenv("OPENAI_BASE_URL", provider(reply).url)

@@ -24,7 +24,7 @@ def field_accuracy(frame: pd.DataFrame) -> pd.DataFrame:
     tables = []
     for name in names:
         rates = rate_intervals(
-            np.floor(outcomes(rows, name)), group, len(keys), codes(rows["cluster"])[0], is_sequential(rows)
+            np.floor(outcomes(rows, name)), group, len(keys), codes(rows["cluster"])[0], is_sequential(frame)
         )
         check, _, path = name.removeprefix(METRIC).partition(FIELD)
         field = f"{path} ({check[:-1]})" if check else path

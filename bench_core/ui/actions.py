@@ -40,13 +40,13 @@ def check(config: RunConfig) -> Preflight:
 
 def launch(config: RunConfig) -> Run:
     access.require("operator")
-    return background.only_once(
-        store(), config.model_dump(mode="json"), lambda: background.launch(store(), confine(store(), config))
-    )
+    confined = confine(store(), config)
+    return background.only_once(store(), confined.model_dump(mode="json"), lambda: background.launch(store(), confined))
 
 
 def try_out(config: RunConfig, rows: int) -> Run:
     """A run on the first rows of the sample, so that the whole run reuses its answers. It starts out archived."""
+    access.require("operator")
     size = min(rows, config.sample_size or rows)
     run = launch(config.model_copy(update={"run_id": "try", "sample_size": size, "robustness": []} | _NO_STOPPING))
     save_document(store(), "run", run.run_id, {"tags": ["try"], "archived": True})
