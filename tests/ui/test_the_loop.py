@@ -1,5 +1,6 @@
 """Repeating a run, reading it and improving its data, without a browser."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +13,7 @@ from bench_core.config.load import load_config, parse_config
 from bench_core.errors import InputError
 from bench_core.runner import editing
 from bench_core.runner.defaults import operators_models
+from bench_core.runner.naming import name_theme
 from bench_core.store.database import Store
 from bench_core.store.frames import frame, with_tags
 from bench_core.store.preferences import documents
@@ -171,8 +173,6 @@ def test_the_judge_names_a_theme(provider):
     judge = provider(lambda _: "Confuses cities")
     grade(["m"])
     examples = load_records(Store(), [("r", "m", "1", 0)])
-    from bench_core.runner.naming import name_theme
-
     assert (
         name_theme(Store(), "r", examples, judge_model=judge.model(price={"input": 1e5, "output": 0}))
         == "Confuses cities"
@@ -191,3 +191,11 @@ def test_plain_words_and_names_that_stay_apart():
     assert forms_words("The form: models[0].api_base: bad. Raise --max-cost.") == "Endpoint: bad. Raise Spending cap."
     expression = _shortened([f"an-organisation/the-model-{size}-instruct-quantised-v2" for size in ("7b", "70b")])
     assert "model-7b" in expression and "odel-70b" in expression
+
+
+def test_release_gates_one_model_and_shows_the_bundles_digest():
+    grade(["first-model", "second-model"])
+    app = opened("release", system="second-model")
+    assert set(app.dataframe[0].value["Model"]) == {"", "second-model"}
+    next(button for button in app.button if button.label == "Make the evidence bundle").click().run()
+    assert re.fullmatch("[0-9a-f]{64}", app.code[0].value)
