@@ -1,4 +1,4 @@
-# The run behind the demo's recorded answers. See docs/demo.md for the servers, and for how to record it again.
+# The run behind the demo's recorded answers. See scripts/record_demo.py for the servers, and for how to record it again.
 notes: Two small real models on the demo tasks, through llama.cpp servers whose chat template offers tools.
 run_id: smollm
 dataset: [demo, rag_sample, tool_use_sample, agent_support_desk, agent_records]

@@ -1,6 +1,6 @@
 """Fit the short-answer model, and print how the whole grader agrees with the labels.
 
-python -m scripts.fit_answers ../shared/data/labelled
+python -m scripts.fit_answers DATA/labelled
 """
 
 import argparse

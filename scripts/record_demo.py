@@ -1,7 +1,13 @@
 """Export a run's responses as the demo's recordings, one file a model.
 
-capbench run configs/smollm.yaml
-python scripts/record_demo.py smollm
+Serve SmolLM2-135M-Instruct and -360M-Instruct, in 8-bit GGUF, with a chat template that offers tools
+(`llama-server --jinja --chat-template-file ...`) at the addresses in configs/smollm.yaml. Then:
+
+    capbench run configs/smollm.yaml
+    python scripts/record_demo.py smollm
+
+Each answer carries a hash of its prompt, so it drops out of the demo when its task or prompt is reworded.
+datasets/demo/tickets/answers.jsonl is not made here: it holds columns of the results of configs/demo_tickets.yaml.
 """
 
 import argparse

@@ -139,7 +139,7 @@ def test_every_recorded_answer_is_to_todays_prompt(model, tmp_path):
     asked = [task for key in keys for task in load_dataset(key, workspace=tmp_path).tasks]
     path = bundled(runs.RECORDINGS) / f"{model}.jsonl"
     recorded = {json.loads(line)["task_id"] for line in path.read_bytes().splitlines()}
-    assert read_recording(path, asked).keys() == recorded, "a prompt changed: record again, as docs/demo.md says"
+    assert read_recording(path, asked).keys() == recorded, "a prompt changed: record again, with scripts/record_demo.py"
 
 
 def test_an_answer_is_not_passed_off_as_one_to_a_reworded_task(tmp_path):

@@ -1,4 +1,7 @@
-"""Schemathesis makes valid and invalid requests from the OpenAPI document."""
+"""Schemathesis makes valid and invalid requests from the OpenAPI document.
+
+For a longer pass, set SCHEMATHESIS_EFFORT="--max-examples 100".
+"""
 
 import os
 import subprocess
