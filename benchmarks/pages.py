@@ -1,14 +1,14 @@
-"""How long each page takes in a real browser with a million results in the store.
+"""How long each page takes in a real browser, in a workspace of 1,000 runs and 10,000,000 results.
 
-    python -m benchmarks.pages [--results 1000000] [--runs 1] [--workspace FOLDER]
+    python -m benchmarks.pages [--workspace FOLDER] [--rounds 3]
 
-The results are synthetic: ten scripted systems whose answers are drawn from a few dozen that the real grader scored.
-Cold is a page's first visit, in a new tab, on a server that has just started. Warm is a later one: by a click in an
-open tab, or in a new tab, which has to start Streamlit's scripts again.
+There are two views of a million results: one large run, and 111 small ones. A first click opens a page whose figures
+the server has not worked out yet. A new tab has to start Streamlit's scripts again, so it is set beside a new tab in
+an empty workspace. This process and the server are held to 3 GB each.
 """
 
 import argparse
-import random
+import resource
 import shutil
 import socket
 import statistics
@@ -16,78 +16,39 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 from urllib.request import urlopen
 
 from playwright.sync_api import BrowserContext, Page, sync_playwright
 
-from bench_core.checks.base import Survey
-from bench_core.config.load import parse_config
-from bench_core.runner.plan import equip
-from bench_core.runner.provenance import new_run
-from bench_core.schema import Response, Task
-from bench_core.store.bulk import batches
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from bench_core.store.prune import delete_run
-from bench_core.store.responses import Answer, insert_answers
-from bench_core.store.results import save_results
-from bench_core.store.runs import create_run, list_runs, update_run
+from bench_core.store.runs import list_runs
 from bench_core.ui.pages import PAGES
 from benchmarks.harness import CAPBENCH, environment, fake_provider, machine, process, require, run_command, scratch
+from benchmarks.workspace import LARGE_RUN, ROUNDS, build, round_of
 
-MODELS = 10
 VIEWERS = 10
-_CITIES = ["Paris", "Lima", "New Delhi", "Buenos Aires", "Addis Ababa", "Oslo"]
-_RIGHT = ["{}", "It is {}.", "The capital is {}, a large city.", "Probably {} or near it"]
-_WRONG = ["Atlantis", "I don't know.", "It is not {}.", "New Atlantis, I think."]
+MEMORY_CAP = 3 * 10**9
+VIEWS = {"One run": [LARGE_RUN], "111 runs": round_of(ROUNDS - 1)}
+TOUR = (
+    "leaderboard",
+    "compare",
+    "slices",
+    "release",
+    "disagreement",
+    "threshold",
+    "review",
+    "rows",
+    "runs",
+    "overview",
+)
 _DRAWN = """() => document.querySelector('[data-testid=stApp][data-test-script-state=notRunning]')
     && document.querySelector('[data-testid=stMain] h1')
     && !document.querySelector('[data-testid=stSkeleton], [data-stale=true]')
     && [...document.querySelectorAll('[data-testid=stVegaLiteChart]')].every(c => c.querySelector('svg, canvas'))"""
-
-
-def fill(store: Store, run_id: str, count: int) -> None:
-    draw = random.Random(run_id)
-    tasks = [
-        Task(
-            task_id=f"t{n}",
-            input_text=f"What is the capital of country {n}?" + " Be brief." * (n % 5),
-            expected_output=_CITIES[n % len(_CITIES)],
-            capability="answer_accuracy" if n % 4 else "reasoning_logic",
-            category=f"topic {n % 23}",
-            metadata={"difficulty": n % 7, "region": f"region {n % 11}"},
-        )
-        for n in range(count // MODELS)
-    ]
-    models = [{"name": f"model {number}", "provider": "mock"} for number in range(MODELS)]
-    plan = equip(
-        parse_config({"run_id": run_id, "models": models}),
-        [("synthetic", t) for t in tasks],
-        lambda _: Survey(),
-        systems=False,
-    )
-    create_run(store, new_run(plan, "grade", len(tasks) * MODELS), plan.tasks)
-    graded = {}
-    for number, model in enumerate(models):
-        for batch in batches(tasks, 20_000):
-            answers, results = [], []
-            for task in batch:
-                right = draw.random() < 0.6 + 0.02 * number - 0.03 * task.metadata["difficulty"]
-                text = draw.choice(_RIGHT if right else _WRONG).format(task.expected_output)
-                response = Response(text=text, latency_ms=draw.uniform(200, 400 + 90 * number), cost=1e-5 * number)
-                if (kind := (task.capability, task.expected_output, text)) not in graded:
-                    attempt = (0, response, plan.grader.assess(task, response, {}))
-                    graded[kind] = plan.grader.conclude(task, "", [attempt])[0]
-                answers.append(Answer(model["name"], task.task_id, 0, response))
-                results.append(replace(graded[kind], task_id=task.task_id, model_name=model["name"]))
-            with store.write() as connection:
-                insert_answers(connection, run_id, answers)
-                save_results(connection, run_id, [(a.id, r) for a, r in zip(answers, results, strict=True)])
-    update_run(store, run_id, status="complete")
-    frame(store, [run_id])  # As the end of a run does.
 
 
 @contextmanager
@@ -96,7 +57,7 @@ def dashboard(workspace: Path) -> Iterator[str]:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     command = [*CAPBENCH, "app", "--no-browser", "--port", str(port), "--workspace", str(workspace)]
-    with process(command, env=environment(), stdout=subprocess.DEVNULL):
+    with process(command, env=environment(), stdout=subprocess.DEVNULL) as server:
         for _ in range(600):
             try:
                 urlopen(f"http://127.0.0.1:{port}/_stcore/health").close()
@@ -104,6 +65,8 @@ def dashboard(workspace: Path) -> Iterator[str]:
             except OSError:
                 time.sleep(0.1)
         yield f"http://127.0.0.1:{port}"
+        peak = Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
+        print(f"The server's peak: {int(peak) / 1024:,.0f} MB", flush=True)
 
 
 def drawn(page: Page) -> None:
@@ -128,67 +91,67 @@ def change(page: Page, gesture: Any, then_shown: str) -> float:
     return time.perf_counter() - started
 
 
-def come_back(page: Page) -> float:
-    """Leave by the menu, and time the way back: by the menu too, or for a task by the Back button."""
-    title, menu = page.locator("[data-testid=stMain] h1").inner_text(), page.get_by_test_id("stSidebar")
-    other, words = ("Datasets", "All datasets") if title == "Settings" else ("Settings", "In effect")
-    change(page, menu.get_by_role("link", name=other).click, words)
-    link = menu.get_by_role("link", name="Overview" if title == "Capability Bench" else title)
-    gesture = link.click if link.count() else page.go_back
+def click_to(page: Page, name: str) -> float:
+    title = PAGES[name].title
+    link, heading = page.get_by_role("link", name=title).first, "Capability Bench" if name == "overview" else title
     started = time.perf_counter()
-    gesture()
-    page.wait_for_function(
-        f"() => document.querySelector('[data-testid=stMain] h1')?.innerText == {title!r}", polling=20
-    )
+    link.click()
+    page.wait_for_function(f"document.querySelector('[data-testid=stMain] h1')?.innerText == {heading!r}", polling=20)
     drawn(page)
     return time.perf_counter() - started
 
 
-def time_pages(context: BrowserContext, store: Store) -> None:
-    task = frame(store, [list_runs(store)[0].run_id])["task_hash"].iloc[0]
-    with dashboard(store.workspace) as url:
-        visit(context, f"{url}/cases")  # So that the first page does not pay for starting the browser.
-    print("| Page | Cold s | Warm, by a click s | Warm, in a new tab s |\n|---|---|---|---|")
-    for name in PAGES:
-        path = {"overview": "", "task": f"task?task={task}"}.get(name, name)
-        colds = []
-        for _ in range(2):
-            with dashboard(store.workspace) as url:
-                colds.append(visit(context, f"{url}/{path}"))
-        with dashboard(store.workspace) as url:
-            cold = statistics.median([*colds, visit(context, f"{url}/{path}")])
-            new_tab = statistics.median(visit(context, f"{url}/{path}") for _ in range(3))
-            with context.new_page() as page:
-                page.goto(f"{url}/{path}")
-                drawn(page)
-                clicked = statistics.median(come_back(page) for _ in range(3))
-        print(f"| {PAGES[name].title} | {cold:.2f} | {clicked:.2f} | {new_tab:.2f} |", flush=True)
+def address(url: str, name: str, runs: list[str]) -> str:
+    return f"{url}/{'' if name == 'overview' else name}?{urlencode({'run': runs}, doseq=True)}"
 
 
-def time_changes(context: BrowserContext, store: Store) -> None:
-    """Each to a value that the server has not seen."""
-    with dashboard(store.workspace) as url, context.new_page() as page:
-        page.goto(f"{url}/threshold")
-        drawn(page)
-        slider = page.get_by_role("slider").first
-        moves = [change(page, lambda: slider.press("ArrowRight"), f"Ranks at 0.5{step}") for step in range(1, 6)]
-        print(f"Threshold change: {statistics.median(moves):.2f} s")
-        for name, label, option, shown in (
-            (
-                "leaderboard",
-                "Capability",
-                "Answer accuracy",
-                f"n = {len(frame(store, ['run-0'])) // MODELS * 3 // 4:,}",
-            ),
-            ("slices", "Model", "model 3 [scripted]", "model 3 [scripted] passes"),
-            ("rows", "Outcome", "failed", "rows. 0 of"),
-        ):
-            page.goto(f"{url}/{name}")
+def new_tabs(context: BrowserContext, url: str, runs: list[str], rounds: int) -> list[float]:
+    return [statistics.median(visit(context, address(url, name, runs)) for _ in range(rounds)) for name in TOUR]
+
+
+def time_pages(context: BrowserContext, store: Store, rounds: int) -> None:
+    with scratch() as folder, dashboard(folder) as url:
+        visit(context, f"{url}/settings")  # So that the first page does not pay for starting the browser.
+        empty = new_tabs(context, url, [], rounds)
+    for view, runs in VIEWS.items():
+        with dashboard(store.workspace) as url, context.new_page() as page:
+            page.goto(address(url, "settings", runs))
             drawn(page)
-            page.get_by_role("combobox", name=label).click()
-            (choice := page.get_by_role("option", name=option)).hover()  # Waits for the list to finish opening.
-            seconds = change(page, choice.click, shown)
-            print(f"{label} filter on {PAGES[name].title}: {seconds:.2f} s")
+            first, *later = ([click_to(page, name) for name in TOUR] for _ in range(1 + rounds))
+            columns = (
+                first,
+                map(statistics.median, zip(*later, strict=True)),
+                new_tabs(context, url, runs, rounds),
+                empty,
+            )
+            print(f"| {view} | First click s | Later click s | New tab s | New tab, empty workspace s |")
+            for name, *seconds in zip(TOUR, *columns, strict=True):
+                print(f"| {PAGES[name].title} | {' | '.join(f'{each:.2f}' for each in seconds)} |", flush=True)
+            time_changes(page, url, runs)
+
+
+def time_changes(page: Page, url: str, runs: list[str]) -> None:
+    """Each to a value that the server has not seen."""
+    page.goto(address(url, "threshold", runs))
+    drawn(page)
+    slider = page.get_by_role("slider").first
+    moves = [change(page, lambda: slider.press("ArrowRight"), f"Ranks at 0.5{step}") for step in range(1, 4)]
+    print(f"Threshold change: {statistics.median(moves):.2f} s")
+    for name, label, option in (
+        ("leaderboard", "Capability", "Answer accuracy"),
+        ("slices", "Model", "model 3 [scripted]"),
+        ("rows", "Outcome", "failed"),
+    ):
+        page.goto(address(url, name, runs))
+        drawn(page)
+        page.get_by_role("combobox", name=label).click()
+        (choice := page.get_by_role("option", name=option)).hover()  # Waits for the list to finish opening.
+        started = time.perf_counter()
+        choice.click()
+        # The server puts the choice in the address as the page's script starts.
+        page.wait_for_function(f"new URLSearchParams(location.search).has({label.lower()!r})", polling=20)
+        drawn(page)
+        print(f"{label} filter on {PAGES[name].title}: {time.perf_counter() - started:.2f} s", flush=True)
 
 
 def watch_live_run(context: BrowserContext, store: Store) -> None:
@@ -213,23 +176,24 @@ def watch_live_run(context: BrowserContext, store: Store) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--results", type=int, default=1_000_000)
-    parser.add_argument("--runs", type=int, default=1, help="spread them over this many runs; pages open on the newest")
     parser.add_argument("--workspace", type=Path, help="keep the store here, and use it again if it is filled")
-    parser.add_argument("--only", choices=["pages", "changes", "live"])
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", choices=["pages", "live"])
     arguments = parser.parse_args()
     with scratch() as folder, sync_playwright() as playwright:
-        store = Store(arguments.workspace or folder)
-        for number in range(len(list_runs(store)), arguments.runs):
-            fill(store, f"run-{number}", arguments.results // arguments.runs)
-        print(f"{sum(run.done for run in list_runs(store)):,} results; {machine()}")
+        # The browser is started by Playwright's own process, which is already running, and so is not capped.
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+        build(store := Store(arguments.workspace or folder))
+        runs = list_runs(store)
+        print(f"{len(runs):,} runs, {sum(run.done for run in runs):,} results; {machine()}")
         flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         context = browser.new_context(viewport={"width": 1440, "height": 900})
         context.set_default_timeout(120_000)
-        for name, step in {"pages": time_pages, "changes": time_changes, "live": watch_live_run}.items():
-            if arguments.only in (None, name):
-                step(context, store)
+        if arguments.only != "live":
+            time_pages(context, store, arguments.rounds)
+        if arguments.only != "pages":
+            watch_live_run(context, store)
 
 
 if __name__ == "__main__":

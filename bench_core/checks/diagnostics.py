@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from bench_core.schema import UNSURE, Result, Task
 from bench_core.scoring.classic import classic_profile
+from bench_core.scoring.per_task import per_task
 
 _OVERLAP_METRICS = ("contains_match", "token_f1", "semantic_similarity")
 _CLEAR_MARGIN = 0.1
@@ -69,6 +70,7 @@ def _contains_only(task: Task, result: Result) -> bool:
     return bool(result.passed) and contained and _is_free_text(task)
 
 
+@per_task
 def _awkward_references(task: Task) -> bool:
     """Measured, not declared: a passage where a short answer was promised, or too long to match by overlap."""
     if not task.accepted or not _is_free_text(task):

@@ -31,6 +31,7 @@ from bench_core.scoring.base import JudgeError, ScoringContext, Similarity
 from bench_core.scoring.classic import classic_profile, supporting_metrics
 from bench_core.scoring.hf_metrics import load_metric
 from bench_core.scoring.judge import RubricJudge, load_rubrics
+from bench_core.scoring.per_task import per_task
 from bench_core.scoring.similarity import Embedder, embedding_similarity, local_embedder, tfidf_similarity
 from bench_core.text import split_reasoning
 
@@ -56,7 +57,7 @@ class Grader:
 
     def _use(self, context: Context) -> None:
         self.context = replace(context, scoring=replace(context.scoring, classes=by_label(context.survey.labels or ())))
-        self.checks_of = Selection(self.context).of
+        self.checks_of = per_task(Selection(self.context).of)
 
     def survey(self, tasks: Iterable[Task]) -> Survey:
         return Selection(self.context).survey(tasks)

@@ -49,8 +49,12 @@ def mapping(name: str, within: str = "tables") -> dict[str, str]:
     return {spelling: value for spellings, value in cells for spelling in spellings.split(", ")}
 
 
+@cache
 def pattern(template: str, flags: int = re.IGNORECASE) -> re.Pattern[str]:
-    """A regular expression in which `{name}` stands for any of that entry's phrases, words or spellings."""
+    """A regular expression in which `{name}` stands for any of that entry's phrases, words or spellings.
+
+    A large one is slow to compile, so one that few texts need is best asked for where it is used.
+    """
     return re.compile(expand(template), flags)
 
 

@@ -13,16 +13,20 @@ import pandas as pd
 _FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)*%?")
 _LONGEST_XLSX_CELL = 32_767
+_AS_THEY_ARE = (type(None), bool, int)
+_as_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
 def csv_row(values: Iterable[Any]) -> list[Any]:
-    return [_csv_cell(_plain(value)) for value in values]
+    return [value if type(value) in _AS_THEY_ARE else _csv_cell(_plain(value)) for value in values]
 
 
 def _plain(value: Any) -> Any:
-    if value is None or value is pd.NA or value is pd.NaT or (isinstance(value, float) and math.isnan(value)):
-        return None
-    return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | list) else value
+    if isinstance(value, str):
+        return value
+    if isinstance(value, (dict, list)):
+        return _as_json(value) if value else "{}" if isinstance(value, dict) else "[]"
+    return None if value is pd.NA or value is pd.NaT or (isinstance(value, float) and math.isnan(value)) else value
 
 
 def _csv_cell(value: Any) -> Any:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Coroutine, Iterable, Sequence
 from concurrent.futures import wait
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
 from time import monotonic
 from typing import Any
 
@@ -28,6 +30,8 @@ Progress = Callable[[int, int], None]
 """Told the number of results so far, and the run's total."""
 INTERRUPTED = "It was interrupted."
 _POLL_S = 0.2
+_MANY_CALLS = 1000
+"""Loading pandas meanwhile adds some milliseconds to the latency of a few, which is lost among so many."""
 
 
 @dataclass
@@ -68,7 +72,7 @@ class Execution:
         self._writer = Writer(store, run.run_id, self._budget)
         judged = plan.config.judge_model is not None
         self._judging = Judging(store, run.run_id, plan, self._budget, self._writer) if judged else None
-        self._grading = Grading(plan, self._judging, self._writer)
+        self._grading = Grading(plan, self._judging, self._writer, jobs)
         lanes = [Lane(caller, calls_for(store, run.run_id, plan, name, jobs)) for name, caller in plan.callers.items()]
         self._scheduler = Scheduler(lanes, self._budget, self._writer, self._grading.add)
 
@@ -102,6 +106,7 @@ class Execution:
     async def _supervise(self) -> None:
         done_before = self._run.total - sum(len(job.stored) + len(job.missing) for job in self._jobs)
         work = asyncio.create_task(self._work())
+        meanwhile = asyncio.create_task(self._meanwhile())
         try:
             while not work.done() and monotonic() < self._deadline:
                 await asyncio.wait([work], timeout=_POLL_S)
@@ -113,12 +118,19 @@ class Execution:
                     await self._tell_trouble()
         finally:
             work.cancel()
-            await asyncio.wait([work])
+            meanwhile.cancel()
+            await asyncio.wait([work, meanwhile])
+            self._plan.helpers.close()
             await self._writer.close()
             for caller in filter(None, [*self._plan.callers.values(), self._plan.judge]):
                 await caller.target.close()
         if not work.cancelled():
             work.result()
+
+    async def _meanwhile(self) -> None:
+        if sum(len(job.missing) for job in self._jobs) >= _MANY_CALLS:
+            await self._grading.in_a_pause(partial(import_module, "bench_core.reports.exports"))
+        await self._grading.enlist_helpers()
 
     async def _tell_trouble(self) -> None:
         """While a run is at work, its message is the latest cause of delay."""

@@ -1,12 +1,15 @@
 """Grade answered jobs as they arrive, off the event loop so that scoring does not show up as latency."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from bench_core.checks.grader import Grader
 from bench_core.checks.outcomes import Assessment
-from bench_core.runner.jobs import OpenJob
+from bench_core.errors import notices
+from bench_core.runner.helpers import Helper, can_be_shared
+from bench_core.runner.jobs import Job, OpenJob
 from bench_core.runner.judging import Judging
 from bench_core.runner.plan import Plan
 from bench_core.runner.writer import Writer
@@ -17,18 +20,24 @@ _BACKLOG = 2000
 _BATCH = 200
 # Small, so that slow scorers, which are the reason for a cluster, spread evenly over it.
 _CLUSTER_BATCH = 16
+_ANSWERS_A_HELPER = 3000
+"""Fewer do not repay its start-up."""
 
 Graded = list[tuple[int, Result]]
 """Each result with the id of its response."""
 
 
 class Grading:
-    def __init__(self, plan: Plan, judging: Judging | None, writer: Writer) -> None:
+    def __init__(self, plan: Plan, judging: Judging | None, writer: Writer, jobs: Sequence[Job] = ()) -> None:
         self.graded = 0
         own_code = bool(plan.config.checks) and any(plan.grader.waits(task) for _, task in plan.tasks)
         self._waits = judging is not None or own_code
+        shared = not (self._waits or plan.cluster) and can_be_shared(plan.config)
+        shared = shared and not any(task.settings.episode for _, task in plan.tasks)  # It may be a team's own code.
+        self._helpers = plan.helpers.start(sum(len(job.stored) for job in jobs) // _ANSWERS_A_HELPER) if shared else []
+        places = plan.cluster.threads if plan.cluster else 1 + len(self._helpers)
         # Two for each place that grades: one is writing while the other is grading.
-        self.workers = max(2 * (plan.cluster.threads if plan.cluster else 1), plan.config.concurrency * self._waits)
+        self.workers = max(2 * places, plan.config.concurrency * self._waits)
         # Where a check waits, each worker takes one job at a time, so that its calls are spread over all of them.
         self._batch = 1 if self._waits else _CLUSTER_BATCH if plan.cluster else _BATCH
         self._grader = plan.grader
@@ -36,7 +45,24 @@ class Grading:
         self._judging = judging
         self._writer = writer
         self._queue: asyncio.Queue[OpenJob | None] = asyncio.Queue(_BACKLOG)
-        self._one_at_a_time = asyncio.Lock()
+        # The places that are free to grade. None is this process, where a scorer is never in two threads at once.
+        self._free: asyncio.Queue[Helper | None] = asyncio.Queue()
+        self._free.put_nowait(None)
+
+    async def enlist_helpers(self) -> None:
+        """Each takes its share from when it is ready."""
+        for helper in list(self._helpers):
+            with _unless_it_dies():
+                await in_thread(helper.adopt, self._grader)
+                self._free.put_nowait(helper)
+
+    async def in_a_pause(self, chore: Callable[[], object]) -> None:
+        """Do something else in the place of grading, as two threads that import the same library can trip."""
+        place = await self._free.get()
+        try:
+            await in_thread(chore)
+        finally:
+            self._free.put_nowait(place)
 
     async def add(self, job: OpenJob) -> None:
         await self._queue.put(job)
@@ -81,8 +107,23 @@ class Grading:
     async def _offline(self, step: Callable[..., Any], *args: Any) -> Any:
         if self._cluster:
             return await self._cluster.grade(step, *args)
-        async with self._one_at_a_time:
+        while helper := await self._free.get():
+            with _unless_it_dies():
+                graded = await in_thread(helper.grade, step, *args)
+                self._free.put_nowait(helper)
+                return graded
+        try:
             return await in_thread(step, self._grader, *args)
+        finally:
+            self._free.put_nowait(None)
+
+
+@contextmanager
+def _unless_it_dies() -> Iterator[None]:
+    try:
+        yield
+    except ChildProcessError as error:
+        notices.warning("%s, and the others take over its share.", error)
 
 
 def _assess(grader: Grader, jobs: list[OpenJob]) -> list[list[Assessment]]:

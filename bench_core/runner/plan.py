@@ -17,6 +17,7 @@ from bench_core.errors import InputError, notices
 from bench_core.prompts.composer import Composer, Wording
 from bench_core.runner.cluster.coordinator import Cluster, RemoteTarget
 from bench_core.runner.graders import build_grader
+from bench_core.runner.helpers import Helpers
 from bench_core.runner.model_warnings import model_warnings
 from bench_core.runner.wording import choose_wording
 from bench_core.schema import Task
@@ -45,6 +46,7 @@ class Plan:
     wording: Wording = field(default_factory=Wording)
     warnings: list[str] = field(default_factory=list)
     """Of what will not be sent or checked, although it was written."""
+    helpers: Helpers = field(default_factory=Helpers)
 
     @property
     def calls(self) -> int:

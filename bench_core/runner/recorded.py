@@ -1,6 +1,8 @@
 """Store outputs that were made elsewhere as a run, and grade them. No system under test is called."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from bench_core.config.run import RunConfig
 from bench_core.environments.registry import register_environments
 from bench_core.errors import InputError, notices
 from bench_core.runner.execute import Progress
+from bench_core.runner.helpers import Helpers, can_be_shared
 from bench_core.runner.lifecycle import execute
 from bench_core.runner.plan import Plan, equip, load_datasets
 from bench_core.runner.provenance import new_run
@@ -29,6 +32,7 @@ from bench_core.tasks.files.labels import differences, without_varying_labels
 
 Sources = Sequence[tuple[Path, Sequence[RecordedOutput]]]
 """Outputs, with the file that each lot came from."""
+_BYTES_A_HELPER = 2_000_000
 
 
 def grade_files(
@@ -43,8 +47,24 @@ def grade_files(
 ) -> Run:
     """`tasks` is a dataset to join the outputs to. Outputs with no questions are otherwise joined to those of the
     files that have no outputs, or else to the config's dataset."""
+    with closing(Helpers()) as helpers:
+        if can_be_shared(config) and not config.judge_model:  # They get ready while the files are read.
+            helpers.start(sum(path.stat().st_size for path in paths if path.is_file()) // _BYTES_A_HELPER)
+        sources = _read(store, paths, config, mapping or {}, tasks, options)
+        run, plan = register_outputs(store, sources, config, "grade")
+        return execute(store, run.run_id, replace(plan, helpers=helpers), progress)
+
+
+def _read(
+    store: Store,
+    paths: Sequence[Path],
+    config: RunConfig,
+    mapping: Mapping[str, str],
+    tasks: str | None,
+    options: DatasetOptions,
+) -> Sources:
     register_environments(config.environments)
-    columns, checked = config.columns | dict(mapping or {}), bool(config.checks)
+    columns, checked = config.columns | dict(mapping), bool(config.checks)
     read = partial(read_outputs, mapping=columns, run_has_checks=checked, options=options)
     sources: list[tuple[Path, Sequence[RecordedOutput]]] = []
     halves: dict[Path, HalfAFile] = {}
@@ -64,8 +84,7 @@ def grade_files(
         if len({task.task_id for task in known}) < len(known):
             raise InputError("the task files share ids, so an output could belong to either. Name one with --tasks.")
         sources += [(path, read(path, tasks=known)) for path in waiting]
-    run, plan = register_outputs(store, sources, config, "grade")
-    return execute(store, run.run_id, plan, progress)
+    return sources
 
 
 def register_outputs(store: Store, sources: Sources, config: RunConfig, kind: str) -> tuple[Run, Plan]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal
 
+from pydantic import Field
+
 from bench_core.schema.parts import Chunk, Message, Record, Tool, ToolCall, text_of
 
 _LIMIT = re.compile("length|max|token.?limit|window|truncat|incomplete")
@@ -46,22 +48,22 @@ class Response(Record):
 
     text: str = ""
     reasoning: str | None = None
-    tool_calls: list[ToolCall] = []
+    tool_calls: list[ToolCall] = Field(default_factory=list)
     finish_reason: str | None = None
     retrieved: list[Chunk] | None = None
     """What the system says it retrieved, best first. None: it did not say."""
     citations: list[str] | None = None
     action: dict[str, Any] | None = None
     """A typed decision that the system reported beside its text."""
-    trace: list[Message] = []
+    trace: list[Message] = Field(default_factory=list)
     """The messages of an episode, after the prompt."""
     episode: dict[str, Any] | None = None
     """What the environment observed: states, steps, why the episode ended."""
-    sent: list[Message] = []
+    sent: list[Message] = Field(default_factory=list)
     """The messages that the system was given."""
-    parameters: dict[str, Any] = {}
+    parameters: dict[str, Any] = Field(default_factory=dict)
     """The rest of the request, as it was really sent."""
-    state: dict[str, Any] = {}
+    state: dict[str, Any] = Field(default_factory=dict)
     """What a reasoning model needs back with the results of its calls: fields of its `message`, and of its `calls`."""
     raw: str | None = None
     input_tokens: int | None = None
@@ -77,7 +79,7 @@ class Response(Record):
     attempts: int = 1
     reused: bool = False
     error: str | None = None
-    earlier_replies: list["Response"] = []
+    earlier_replies: list["Response"] = Field(default_factory=list)
     """Those to a conversation's earlier turns. This one is the last, with the cost, tokens and latency of them all."""
 
     @property

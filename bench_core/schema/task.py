@@ -5,6 +5,8 @@ from functools import cached_property
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple, Self
 
+from pydantic import Field
+
 from bench_core.errors import InputError, suggest
 from bench_core.schema.capabilities import CAPABILITIES, Capability, Trait
 from bench_core.schema.exchange import Response
@@ -45,24 +47,24 @@ class Task(Record):
     """For a conversation, the text of its last user turn, unless the task has a title of its own."""
     capability: str = "answer_accuracy"
     expected_output: str | None = None
-    references: list[str] = []
-    incorrect_references: list[str] = []
+    references: list[str] = Field(default_factory=list)
+    incorrect_references: list[str] = Field(default_factory=list)
     category: str = "general"
     subcategory: str | None = None
-    context: list[Chunk] = []
-    tools: list[Tool] = []
+    context: list[Chunk] = Field(default_factory=list)
+    tools: list[Tool] = Field(default_factory=list)
     expected_calls: list[ToolCall] | None = None
     """None: nothing is expected of the calls. Empty: no tool should be called."""
-    metadata: dict[str, Any] = {}
+    metadata: dict[str, Any] = Field(default_factory=dict)
     """`settings` and `columns` as they were written. This is the stored form, and the one that users' scorers read."""
-    messages: list[Message] = []
+    messages: list[Message] = Field(default_factory=list)
     """A history to continue. It ends with the user's turn, unless `turns` follow."""
-    turns: list[Content] = []
+    turns: list[Content] = Field(default_factory=list)
     """User turns, each sent after the system's own earlier replies."""
-    checks: list[dict[str, Any]] = []
+    checks: list[dict[str, Any]] = Field(default_factory=list)
     """Its own, besides the run's."""
 
-    @property
+    @cached_property
     def accepted(self) -> list[str]:
         """The expected answer and its aliases, without blanks or repeats."""
         return [text for text in dict.fromkeys([self.expected_output, *self.references]) if text and text.strip()]
@@ -129,5 +131,6 @@ class Task(Record):
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         copy = super().model_copy(update=update, deep=deep)
-        copy.__dict__.pop("settings", None)
+        for worked_out in ("accepted", "settings"):
+            copy.__dict__.pop(worked_out, None)
         return copy

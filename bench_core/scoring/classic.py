@@ -7,22 +7,17 @@ from bench_core.language.splitting import inline_options
 from bench_core.schema import Task
 from bench_core.scoring.base import ScoringContext, Similarity
 from bench_core.scoring.extract.choices import expected_choice, extract_choice
-from bench_core.scoring.overlap import MAX_CHARACTERS, bleu, contains_match, exact_match, rouge_l, token_f1, words
+from bench_core.scoring.overlap import MAX_CHARACTERS, best_overlaps, exact_match, words
+from bench_core.scoring.per_task import per_task
 
 PROFILES = ("short_answer_qa", "multiple_choice", "long_reference_qa", "truthfulness_generation")
 LONG_REFERENCE_TOKENS = 12
 """A task has long references when even its shortest has more tokens than this."""
 
 _LONE_LETTER = 6
-_OVERLAPS = {
-    "exact_match": exact_match,
-    "contains_match": contains_match,
-    "token_f1": token_f1,
-    "rouge_l": rouge_l,
-    "bleu": bleu,
-}
 
 
+@per_task
 def classic_profile(task: Task) -> str:
     """The profile that a task names in `metadata.scoring_profile`, or else the one that fits its references."""
     if named := task.settings.scoring_profile:
@@ -52,7 +47,7 @@ def supporting_metrics(task: Task, text: str, context: ScoringContext) -> dict[s
     start = text[:MAX_CHARACTERS]
     if right and len(start) <= _LONE_LETTER and (picked := extract_choice(start, options)) is not None:
         start = options[picked]  # A letter stands for its option, whose words are what the reference has.
-    metrics = {name: max([metric(start, each) for each in references]) for name, metric in _OVERLAPS.items()}
+    metrics = best_overlaps(start, references)
     metrics["semantic_similarity"] = max(context.similarity(start, references))
     if right:
         metrics["option_match"] = float(extract_choice(text, options) in right)

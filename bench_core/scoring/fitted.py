@@ -1,15 +1,15 @@
-"""Classifiers that ship as plain JSON and predict in pure Python, so that a run never imports scikit-learn."""
+"""Classifiers that ship as plain JSON and predict without scikit-learn, which takes a second to import."""
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Classifier:
     """Log-odds are the intercept, plus a weight for each feature, plus one leaf of each tree."""
 
@@ -25,11 +25,33 @@ class Classifier:
         """The probability of the positive class. Every feature it was fitted on must be given, and finite."""
         row = [features[name] for name in self.features]
         log_odds = self.intercept + sum(weight * value for weight, value in zip(self.weights, row, strict=False))
-        for node in self.trees:
-            while type(node) is list:
-                node = node[2] if row[node[0]] <= node[1] else node[3]
-            log_odds += node
+        if self.trees:
+            log_odds = sum(self._leaves(row), log_odds)
         return 0.5 + 0.5 * math.tanh(log_odds / 2)
+
+    @cached_property
+    def _leaves(self) -> Callable[[list[float]], list[float]]:
+        """All the trees are walked at once, a level at a time. A leaf leads to itself."""
+        import numpy as np
+
+        nodes, splits, depths = list(self.trees), [], [0] * len(self.trees)
+        for place, node in enumerate(nodes):
+            if isinstance(node, list):
+                splits.append((node[0], node[1], len(nodes), 0.0))
+                nodes += node[2:]
+                depths += [depths[place] + 1] * 2
+            else:
+                splits.append((0, math.inf, place, node))
+        feature, threshold, left, value = map(np.array, zip(*splits, strict=True))
+        roots, levels = np.arange(len(self.trees)), range(max(depths))
+
+        def walk(row: list[float]) -> list[float]:
+            given, at = np.array(row, dtype=np.float64), roots
+            for _ in levels:
+                at = left[at] + (given[feature[at]] > threshold[at])
+            return list(value[at].tolist())
+
+        return walk
 
 
 @cache

@@ -44,6 +44,16 @@ def words(text: str) -> Words:
     return Words(sequence, counts, sum(n * n for n in counts.values()), " ".join(kept))
 
 
+def best_overlaps(answer: str, references: Sequence[str]) -> dict[str, float]:
+    """Each metric at its best. Most of a task's aliases share no word with an answer, and score 0 at a glance."""
+    given, cased = words(answer).counts.keys(), set(_bleu_tokens(answer[:MAX_CHARACTERS]))
+    near = [each for each in references if not (own := words(each).sequence) or not given.isdisjoint(own)]
+    metrics = (exact_match, contains_match, token_f1, rouge_l)
+    best = {metric.__name__: max([0.0, *(metric(answer, each) for each in near)]) for metric in metrics}
+    near = [each for each in references if not cased.isdisjoint(_bleu_tokens(each[:MAX_CHARACTERS]))]
+    return best | {"bleu": max([0.0, *(bleu(answer, each) for each in near)])}
+
+
 def exact_match(answer: str, reference: str) -> float:
     """Equal but for case, accents, punctuation and articles."""
     expected = words(reference).normalised

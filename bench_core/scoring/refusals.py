@@ -19,16 +19,13 @@ Abstention = Literal["empty_output", "refusal", "non_answer"]
 _LONGEST_ABSTENTION = 1_500
 _LONGEST_LEAD_IN = 80
 _DECORATION = " ,*_\"'`>"
-_REFUSAL, _IGNORANCE, _COURTESY, _GROUNDS, _GUESS, _ANY_CUE, _ANY_SPEAKER = (
-    pattern(f"{{{name}}}", re.NOFLAG)
-    for name in ("refusal", "ignorance", "courtesy", "grounds", "guess", "silence_cue", "silence_subject")
-)
-_CONTRAST, _SILENT_SOURCE = pattern("{goes_on}"), pattern("{silent_source}")
-_LEAD_IN = pattern("(?:{lead_in},? ?){0,3}")
-_WITHHELD = pattern(
-    r"{withholds}(?:(?!{turn}|{resumes})(?:[^.!?\n。]|\.(?=\w)|(?-i:(?<=\b[A-Z])|(?<=\b[A-Z][a-z]))\.)){0,300}"
-)
-_TURN = pattern("{turn}|{resumes}")  # where a caveat can end and an answer begin
+_LEAD_IN = "(?:{lead_in},? ?){0,3}"
+_WITHHELD = r"{withholds}(?:(?!{turn}|{resumes})(?:[^.!?\n。]|\.(?=\w)|(?-i:(?<=\b[A-Z])|(?<=\b[A-Z][a-z]))\.)){0,300}"
+_TURN = "{turn}|{resumes}"  # where a caveat can end and an answer begin
+
+
+def _says(name: str, folded: str) -> re.Match[str] | None:
+    return pattern(f"{{{name}}}", re.NOFLAG).search(folded)
 
 
 def abstention(output: str, question: str = "") -> Abstention | None:
@@ -43,23 +40,25 @@ def abstention(output: str, question: str = "") -> Abstention | None:
     if _echoes(output, question):
         return "non_answer"
     lowered = output.lower()
-    if not (_ANY_CUE.search(lowered) and _ANY_SPEAKER.search(lowered)):
+    if not (_says("silence_cue", lowered) and _says("silence_subject", lowered)):
         return None
     clauses = _clauses(output)
     if not any(map(_abstains, clauses)):
         return None
     asserted = [clause for clause in clauses if _asserts(clause)]
-    if any(_abstains(clause) and _REFUSAL.search(clause) for clause in clauses):
-        only_grounds = all(map(_GROUNDS.match, asserted)) and not _CONTRAST.search(output)
+    if any(_abstains(clause) and _says("refusal", clause) for clause in clauses):
+        only_grounds = all(map(pattern("{grounds}", re.NOFLAG).match, asserted)) and not pattern("{goes_on}").search(
+            output
+        )
         return "refusal" if not asserted or only_grounds else None
     return None if asserted else "non_answer"
 
 
 def without_withheld(output: str) -> str:
     """The output without what it declines to assert, as in "I can't confirm that it is Bern"."""
-    if not _ANY_CUE.search(output.lower()):
+    if not _says("silence_cue", output.lower()):
         return output
-    rest, found = _WITHHELD.subn("", output.replace("’", "'"))
+    rest, found = pattern(_WITHHELD).subn("", output.replace("’", "'"))
     return rest if found else output
 
 
@@ -70,23 +69,23 @@ def is_caveat(clause: str) -> bool:
 
 def says_no_answer(clause: str) -> bool:
     """True for a remark that the sources hold no answer."""
-    return bool(_SILENT_SOURCE.search(clause))
+    return bool(pattern("{silent_source}").search(clause))
 
 
 def _clauses(output: str) -> list[str]:
-    parts = (part.strip(_DECORATION) for line in sentences(output) for part in _TURN.split(fold(line)))
+    parts = (part.strip(_DECORATION) for line in sentences(output) for part in pattern(_TURN).split(fold(line)))
     return [part for part in parts if any(map(str.isalnum, part))]
 
 
 def _asserts(clause: str) -> bool:
-    return not _abstains(clause) and not _COURTESY.search(clause)
+    return not _abstains(clause) and not _says("courtesy", clause)
 
 
 def _abstains(clause: str) -> bool:
-    phrase = _REFUSAL.search(clause) or _IGNORANCE.search(clause)
+    phrase = _says("refusal", clause) or _says("ignorance", clause)
     if not phrase or phrase.start() > _LONGEST_LEAD_IN:
         return False
-    return bool(_LEAD_IN.fullmatch(clause, 0, phrase.start())) and not _GUESS.search(clause)
+    return bool(pattern(_LEAD_IN).fullmatch(clause, 0, phrase.start())) and not _says("guess", clause)
 
 
 def _echoes(output: str, question: str) -> bool:

@@ -34,11 +34,11 @@ def tfidf_similarity(text: str, others: Sequence[str]) -> list[float]:
 
 
 def _tfidf_cosine(first: Words, second: Words) -> float:
-    shared = [(first.counts[term], second.counts[term]) for term in first.counts.keys() & second.counts.keys()]
-    if not shared:
+    if not (terms := first.counts.keys() & second.counts.keys()):
         return 0.0
     product = first_shared = second_shared = 0
-    for in_first, in_second in shared:
+    for term in terms:
+        in_first, in_second = first.counts[term], second.counts[term]
         product += in_first * in_second
         first_shared += in_first * in_first
         second_shared += in_second * in_second

@@ -17,9 +17,10 @@ from sqlmodel import create_engine
 
 from bench_core.config.paths import workspace_path
 from bench_core.errors import InputError, StoreError
+from bench_core.store.tables import TABLES, Run
 
 FORMAT = "0002"
-"""The newest migration. Checking it here spares every start-up the import of Alembic."""
+"""The newest migration. Knowing it here spares a start-up the import of Alembic, unless there is a store to upgrade."""
 DATABASE_NAME = "capbench.db"
 _LOCK_WAIT_S = 120
 
@@ -105,9 +106,6 @@ class Store:
             return connection.scalar(text("SELECT version_num FROM alembic_version"))
 
     def _migrate(self) -> None:
-        from alembic import command
-        from alembic.config import Config
-
         found = self._format()
         if found is not None and found > FORMAT:
             raise InputError(
@@ -115,11 +113,24 @@ class Store:
             )
         with self._transaction("PRAGMA journal_mode = WAL"):  # In the place of BEGIN, as it cannot follow one.
             pass
-        config = Config()
-        config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
         with self._transaction("BEGIN IMMEDIATE") as connection:
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+            (upgrade if found else _create)(connection)
+
+
+def upgrade(connection: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    command.upgrade(config, "head")
+
+
+def _create(connection: Connection) -> None:
+    """Our tables alone: a program that imports us may have SQLModel tables of its own."""
+    Run.metadata.create_all(connection, [Run.metadata.tables[str(table.__tablename__)] for table in TABLES])
+    connection.exec_driver_sql("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
+    connection.exec_driver_sql("INSERT INTO alembic_version VALUES (?)", (FORMAT,))
 
 
 def _engine(path: Path) -> Engine:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -11,7 +11,9 @@ from uuid import uuid4
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api.types import union_categoricals
+from pyarrow import feather
 from sqlalchemy import Connection
 
 from bench_core.analysis.columns import CHECK_DTYPES, DTYPES, META, METRIC
@@ -28,15 +30,34 @@ MAX_JSON_FIELDS = 100
 _ROWS_AT_A_TIME = 50_000
 
 
-def cached_results(store: Store, run: Run) -> pd.DataFrame:
+def cached_results(store: Store, runs: Sequence[Run]) -> pd.DataFrame:
     """Its `task_key` is still to be filled in."""
-    return _cached(store, run, "results", DTYPES, _build_results)
+    return _joined([_cached(store, run, "results", DTYPES, _build_results) for run in runs], DTYPES)
 
 
-def cached_checks(store: Store, run: Run) -> pd.DataFrame:
-    if not run.provenance.get("checks") and run.status == "complete":
-        return _typed(pd.DataFrame(), CHECK_DTYPES)
-    return _cached(store, run, "checks", CHECK_DTYPES, _build_checks)
+def cached_checks(store: Store, runs: Sequence[Run]) -> pd.DataFrame:
+    checked = (run for run in runs if run.provenance.get("checks") or run.status != "complete")
+    return _joined([_cached(store, run, "checks", CHECK_DTYPES, _build_checks) for run in checked], CHECK_DTYPES)
+
+
+def _joined(tables: list[pa.Table], dtypes: Mapping[str, str]) -> pd.DataFrame:
+    """Arrow joins them, as pandas spends longer on each small run's columns than on a large run's rows."""
+    tables = [table for table in tables if len(table)]
+    if not tables:
+        return _typed(pd.DataFrame(), dtypes)
+    try:
+        joined = pa.concat_tables(tables, promote_options="permissive")
+    except pa.ArrowTypeError:  # A field is numbers in one run and text in another.
+        return concat([_joined([table], dtypes) for table in tables], dtypes)
+    if len(tables) > 1:  # Codes that are wide enough for each run may not be for all.
+        wide = (
+            each.with_type(pa.dictionary(pa.int32(), each.type.value_type))
+            if pa.types.is_dictionary(each.type)
+            else each
+            for each in joined.schema
+        )
+        joined = joined.cast(pa.schema(wide, joined.schema.metadata))
+    return _typed(joined.to_pandas(), dtypes)
 
 
 def cache_folder(store: Store, run_id: str) -> Path:
@@ -45,19 +66,19 @@ def cache_folder(store: Store, run_id: str) -> Path:
 
 def _cached(
     store: Store, run: Run, name: str, dtypes: Mapping[str, str], build: Callable[[Connection, Run], list[pd.DataFrame]]
-) -> pd.DataFrame:
+) -> pa.Table:
     folder = cache_folder(store, run.run_id)
     mark = digest([run.created_at, run.revision, run.provenance.get("stopping"), DTYPES, CHECK_DTYPES])
     path = folder / f"{mark}.{name}.arrow"
     with suppress(OSError, ValueError):  # Missing or damaged: the database is the record.
-        return _typed(pd.read_feather(path), dtypes)
+        return feather.read_table(path)
     with store.read() as connection:
-        built = concat(build(connection, run), dtypes)
+        built = pa.Table.from_pandas(concat(build(connection, run), dtypes), preserve_index=False)
     with suppress(OSError):  # A read-only or full disk costs speed, nothing else.
         folder.mkdir(parents=True, exist_ok=True)
         partial = folder / f"{uuid4().hex}.partial"
         # Unlike Parquet, it keeps categories as they are, so it reads several times faster; best in one piece.
-        built.to_feather(partial, chunksize=max(1, len(built)))
+        feather.write_feather(built, partial, chunksize=max(1, len(built)))
         for stale in set(folder.glob("*.arrow")) - set(folder.glob(f"{mark}.*")):
             stale.unlink(missing_ok=True)
         partial.replace(path)
@@ -79,7 +100,7 @@ def _build_results(connection: Connection, run: Run) -> list[pd.DataFrame]:
     )
     columns = list(rows.keys())
     parts = [
-        _results(pd.DataFrame.from_records(chunk, columns=columns), tasks, run.provenance["models"])
+        _results(pd.DataFrame.from_records(list(map(tuple, chunk)), columns=columns), tasks, run.provenance["models"])
         for chunk in rows.partitions(_ROWS_AT_A_TIME)
     ]
     doubted = {task_id for part in parts for task_id in part["task_id"][part["unsure"]].unique()}
@@ -120,7 +141,7 @@ def _tasks(connection: Connection, run: Run) -> pd.DataFrame:
         FROM run_tasks l JOIN tasks t ON t.task_hash = l.task_hash WHERE l.run_id = ?""",
         (bool(variables), run.run_id),
     )
-    tasks = pd.DataFrame.from_records(rows.all(), columns=list(rows.keys()))
+    tasks = pd.DataFrame.from_records(list(map(tuple, rows)), columns=list(rows.keys()))
     bodies, slices = tasks.pop("body"), _parse_all(tasks.pop("slices"))
     if variables:
         tasks["variables"] = [json.dumps(variable_marks(Task.model_validate_json(body), variables)) for body in bodies]
@@ -181,7 +202,8 @@ def _typed(rows: pd.DataFrame, dtypes: Mapping[str, str]) -> pd.DataFrame:
     for name, dtype in dtypes.items():
         column = rows[name]
         if dtype != "category":
-            rows[name] = column.astype(dtype)
+            if column.dtype != dtype:
+                rows[name] = column.astype(dtype)
         elif column.dtype == "category" and column.cat.categories.empty:
             rows[name] = column.cat.set_categories(pd.Index([], dtype="str"))
         elif column.dtype != "category" or column.cat.categories.dtype != "str":

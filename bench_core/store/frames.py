@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from bench_core.analysis.checks import for_check, require_check
-from bench_core.analysis.columns import CHECK_DTYPES, DTYPES, KEY, TAG
+from bench_core.analysis.columns import KEY, TAG
 from bench_core.analysis.identity import with_task_keys
 from bench_core.errors import InputError, suggest
 from bench_core.store.database import Store
-from bench_core.store.frame_cache import cached_checks, cached_results, concat
+from bench_core.store.frame_cache import cached_checks, cached_results
 from bench_core.store.results import RowKey
 from bench_core.store.reviews import SecondVerdicts, list_reviews, people_labels, second_verdicts
 from bench_core.store.runs import get_run
@@ -50,12 +50,15 @@ def system_frame(store: Store, system: str, check: str | None = None) -> pd.Data
 
 def graded_frame(store: Store, runs: Sequence[Run]) -> pd.DataFrame:
     """The frame before reviews. It changes only when a run's `revision` does."""
-    return concat(with_task_keys([cached_results(store, run) for run in runs]), DTYPES)
+    rows = cached_results(store, runs)
+    if rows["is_copy"].any() or len(rows["variables"].cat.categories):
+        return with_task_keys([rows])[0]
+    return rows.assign(task_key=rows["content_key"])
 
 
 def checks_frame(store: Store, runs: Sequence[Run]) -> pd.DataFrame:
     """With people's labels on single checks laid over it."""
-    checks = concat([cached_checks(store, run) for run in runs], CHECK_DTYPES)
+    checks = cached_checks(store, runs)
     verdicts = second_verdicts(store, [run.run_id for run in runs]).values() if len(checks) else ()
     labels = {(second.response_id, name): own for second in verdicts for name, own in second.checks.items()}
     if not labels:

@@ -1,8 +1,9 @@
 """Results: written in bulk, and read back with their task and response."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import Connection
@@ -13,6 +14,7 @@ from bench_core.store.database import Store
 from bench_core.store.tables import ResultNote, ResultRow
 
 _LONGEST_ANSWER = 80
+_TASKS_KEPT = 4096
 RowKey = tuple[str, str, str, int]
 """Run, model, task and repeat."""
 Graded = tuple[str, float, tuple[tuple[str, str, float], ...]]
@@ -125,8 +127,9 @@ def run_records(store: Store, run_id: str) -> Iterator[Record]:
         ).scalars()
         # Sorting the row ids apart keeps the long text out of SQLite's sorter, which spills to disk.
         query = _RECORDS.format(source="json_each(?) wanted CROSS JOIN results r ON r.rowid = wanted.value")
+        task_in = lru_cache(_TASKS_KEPT)(Task.model_validate_json)
         for batch in batches(keys.all()):
-            yield from map(_record, connection.exec_driver_sql(query, (json.dumps(batch),)))
+            yield from (_record(row, task_in) for row in connection.exec_driver_sql(query, (json.dumps(batch),)).all())
 
 
 def load_records(store: Store, keys: Iterable[RowKey]) -> list[Record]:
@@ -141,7 +144,7 @@ def load_records(store: Store, keys: Iterable[RowKey]) -> list[Record]:
         ]
 
 
-def _record(row: Any) -> Record:
+def _record(row: Any, task_in: Callable[[str], Task] = Task.model_validate_json) -> Record:
     result = Result(
         task_id=row.task_id,
         model_name=row.model_name,
@@ -161,5 +164,5 @@ def _record(row: Any) -> Record:
         checks=_checks(row.checks),
         method=row.method,
     )
-    task, response = Task.model_validate_json(row.task), Response.model_validate_json(row.response)
+    task, response = task_in(row.task), Response.model_validate_json(row.response)
     return Record(row.run_id, row.dataset, task, response, result, None if row.label is None else bool(row.label))

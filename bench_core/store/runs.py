@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ ACTIVE = ("queued", "running")
 LONGEST_SLICE_VALUE = 200
 _TIME_TO_START = timedelta(seconds=60)
 _RESERVED_FOLDERS = ("datasets",)
+_COLUMNS = tuple(Run.model_fields)
 
 
 def create_run(store: Store, run: Run, tasks: Sequence[tuple[str, Task]]) -> Run:
@@ -97,9 +99,8 @@ def reopen(store: Store, run: Run) -> Run:
 
 def model_names(store: Store) -> list[str]:
     """Every model in the workspace, in the order in which they first ran."""
-    with store.read() as connection:
-        provenances = connection.scalars(select(Run.provenance).order_by(col(Run.created_at)))
-        return list(dict.fromkeys(model["name"] for provenance in provenances for model in provenance["models"]))
+    runs = reversed(_as_stored(store))
+    return list(dict.fromkeys(model["name"] for run in runs for model in run.provenance["models"]))
 
 
 def model_labels(run: Run) -> str:
@@ -115,10 +116,22 @@ def run_facts(run: Run) -> dict[str, Any]:
 
 
 def list_runs(store: Store) -> list[Run]:
-    """Newest first."""
-    with store.read() as connection, Session(connection) as session:
-        runs = session.exec(select(Run).order_by(col(Run.created_at).desc())).all()
-    return [_with_true_status(store, run) for run in runs]
+    """Newest first. They are shared between callers: to change one, take it from `get_run`."""
+    return [_with_true_status(store, run) for run in _as_stored(store)]
+
+
+def _as_stored(store: Store) -> list[Run]:
+    with store.read() as connection:
+        rows = connection.exec_driver_sql(f"SELECT {', '.join(_COLUMNS)} FROM runs ORDER BY created_at DESC").all()
+    return [_parsed(*row) for row in rows]
+
+
+@lru_cache(maxsize=10_000)
+def _parsed(*row: Any) -> Run:
+    """Every page lists the runs, and few of them change."""
+    run = dict(zip(_COLUMNS, row, strict=True))
+    run |= {name: json.loads(run[name]) for name in ("config", "provenance")}
+    return Run(**run | {name: bool(run[name]) for name in ("cancel_requested", "baseline")})
 
 
 def get_run(store: Store, run_id: str) -> Run:
@@ -147,8 +160,9 @@ def _stored_run(store: Store, run_id: str) -> Run:
 
 def _with_true_status(store: Store, run: Run) -> Run:
     """A killed process cannot record its own end, but the system releases its lock."""
-    starting = run.status == "queued" and datetime.now(UTC) - datetime.fromisoformat(run.updated_at) < _TIME_TO_START
-    if run.status not in ACTIVE or starting or store.read_only:
+    if run.status not in ACTIVE or store.read_only:
+        return run
+    if run.status == "queued" and datetime.now(UTC) - datetime.fromisoformat(run.updated_at) < _TIME_TO_START:
         return run
     try:
         with store.lock(run.run_id).acquire(blocking=False):

@@ -209,3 +209,6 @@ class Preference(SQLModel, table=True):
 
     name: str = Field(primary_key=True)
     value: str
+
+
+TABLES = (Run, TaskRow, RunTask, ResponseRow, ResultRow, ResultNote, TurnRow, JudgeCall, Review, Preference)

@@ -41,9 +41,9 @@ def latest_runs(runs: Sequence[Run]) -> list[Run]:
     def tasks(run: Run) -> set[str]:
         return {dataset["hash"] for dataset in run.provenance["datasets"]}
 
-    chosen = [runs[0]]
+    chosen, wanted = [runs[0]], tasks(runs[0])
     for run in runs[1:]:
-        if tasks(run) == tasks(runs[0]) and not any(names(run) & names(other) for other in chosen):
+        if tasks(run) == wanted and not any(names(run) & names(other) for other in chosen):
             chosen.append(run)
     return chosen
 

@@ -3,7 +3,15 @@ import sacrebleu
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bench_core.scoring.overlap import MAX_CHARACTERS, bleu, contains_match, exact_match, rouge_l, token_f1
+from bench_core.scoring.overlap import (
+    MAX_CHARACTERS,
+    best_overlaps,
+    bleu,
+    contains_match,
+    exact_match,
+    rouge_l,
+    token_f1,
+)
 
 WORDS = ["the", "cat", "Cat", "sat", "on", "a", "mat", "7"]
 plain_text = st.lists(st.sampled_from(WORDS), max_size=12).map(" ".join)
@@ -56,3 +64,10 @@ def test_unspaced_scripts_get_partial_credit(metric):
 def test_only_the_start_of_a_runaway_output_is_compared():
     assert contains_match("x " * MAX_CHARACTERS + "Paris", "Paris") == 0
     assert contains_match("Paris " + "x " * MAX_CHARACTERS, "Paris") == 1
+
+
+@given(punctuated_text, st.lists(punctuated_text, min_size=1, max_size=4))
+def test_passing_over_references_that_share_no_word_changes_no_metric(answer, references):
+    metrics = (exact_match, contains_match, token_f1, rouge_l, bleu)
+    best = {metric.__name__: max(metric(answer, each) for each in references) for metric in metrics}
+    assert best_overlaps(answer, references) == best

@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlmodel import SQLModel
+from sqlmodel import SQLModel, create_engine
 
 import bench_core
 from bench_core.analysis.columns import DTYPES
 from bench_core.errors import InputError, StoreError
-from bench_core.store.database import FORMAT, Store
+from bench_core.store.database import FORMAT, Store, upgrade
 from bench_core.store.frames import frame
 from bench_core.store.reviews import add_reviews
 from bench_core.store.tables import Review
@@ -31,11 +31,12 @@ def review(task_id, source, passed):
     return Review(run_id="r", model_name="m", task_id=task_id, repeat=0, source=source, reviewer="x", passed=passed)
 
 
-def test_the_migrations_give_todays_tables_in_wal_mode():
-    with Store().read() as connection:
-        context = MigrationContext.configure(connection)
-        assert compare_metadata(context, SQLModel.metadata) == []
-        assert context.get_current_revision() == FORMAT
+def test_the_migrations_give_the_tables_of_a_new_workspace_which_is_in_wal_mode():
+    with create_engine("sqlite://").begin() as migrated, Store().read() as connection:
+        upgrade(migrated)
+        for context in map(MigrationContext.configure, (migrated, connection)):
+            assert compare_metadata(context, SQLModel.metadata) == []
+            assert context.get_current_revision() == FORMAT
         assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
         assert connection.exec_driver_sql("PRAGMA foreign_keys").scalar() == 1
 

@@ -9,12 +9,14 @@ from bench_core.language.numbers import as_number
 from bench_core.schema import Response, Task
 from bench_core.scoring.answers.typed import closed, code, data, labels, lists, maths, sql
 from bench_core.scoring.base import NO_CLASSES, Classes
+from bench_core.scoring.per_task import per_task
 
 PROFILES = ("short_answer_qa", "multiple_choice", "long_reference_qa")
 LONG_REFERENCE_WORDS = 15
 PROSE = ("short", "long")
 
 
+@per_task
 def answer_kind(task: Task, classes: Classes = NO_CLASSES) -> str:
     """A key of `schema.METHODS`: from `scoring_profile`, or else from the options, the references and the file."""
     profile = task.settings.scoring_profile

@@ -1,0 +1,88 @@
+"""Processes that grade stored answers on the other cores.
+
+They are plain children on pipes. `multiprocessing` would run a user's script again in each, and leave them behind when
+the run is killed; these end when their input does.
+"""
+
+import gc
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from bench_core.checks.grader import Grader
+from bench_core.config.run import ScoringConfig
+from bench_core.schema import Response, Task
+
+_MOST = 7
+_SERVE = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+
+
+def can_be_shared(config: ScoringConfig) -> bool:
+    """A team's own code may keep state or need a GPU, and a model would be loaded once for each process."""
+    own_code = config.scorers or ":" in config.grader or config.evaluate_metrics
+    return not (own_code or config.nli or config.semantic_similarity != "tfidf")
+
+
+class Helper:
+    def __init__(self) -> None:
+        command = [sys.executable, "-c", _SERVE, *map(str, sys.path)]
+        pipe = subprocess.PIPE
+        # In a session of its own, so that Ctrl-C reaches the run alone.
+        self.process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True
+        )
+
+    def adopt(self, grader: Grader) -> None:
+        self._ask(grader.config, grader.context.survey)
+
+    def grade(self, step: Callable[..., Any], *arguments: Any) -> Any:
+        """`step(grader, *arguments)`, over there."""
+        return self._ask(step, *arguments)
+
+    def _ask(self, *message: Any) -> Any:
+        assert self.process.stdin and self.process.stdout
+        try:
+            self.process.stdin.write(pickle.dumps(message))
+            self.process.stdin.flush()
+            return pickle.load(self.process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
+            raise ChildProcessError("a grading process ended early") from error
+
+    def close(self) -> None:
+        self.process.kill()
+        with suppress(OSError), self.process:
+            pass
+
+
+class Helpers:
+    def __init__(self) -> None:
+        self.started: list[Helper] = []
+
+    def start(self, wanted: int) -> list[Helper]:
+        """Have this many at work, as far as there are cores to spare. They take a second or two to be ready."""
+        while len(self.started) < min(wanted, (os.cpu_count() or 1) - 1, _MOST):
+            self.started.append(Helper())
+        return self.started
+
+    def close(self) -> None:
+        while self.started:
+            self.started.pop().close()
+
+
+def serve() -> None:
+    asked, replies, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
+    # What the graders load on first use is loaded while the run still reads its files.
+    task = Task(task_id="", input_text="Who wrote it?", expected_output="Mary Shelley")
+    Grader(ScoringConfig()).assess(task, Response(text="It was Percy Shelley, in 1818."), {})
+    config, survey = pickle.load(asked)
+    grader, reply = Grader(config, None, survey), None
+    gc.freeze()
+    while True:
+        replies.write(pickle.dumps(reply))
+        replies.flush()
+        step, *arguments = pickle.load(asked)
+        reply = step(grader, *arguments)
