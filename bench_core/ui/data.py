@@ -122,11 +122,23 @@ class Scope:
         return {label: ":".join(stored) for label, stored in self.figure(_stored_names).items()}
 
 
+def _state(runs: Sequence[Run]) -> tuple[Hashable, int]:
+    """What changes with their results, and what changes with their reviews."""
+    graded = (str(store().path), tuple((run.run_id, run.created_at, run.revision) for run in runs))
+    return graded, review_count(store(), [run.run_id for run in runs])
+
+
+def about(runs: Sequence[Run], read: Callable[..., T], *arguments: Any) -> T:
+    """`read(*arguments)`, which reads these runs for itself, computed once for all viewers."""
+    result: T = _figure((_state(runs), read.__module__, read.__qualname__, repr(arguments)), lambda: read(*arguments))
+    return result
+
+
 def scope_of(runs: Sequence[Run], *, apart: bool = True) -> Scope:
     """With `apart`, a model that met the same tasks in several runs is a system of its own in each."""
     opened = store()
-    graded = (str(opened.path), tuple((run.run_id, run.created_at, run.revision) for run in runs))
-    key = (graded, review_count(opened, [run.run_id for run in runs]), apart)
+    graded, reviews = _state(runs)
+    key = (graded, reviews, apart)
 
     def ranked() -> pd.DataFrame:
         rows = with_reviews(opened, _frame(graded, lambda: graded_frame(opened, runs)))

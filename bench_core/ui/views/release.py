@@ -22,7 +22,7 @@ from bench_core.store.database import Store
 from bench_core.store.runs import ACTIVE
 from bench_core.store.tables import Run
 from bench_core.ui import pages, url
-from bench_core.ui.data import scope_of, store
+from bench_core.ui.data import about, store
 from bench_core.ui.tables import table
 from bench_core.ui.text import md
 
@@ -41,8 +41,8 @@ def choose_gate(runs: Sequence[Run]) -> tuple[Run, Gate]:
         baseline = _choose_baseline(run, runs) if rules.compares_with_baseline else None
         names = [model["name"] for model in run.provenance["models"]]
         model = url.optional("Model", "system", names, "Every model") if len(names) > 1 else None
-    scope = scope_of([run, *([by_id[baseline]] if baseline else [])], apart=False)
-    return run, scope.figure(_gate, run.run_id, run.status, rules, baseline, model)
+    read = [run, *([by_id[baseline]] if baseline else [])]
+    return run, about(read, _gate, run.run_id, run.status, rules, baseline, model)
 
 
 def _choose_baseline(run: Run, runs: Sequence[Run]) -> str | None:
@@ -56,9 +56,7 @@ def _choose_baseline(run: Run, runs: Sequence[Run]) -> str | None:
     return None if chosen == _NONE else chosen
 
 
-def _gate(
-    _rows: pd.DataFrame, run_id: str, _status: str, rules: Rules, baseline: str | None, model: str | None
-) -> Gate:
+def _gate(run_id: str, _status: str, rules: Rules, baseline: str | None, model: str | None) -> Gate:
     # Looking changes nothing: `capbench gate` is what marks a baseline.
     return gate_run(store(), run_id, rules, baseline, model, mark_baseline=False)
 
