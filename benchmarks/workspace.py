@@ -43,6 +43,7 @@ def build(store: Store) -> None:
     needed, free = (wanted - sum(run.done for run in runs)) * _BYTES_A_RESULT, shutil.disk_usage(store.workspace).free
     require(needed < free, f"{store.workspace} needs {needed / 1e9:.0f} GB of disk, and has {free / 1e9:.0f}")
     for run in (run for run in runs if run.status != "complete"):
+        update_run(store, run.run_id, status="interrupted")
         delete_run(store, run.run_id, ())
     for run_id in _make_runs(store, {run.run_id for run in runs if run.status == "complete"}):
         if run_id in (LARGE_RUN, *round_of(ROUNDS - 1)):  # As the end of a run does; no view reads the others.

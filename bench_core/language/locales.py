@@ -69,12 +69,19 @@ def may_be_foreign(reply: str) -> bool:
     )
 
 
+def is_chinese_numeral(character: str) -> bool:
+    """Unicode gives most of them a value, but not these."""
+    return character in "两兩半" or (character.isnumeric() and not character.isascii())
+
+
 def with_plain_numbers(text: str, language: str) -> str:
     """German "2.400" and "zwölf" become 2400 and 12. In a sentence a lone "one" stays, as it is the article too."""
     if language in (ENGLISH, UNREAD):
         return text
     if language == "zh":
-        import cn2an
+        if not any(map(is_chinese_numeral, text)):
+            return text
+        import cn2an  # It takes most of a second.
 
         with warnings.catch_warnings(action="ignore"):  # It warns of each run of numerals that is no number.
             return str(cn2an.transform(text, "cn2an"))

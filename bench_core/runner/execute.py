@@ -106,7 +106,7 @@ class Execution:
     async def _supervise(self) -> None:
         done_before = self._run.total - sum(len(job.stored) + len(job.missing) for job in self._jobs)
         work = asyncio.create_task(self._work())
-        meanwhile = asyncio.create_task(self._meanwhile())
+        opening = asyncio.create_task(self._grading.open_places(self._chore()))
         try:
             while not work.done() and monotonic() < self._deadline:
                 await asyncio.wait([work], timeout=_POLL_S)
@@ -118,8 +118,8 @@ class Execution:
                     await self._tell_trouble()
         finally:
             work.cancel()
-            meanwhile.cancel()
-            await asyncio.wait([work, meanwhile])
+            opening.cancel()
+            await asyncio.wait([work, opening])
             self._plan.helpers.close()
             await self._writer.close()
             for caller in filter(None, [*self._plan.callers.values(), self._plan.judge]):
@@ -127,10 +127,10 @@ class Execution:
         if not work.cancelled():
             work.result()
 
-    async def _meanwhile(self) -> None:
-        if sum(len(job.missing) for job in self._jobs) >= _MANY_CALLS:
-            await self._grading.in_a_pause(partial(import_module, "bench_core.reports.exports"))
-        await self._grading.enlist_helpers()
+    def _chore(self) -> Callable[[], object] | None:
+        """What the export will need is loaded while others are at work, be they providers or helpers."""
+        at_work = self._plan.helpers.started or sum(len(job.missing) for job in self._jobs) >= _MANY_CALLS
+        return partial(import_module, "bench_core.reports.exports") if at_work else None
 
     async def _tell_trouble(self) -> None:
         """While a run is at work, its message is the latest cause of delay."""

@@ -47,22 +47,22 @@ class Grading:
         self._queue: asyncio.Queue[OpenJob | None] = asyncio.Queue(_BACKLOG)
         # The places that are free to grade. None is this process, where a scorer is never in two threads at once.
         self._free: asyncio.Queue[Helper | None] = asyncio.Queue()
-        self._free.put_nowait(None)
 
-    async def enlist_helpers(self) -> None:
-        """Each takes its share from when it is ready."""
-        for helper in list(self._helpers):
-            with _unless_it_dies():
-                await in_thread(helper.adopt, self._grader)
-                self._free.put_nowait(helper)
+    async def open_places(self, chore: Callable[[], object] | None) -> None:
+        """Each grades from when it is ready. Here, that is after the chore: two threads that import can trip."""
+        await asyncio.gather(self._open_here(chore), *map(self._enlist, self._helpers))
 
-    async def in_a_pause(self, chore: Callable[[], object]) -> None:
-        """Do something else in the place of grading, as two threads that import the same library can trip."""
-        place = await self._free.get()
+    async def _open_here(self, chore: Callable[[], object] | None) -> None:
         try:
-            await in_thread(chore)
+            if chore:
+                await in_thread(chore)
         finally:
-            self._free.put_nowait(place)
+            self._free.put_nowait(None)
+
+    async def _enlist(self, helper: Helper) -> None:
+        with _unless_it_dies():
+            await in_thread(helper.adopt, self._grader)
+            self._free.put_nowait(helper)
 
     async def add(self, job: OpenJob) -> None:
         await self._queue.put(job)

@@ -7,6 +7,7 @@ from fractions import Fraction
 from time import process_time
 
 import pytest
+from cn2an.transform import Transform
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,6 +16,7 @@ from bench_core.language.clock import find_times
 from bench_core.language.contrast import disputed, exchanged, opposed
 from bench_core.language.dates import find_dates
 from bench_core.language.folding import fold
+from bench_core.language.locales import is_chinese_numeral, with_plain_numbers
 from bench_core.language.markup import plain
 from bench_core.language.negation import has_negation, negated, spell_out
 from bench_core.language.numbers import as_number, find_numbers
@@ -188,3 +190,10 @@ def test_a_language_is_one_more_file(tmp_path):
 def test_the_command_line_starts_without_it():
     code = "import sys, bench_core.cli; print('bench_core.language' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_chinese_is_searched_for_numbers_whenever_it_has_a_numeral_that_the_library_reads():
+    reader = Transform()
+    assert all(map(is_chinese_numeral, f"{reader.all_num}{reader.all_unit}两廿半"))
+    assert with_plain_numbers("两百个", "zh") == "200个"
+    assert not any(map(is_chinese_numeral, "2020年的地震"))
