@@ -17,7 +17,7 @@ from sqlmodel import create_engine
 
 from bench_core.config.paths import workspace_path
 from bench_core.errors import InputError, StoreError
-from bench_core.store.tables import TABLES, Run
+from bench_core.store.tables import EVIDENCE, TABLES, Run
 
 FORMAT = "0002"
 """The newest migration. Knowing it here spares a start-up the import of Alembic, unless there is a store to upgrade."""
@@ -129,6 +129,9 @@ def upgrade(connection: Connection) -> None:
 def _create(connection: Connection) -> None:
     """Our tables alone: a program that imports us may have SQLModel tables of its own."""
     Run.metadata.create_all(connection, [Run.metadata.tables[str(table.__tablename__)] for table in TABLES])
+    for name in (table.__tablename__ for table in EVIDENCE):
+        refuse = f"SELECT RAISE(ABORT, '{name} are evidence and never change')"
+        connection.exec_driver_sql(f"CREATE TRIGGER {name}_never_change BEFORE UPDATE ON {name} BEGIN {refuse}; END")
     connection.exec_driver_sql("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
     connection.exec_driver_sql("INSERT INTO alembic_version VALUES (?)", (FORMAT,))
 

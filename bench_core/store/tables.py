@@ -212,3 +212,5 @@ class Preference(SQLModel, table=True):
 
 
 TABLES = (Run, TaskRow, RunTask, ResponseRow, ResultRow, ResultNote, TurnRow, JudgeCall, Review, Preference)
+EVIDENCE = (TaskRow, ResponseRow, JudgeCall, Review)
+"""A trigger refuses any change to their rows."""

@@ -37,6 +37,9 @@ def test_the_migrations_give_the_tables_of_a_new_workspace_which_is_in_wal_mode(
         for context in map(MigrationContext.configure, (migrated, connection)):
             assert compare_metadata(context, SQLModel.metadata) == []
             assert context.get_current_revision() == FORMAT
+        # Alembic compares neither triggers nor the conditions of indexes.
+        others = "SELECT name, sql FROM sqlite_master WHERE type != 'table' ORDER BY name"
+        assert connection.exec_driver_sql(others).all() == migrated.exec_driver_sql(others).all()
         assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
         assert connection.exec_driver_sql("PRAGMA foreign_keys").scalar() == 1
 
