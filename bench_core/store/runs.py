@@ -131,7 +131,8 @@ def _parsed(*row: Any) -> Run:
     """Every page lists the runs, and few of them change."""
     run = dict(zip(_COLUMNS, row, strict=True))
     run |= {name: json.loads(run[name]) for name in ("config", "provenance")}
-    return Run(**run | {name: bool(run[name]) for name in ("cancel_requested", "baseline")})
+    run |= {name: bool(run[name]) for name in ("cancel_requested", "baseline")}
+    return Run(**run)
 
 
 def get_run(store: Store, run_id: str) -> Run:
