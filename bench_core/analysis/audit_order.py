@@ -94,6 +94,8 @@ def _tickets(keys: pd.DataFrame, seed: int) -> Tickets:
 
 def in_whole_steps(frame: pd.DataFrame, step: int) -> pd.DataFrame:
     """Without the newest audit labels, up to a multiple of `step`: a figure that moved with each would give it away."""
+    if not frame["audit_passed"].count():
+        return frame
     order = audit_sequence(frame).index
     labelled = order[frame["audit_passed"].notna()[order].to_numpy()]
     held_back = labelled[len(labelled) // step * step :] if len(labelled) < len(order) else []

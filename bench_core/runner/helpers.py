@@ -80,7 +80,7 @@ def serve() -> None:
     Grader(ScoringConfig()).assess(task, Response(text="It was Percy Shelley, in 1818."), {})
     config, survey = pickle.load(asked)
     grader, reply = Grader(config, None, survey), None
-    gc.freeze()
+    gc.set_threshold(50_000)  # As the command does for itself.
     while True:
         replies.write(pickle.dumps(reply))
         replies.flush()

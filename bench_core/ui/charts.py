@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
@@ -56,7 +56,20 @@ def pickable(chart: Any) -> Any:
 
 
 def draw(chart: Any, **settings: Any) -> Any:
-    return st.vega_lite_chart(spec=chart.to_dict(validate=CHECK_SCHEMA), **settings)
+    """A chart, or its spec."""
+    return st.vega_lite_chart(
+        spec=chart if isinstance(chart, dict) else chart.to_dict(validate=CHECK_SCHEMA), **settings
+    )
+
+
+def _kept(make: Callable[..., Any], data: pd.DataFrame, *arguments: Any) -> dict[str, Any]:
+    """The spec of `make(data, *arguments)`. Altair takes a tenth of a second to build one, so it is built once."""
+    return _spec(repr((make.__name__, data.to_dict("list"), arguments, ink())), lambda: make(data, *arguments))
+
+
+@st.cache_data(max_entries=200, show_spinner=False)
+def _spec(key: str, _make: Callable[[], Any]) -> dict[str, Any]:
+    return dict(_make().to_dict(validate=CHECK_SCHEMA))
 
 
 def show(chart: Any, data: pd.DataFrame, key: str, height: int) -> pd.Series | None:
@@ -139,6 +152,10 @@ def rate_chart(
     columns = list(dict.fromkeys([label, *(["model_name"] if colours else []), "pass_rate", "ci_low", "ci_high", "n"]))
     data = marked(rates[columns]).assign(rate=[percent(rate) for rate in rates["pass_rate"]], span=spans)
     data["text"] = [f"{rate}  (n = {n:,})" for rate, n in zip(data["rate"], data["n"], strict=True)]
+    return show(_kept(_bars, data, label, colours, what), rates, key, rows_height(len(data)))
+
+
+def _bars(data: pd.DataFrame, label: str, colours: Mapping[str, str] | None, what: str) -> Any:
     base = alt.Chart(data).encode(
         y=names_axis(label, data[label]),
         tooltip=[
@@ -153,7 +170,7 @@ def rate_chart(
     bars = base.mark_bar(height=18, cornerRadiusEnd=3, opacity=0.85).encode(x=x, color=colour)
     spread = base.mark_rule(strokeWidth=2, color=ink()).encode(x="ci_low:Q", x2="ci_high:Q")
     text = base.mark_text(align="left", dx=10, color=ink()).encode(x=alt.datum(1), text="text:N")
-    return show(bars + spread + text + _whole_line(base, 0, 1), rates, key, rows_height(len(data)))
+    return bars + spread + text + _whole_line(base, 0, 1)
 
 
 def difference_chart(changes: pd.DataFrame, label: str, key: str, title: str) -> pd.Series | None:
@@ -163,6 +180,10 @@ def difference_chart(changes: pd.DataFrame, label: str, key: str, title: str) ->
     data["span"] = [
         f"{signed(low)} to {signed(high)}" for low, high in zip(data["ci_low"], data["ci_high"], strict=True)
     ]
+    return show(_kept(_differences, data, label, title), changes, key, rows_height(len(data)))
+
+
+def _differences(data: pd.DataFrame, label: str, title: str) -> Any:
     reach = max(0.02, float(data[["ci_low", "ci_high"]].abs().max().fillna(0).max())) * 1.08
     scale = alt.Scale(domain=list(VERDICT_COLOURS), range=list(VERDICT_COLOURS.values()))
     base = alt.Chart(data).encode(
@@ -180,9 +201,7 @@ def difference_chart(changes: pd.DataFrame, label: str, key: str, title: str) ->
     points = base.mark_circle(size=130, opacity=1).encode(x=x, color=colour)
     spread = base.mark_rule(strokeWidth=3).encode(x="ci_low:Q", x2="ci_high:Q", color=colour)
     text = base.mark_text(align="left", dx=10, color=ink()).encode(x=alt.datum(reach), text="text:N")
-    return show(
-        rule(x=0) + spread + points + text + _whole_line(base, -reach, reach), changes, key, rows_height(len(data))
-    )
+    return rule(x=0) + spread + points + text + _whole_line(base, -reach, reach)
 
 
 def rule(**position: float) -> Any:
@@ -201,6 +220,11 @@ def heatmap(
     )
     roomy, longest = len(columns) <= 8, min(32, max(map(len, columns)))
     data["detail"] = [f"n = {n:,}" if roomy else "" for n in data["n"]]
+    height = len(rows) * (42 if roomy else ROW_HEIGHT) + 20 + 3 * longest
+    return show(_kept(_cells, data, list(rows), list(columns), low, roomy), cells, key, height)
+
+
+def _cells(data: pd.DataFrame, rows: Sequence[str], columns: Sequence[str], low: float, roomy: bool) -> Any:
     base = alt.Chart(data).encode(
         x=names_across("column", columns),
         y=names_axis("row", rows),
@@ -226,5 +250,4 @@ def heatmap(
     detail = base.mark_text(color="#3d4556", dy=9, fontSize=10, opacity=legible)
     cover = pickable(base.mark_rect(opacity=0.001, cursor="pointer"))  # Or the figures would swallow a click.
     chart = boxes + figure.encode(text="text:N") + detail.encode(text="detail:N") + cover
-    spaced = chart.configure_scale(bandPaddingInner=0.06, rectBandPaddingInner=0.06)
-    return show(spaced, cells, key, len(rows) * (42 if roomy else ROW_HEIGHT) + 20 + 3 * longest)
+    return chart.configure_scale(bandPaddingInner=0.06, rectBandPaddingInner=0.06)

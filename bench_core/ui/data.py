@@ -122,9 +122,10 @@ class Scope:
         return {label: ":".join(stored) for label, stored in self.figure(_stored_names).items()}
 
 
-def _state(runs: Sequence[Run]) -> tuple[Hashable, int]:
+def _state(runs: Sequence[Run]) -> tuple[str, int]:
     """What changes with their results, and what changes with their reviews."""
-    graded = (str(store().path), tuple((run.run_id, run.created_at, run.revision) for run in runs))
+    # As one text: Streamlit would hash each part of each run again for every figure.
+    graded = repr([store().path, *((run.run_id, run.created_at, run.revision) for run in runs)])
     return graded, review_count(store(), [run.run_id for run in runs])
 
 
