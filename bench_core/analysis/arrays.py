@@ -18,7 +18,8 @@ def codes(column: pd.Series) -> tuple[Codes, int]:
     """A code per row and the number of codes. The last code stands for a missing value."""
     values = column.astype("category").array
     found = values.codes.astype(np.intp)
-    found[found < 0] = len(values.categories)
+    if values.codes.min(initial=0) < 0:
+        found[found < 0] = len(values.categories)
     return found, len(values.categories) + 1
 
 
@@ -30,6 +31,8 @@ def renumber(keys: Codes, limit: int) -> tuple[Codes, Codes]:
     seen = np.zeros(limit, dtype=bool)
     seen[keys] = True
     distinct = np.flatnonzero(seen)
+    if seen[: len(distinct)].all():
+        return keys, distinct
     lookup = np.empty(limit, dtype=np.int32)
     lookup[distinct] = np.arange(len(distinct))
     return lookup[keys].astype(np.intp), distinct
@@ -44,12 +47,21 @@ def first_rows(group: Codes, size: int) -> Codes:
 
 def group_codes(frame: pd.DataFrame, by: Sequence[str]) -> tuple[Codes, int]:
     """Each row's group and the number of groups. A missing value is a group like any other."""
-    group, size = np.zeros(len(frame), dtype=np.intp), min(len(frame), 1)
+    group, size = np.zeros(len(frame), dtype=np.intp), 1
     for name in by:
-        column, width = codes(frame[name])
-        group, distinct = renumber(group * width + column, size * width)
-        size = len(distinct)
-    return group, size
+        values = frame[name].astype("category").array
+        low, high = int(values.codes.min(initial=len(values.categories))), int(values.codes.max(initial=-1))
+        if low >= high:
+            continue
+        column, width = codes(pd.Series(values, copy=False)) if low < 0 else (values.codes, high + 1)
+        if size * width > len(frame):  # Until then, gaps in the numbers cost less than closing them.
+            group, distinct = renumber(group, size)
+            size = len(distinct)
+        group *= width
+        group += column
+        size *= width
+    group, distinct = renumber(group, size)
+    return group, len(distinct)
 
 
 def groups(frame: pd.DataFrame, by: Sequence[str]) -> tuple[Codes, pd.DataFrame]:
@@ -60,10 +72,16 @@ def groups(frame: pd.DataFrame, by: Sequence[str]) -> tuple[Codes, pd.DataFrame]
 
 def plain(table: pd.DataFrame) -> pd.DataFrame:
     """A small table with a fresh index and no categoricals, which would carry every label of the big frame."""
-    kinds = {name: kind.categories.dtype for name, kind in table.dtypes.items() if kind == "category"}
-    # Whole numbers and booleans cannot hold a missing value.
-    kinds = {name: object if kind.kind in "iub" else kind for name, kind in kinds.items()}
-    return table.astype(kinds).reset_index(drop=True)
+    table = table.reset_index(drop=True)
+    return pd.DataFrame({name: _labels(column) for name, column in table.items()}, index=table.index)
+
+
+def _labels(column: pd.Series) -> Any:
+    if not isinstance(values := column.array, pd.Categorical):
+        return column
+    if values.categories.dtype.kind in "iub":  # Whole numbers and booleans cannot hold a missing value.
+        return values.astype(object)
+    return values.categories.array.take(values.codes, allow_fill=True)
 
 
 def numbers(frame: pd.DataFrame, name: str) -> Floats:
@@ -79,7 +97,8 @@ def is_scored(frame: pd.DataFrame) -> Mask:
 
 def outcomes(frame: pd.DataFrame, name: str = "passed") -> Floats:
     """A column as floats on scored rows, and NaN on the others, because a fault is never a score."""
-    return np.where(is_scored(frame), numbers(frame, name), np.nan)
+    scored, values = is_scored(frame), numbers(frame, name)
+    return values if scored.all() and values.flags.writeable else np.where(scored, values, np.nan)
 
 
 def with_trait(frame: pd.DataFrame, trait: Trait) -> Mask:
@@ -112,7 +131,7 @@ def totals(values: Any, group: Codes, size: int) -> Floats:
 
 
 def counts(mask: Mask, group: Codes, size: int) -> Codes:
-    return np.bincount(group[mask], minlength=size)
+    return np.bincount(group if mask.all() else group.compress(mask), minlength=size)
 
 
 def means(values: Floats, group: Codes, size: int) -> Floats:

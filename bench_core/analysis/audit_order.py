@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bench_core.analysis.arrays import Codes, Mask, counts, group_codes, is_original, outcomes
+from bench_core.analysis.arrays import Codes, Mask, counts, first_rows, group_codes, is_original, outcomes
 from bench_core.analysis.columns import KEY
 from bench_core.analysis.flags import has_flag
 from bench_core.schema import UNGRADED
@@ -31,15 +31,17 @@ def audit_sequence(frame: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """
     rows = frame.filter(ORDER_INPUTS)[is_auditable(frame) | (is_original(frame) & has_flag(frame, UNGRADED))]
     unit, units = group_codes(rows, ["task_key", "repeat"])
-    ticket, doubtful = np.zeros(units, dtype=np.uint64), counts(rows["doubtful_task"].to_numpy(), unit, units) > 0
-    ticket[unit] = _task_tickets(rows, seed)
+    doubtful = counts(rows["doubtful_task"].to_numpy(), unit, units) > 0
+    ticket = _task_tickets(rows.iloc[first_rows(unit, units)], seed)
     due = np.empty(units)
     for stratum, weight in ((doubtful, DOUBTFUL_WEIGHT), (~doubtful, 1)):
         place = np.argsort(np.argsort(~ticket[stratum]))
         # An estimate needs two from each stratum, however small it is.
         due[stratum] = np.where(place < 2, place - 2, place / (max(stratum.sum(), 1) * weight))
     turn = np.argsort(np.lexsort((ticket, due)))[unit]
-    return rows[KEY].assign(turn=turn).iloc[np.lexsort((_row_tickets(rows, seed), turn))]
+    shuffled = np.argsort(_row_tickets(rows, seed))  # Two quick sorts take half the time of one by both keys.
+    order = shuffled[np.argsort(turn[shuffled] * len(rows) + np.arange(len(rows)))]
+    return rows[KEY].assign(turn=turn).iloc[order]
 
 
 def audit_queue(frame: pd.DataFrame, size: int, seed: int = 0) -> pd.DataFrame:

@@ -100,10 +100,11 @@ def compare(first: pd.DataFrame, second: pd.DataFrame, names: tuple[str, str] | 
 def graded_unlike(pairs: Pairs) -> str | None:
     """What differs in the grading of the shared tasks, so that a difference would say nothing about the systems."""
     for column, what in (("scorer_version", "scorer versions"), ("threshold", "pass thresholds")):
-        first, second = pairs.first[column].iloc[pairs.first_row], pairs.second[column].iloc[pairs.second_row]
-        if len(first.unique()) == len(second.unique()) == 1:
-            first, second = first[:1], second[:1]
-        if (first.to_numpy() != second.to_numpy()).any():
+        first, second = pairs.first[column].array[pairs.first_row], pairs.second[column].array[pairs.second_row]
+        if isinstance(first, pd.Categorical):  # By codes, which is far quicker than by text.
+            labels = first.categories.union(second.categories)
+            first, second = first.set_categories(labels), second.set_categories(labels)
+        if (first != second).any():
             return what
     return None
 

@@ -23,17 +23,11 @@ _DERIVED_ID = re.compile(r"t-[0-9a-f]{14}(?:-\d+)?(?:~\w+)?$")
 
 def with_task_keys(frames: Sequence[pd.DataFrame]) -> list[pd.DataFrame]:
     """The frames with a `task_key` that means the same in all of them."""
-    if not any(_has_copies(frame) or len(frame["variables"].cat.categories) for frame in frames):
+    if not any(frame["is_copy"].any() or len(frame["variables"].cat.categories) for frame in frames):
         return [frame.assign(task_key=frame["content_key"]) for frame in frames]
     keyed = [frame.assign(task_key=key) for frame, key in zip(frames, _with_variables(frames), strict=True)]
     copied = set().union(*map(_copied_keys, keyed))
     return [frame.assign(task_key=_copies_apart(frame, copied)) for frame in keyed] if copied else keyed
-
-
-def _has_copies(frame: pd.DataFrame) -> bool:
-    """By the categories alone, so that the usual case costs nothing. Among several runs, it may well have."""
-    sizes = {name: len(frame[name].cat.categories) for name in ("run_id", "task_id", "content_key")}
-    return sizes["run_id"] > 1 or sizes["task_id"] != sizes["content_key"]
 
 
 def _distinct(frame: pd.DataFrame, by: list[str]) -> tuple[np.ndarray, pd.DataFrame]:

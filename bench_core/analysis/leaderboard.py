@@ -132,7 +132,7 @@ def _ranked(rows: pd.DataFrame, group: Codes, keys: pd.DataFrame) -> pd.DataFram
     place = keys.groupby("capability").cumcount().to_numpy()
     tables = []
     for _, members in keys.groupby("capability"):
-        here = np.flatnonzero(keys.index.isin(members.index)[group])
+        here = slice(None) if len(members) == len(keys) else np.flatnonzero(keys.index.isin(members.index)[group])
         names, left_out = list(members["model_name"]), unranked[members.index].notna().to_numpy()
         table = ranks(
             [way[here] for way in ways],

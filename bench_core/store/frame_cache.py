@@ -49,15 +49,21 @@ def _joined(tables: list[pa.Table], dtypes: Mapping[str, str]) -> pd.DataFrame:
         joined = pa.concat_tables(tables, promote_options="permissive")
     except pa.ArrowTypeError:  # A field is numbers in one run and text in another.
         return concat([_joined([table], dtypes) for table in tables], dtypes)
-    if len(tables) > 1:  # Codes that are wide enough for each run may not be for all.
-        wide = (
-            each.with_type(pa.dictionary(pa.int32(), each.type.value_type))
-            if pa.types.is_dictionary(each.type)
-            else each
-            for each in joined.schema
-        )
-        joined = joined.cast(pa.schema(wide, joined.schema.metadata))
-    return _typed(joined.to_pandas(), dtypes)
+    columns = {name: _column(joined[name], dtypes.get(name)) for name in joined.column_names}
+    return _typed(pd.DataFrame(columns, copy=False), dtypes)
+
+
+def _column(stored: pa.ChunkedArray, dtype: str | None) -> Any:
+    if dtype == "boolean":
+        return pd.BooleanDtype().__from_arrow__(stored.combine_chunks())
+    if not pa.types.is_dictionary(stored.type):
+        return np.require(stored.to_numpy(), requirements="W")
+    # Codes that are wide enough for each run may not be for all.
+    whole = stored.cast(pa.dictionary(pa.int32(), stored.type.value_type)).combine_chunks()
+    # The public constructor would make a Python object of each task's id and hash, to see that they are distinct.
+    labels = pd.CategoricalDtype._from_fastpath(pd.Index(whole.dictionary.cast(pa.large_string()), dtype="str"), False)
+    found = np.require(whole.indices.fill_null(-1).to_numpy(), requirements="W")
+    return pd.Categorical.from_codes(found, dtype=labels, validate=False)
 
 
 def cache_folder(store: Store, run_id: str) -> Path:

@@ -50,10 +50,7 @@ def system_frame(store: Store, system: str, check: str | None = None) -> pd.Data
 
 def graded_frame(store: Store, runs: Sequence[Run]) -> pd.DataFrame:
     """The frame before reviews. It changes only when a run's `revision` does."""
-    rows = cached_results(store, runs)
-    if rows["is_copy"].any() or len(rows["variables"].cat.categories):
-        return with_task_keys([rows])[0]
-    return rows.assign(task_key=rows["content_key"])
+    return with_task_keys([cached_results(store, runs)])[0]
 
 
 def checks_frame(store: Store, runs: Sequence[Run]) -> pd.DataFrame:

@@ -121,9 +121,15 @@ def list_runs(store: Store) -> list[Run]:
 
 
 def _as_stored(store: Store) -> list[Run]:
+    """Each connection keeps its list until somebody writes: the pragma tells of others, and the count of itself."""
     with store.read() as connection:
-        rows = connection.exec_driver_sql(f"SELECT {', '.join(_COLUMNS)} FROM runs ORDER BY created_at DESC").all()
-    return [_parsed(*row) for row in rows]
+        state = connection.exec_driver_sql("SELECT data_version, total_changes() FROM pragma_data_version").one()
+        read_at, runs = connection.info.get("runs", (None, []))
+        if read_at != state:
+            rows = connection.exec_driver_sql(f"SELECT {', '.join(_COLUMNS)} FROM runs ORDER BY created_at DESC")
+            runs = [_parsed(*row) for row in rows]
+            connection.info["runs"] = state, runs
+    return list(runs)
 
 
 @lru_cache(maxsize=10_000)

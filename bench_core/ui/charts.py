@@ -62,14 +62,22 @@ def draw(chart: Any, **settings: Any) -> Any:
     )
 
 
-def _kept(make: Callable[..., Any], data: pd.DataFrame, *arguments: Any) -> dict[str, Any]:
-    """The spec of `make(data, *arguments)`. Altair takes a tenth of a second to build one, so it is built once."""
+def kept(make: Callable[..., Any], data: pd.DataFrame, *arguments: Any) -> dict[str, Any]:
+    """The spec of `make(data, *arguments)`. Altair is slow to build one, so it is built once.
+
+    It is slower still with data on each layer, or with `alt.datum` and `alt.value` in the place of a channel's class.
+    """
     return _spec(repr((make.__name__, data.to_dict("list"), arguments, ink())), lambda: make(data, *arguments))
 
 
 @st.cache_data(max_entries=200, show_spinner=False)
 def _spec(key: str, _make: Callable[[], Any]) -> dict[str, Any]:
     return dict(_make().to_dict(validate=CHECK_SCHEMA))
+
+
+def given(spec: dict[str, Any], **values: float) -> dict[str, Any]:
+    """A kept spec, with a value for each name that its expressions use."""
+    return spec | {"params": [*({"name": name, "value": value} for name, value in values.items()), *spec["params"]]}
 
 
 def show(chart: Any, data: pd.DataFrame, key: str, height: int) -> pd.Series | None:
@@ -82,7 +90,7 @@ def show(chart: Any, data: pd.DataFrame, key: str, height: int) -> pd.Series | N
 def _whole_line(base: alt.Chart, low: float, high: float) -> Any:
     """An unseen strip over each line of a chart, so that a short bar or a small dot is as easy to click as any."""
     strip = base.mark_bar(height=ROW_HEIGHT - 2, opacity=0.001, cursor="pointer")
-    return pickable(strip.encode(x=alt.datum(low), x2=alt.datum(high)))
+    return pickable(strip.encode(x=alt.XDatum(low), x2=alt.X2Datum(high)))
 
 
 def by_model(colours: Mapping[str, str], legend: bool = False) -> alt.Color:
@@ -152,11 +160,11 @@ def rate_chart(
     columns = list(dict.fromkeys([label, *(["model_name"] if colours else []), "pass_rate", "ci_low", "ci_high", "n"]))
     data = marked(rates[columns]).assign(rate=[percent(rate) for rate in rates["pass_rate"]], span=spans)
     data["text"] = [f"{rate}  (n = {n:,})" for rate, n in zip(data["rate"], data["n"], strict=True)]
-    return show(_kept(_bars, data, label, colours, what), rates, key, rows_height(len(data)))
+    return show(kept(_bars, data, label, colours, what), rates, key, rows_height(len(data)))
 
 
 def _bars(data: pd.DataFrame, label: str, colours: Mapping[str, str] | None, what: str) -> Any:
-    base = alt.Chart(data).encode(
+    base = alt.Chart().encode(
         y=names_axis(label, data[label]),
         tooltip=[
             alt.Tooltip(f"{label}:N", title=" "),
@@ -166,11 +174,11 @@ def _bars(data: pd.DataFrame, label: str, colours: Mapping[str, str] | None, wha
         ],
     )
     x = alt.X("pass_rate:Q", scale=alt.Scale(domain=[0, 1]), **rate_axis(f"{what}, with its 95% interval"))
-    colour = by_model(colours) if colours else alt.value(NEUTRAL)
+    colour = by_model(colours) if colours else alt.ColorValue(NEUTRAL)
     bars = base.mark_bar(height=18, cornerRadiusEnd=3, opacity=0.85).encode(x=x, color=colour)
     spread = base.mark_rule(strokeWidth=2, color=ink()).encode(x="ci_low:Q", x2="ci_high:Q")
-    text = base.mark_text(align="left", dx=10, color=ink()).encode(x=alt.datum(1), text="text:N")
-    return bars + spread + text + _whole_line(base, 0, 1)
+    text = base.mark_text(align="left", dx=10, color=ink()).encode(x=alt.XDatum(1), text="text:N")
+    return alt.layer(bars, spread, text, _whole_line(base, 0, 1), data=data)
 
 
 def difference_chart(changes: pd.DataFrame, label: str, key: str, title: str) -> pd.Series | None:
@@ -180,13 +188,13 @@ def difference_chart(changes: pd.DataFrame, label: str, key: str, title: str) ->
     data["span"] = [
         f"{signed(low)} to {signed(high)}" for low, high in zip(data["ci_low"], data["ci_high"], strict=True)
     ]
-    return show(_kept(_differences, data, label, title), changes, key, rows_height(len(data)))
+    return show(kept(_differences, data, label, title), changes, key, rows_height(len(data)))
 
 
 def _differences(data: pd.DataFrame, label: str, title: str) -> Any:
     reach = max(0.02, float(data[["ci_low", "ci_high"]].abs().max().fillna(0).max())) * 1.08
     scale = alt.Scale(domain=list(VERDICT_COLOURS), range=list(VERDICT_COLOURS.values()))
-    base = alt.Chart(data).encode(
+    base = alt.Chart().encode(
         y=names_axis(label, data[label]),
         tooltip=[
             alt.Tooltip(f"{label}:N", title=" "),
@@ -200,14 +208,14 @@ def _differences(data: pd.DataFrame, label: str, title: str) -> Any:
     colour = alt.Color("verdict:N", scale=scale, legend=None)
     points = base.mark_circle(size=130, opacity=1).encode(x=x, color=colour)
     spread = base.mark_rule(strokeWidth=3).encode(x="ci_low:Q", x2="ci_high:Q", color=colour)
-    text = base.mark_text(align="left", dx=10, color=ink()).encode(x=alt.datum(reach), text="text:N")
-    return rule(x=0) + spread + points + text + _whole_line(base, -reach, reach)
+    text = base.mark_text(align="left", dx=10, color=ink()).encode(x=alt.XDatum(reach), text="text:N")
+    return alt.layer(rule(x=0), spread, points, text, _whole_line(base, -reach, reach), data=data)
 
 
-def rule(**position: float) -> Any:
-    """A dashed reference line."""
-    line = alt.Chart(pd.DataFrame({"at": list(position.values())})).mark_rule(color=ink(), strokeDash=[4, 4])
-    return line.encode(**dict.fromkeys(position, "at:Q"))
+def rule(x: float | str) -> Any:
+    """A dashed reference line, at a number or at a value that is `given` later."""
+    line = alt.Chart(pd.DataFrame({"one": [1]})).transform_calculate(at=str(x))
+    return line.mark_rule(color=ink(), strokeDash=[4, 4]).encode(x="at:Q")
 
 
 def heatmap(
@@ -221,11 +229,11 @@ def heatmap(
     roomy, longest = len(columns) <= 8, min(32, max(map(len, columns)))
     data["detail"] = [f"n = {n:,}" if roomy else "" for n in data["n"]]
     height = len(rows) * (42 if roomy else ROW_HEIGHT) + 20 + 3 * longest
-    return show(_kept(_cells, data, list(rows), list(columns), low, roomy), cells, key, height)
+    return show(kept(_cells, data, list(rows), list(columns), low, roomy), cells, key, height)
 
 
 def _cells(data: pd.DataFrame, rows: Sequence[str], columns: Sequence[str], low: float, roomy: bool) -> Any:
-    base = alt.Chart(data).encode(
+    base = alt.Chart().encode(
         x=names_across("column", columns),
         y=names_axis("row", rows),
         tooltip=[
@@ -249,5 +257,5 @@ def _cells(data: pd.DataFrame, rows: Sequence[str], columns: Sequence[str], low:
     figure = base.mark_text(color="#1d2330", dy=lift, fontSize=size, fontWeight=600, opacity=legible)
     detail = base.mark_text(color="#3d4556", dy=9, fontSize=10, opacity=legible)
     cover = pickable(base.mark_rect(opacity=0.001, cursor="pointer"))  # Or the figures would swallow a click.
-    chart = boxes + figure.encode(text="text:N") + detail.encode(text="detail:N") + cover
+    chart = alt.layer(boxes, figure.encode(text="text:N"), detail.encode(text="detail:N"), cover, data=data)
     return chart.configure_scale(bandPaddingInner=0.06, rectBandPaddingInner=0.06)

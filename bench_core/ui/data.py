@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import pandas as pd
 import streamlit as st
 
+from bench_core.analysis.arrays import plain
 from bench_core.analysis.checks import check_names, check_rates, for_check, label_checks
 from bench_core.analysis.labels import labelled
 from bench_core.analysis.systems import name_systems
@@ -20,6 +21,7 @@ from bench_core.store.results import Record, RowKey, load_records
 from bench_core.store.reviews import review_count
 from bench_core.store.runs import model_names
 from bench_core.store.tables import Run
+from bench_core.ui.memory import figure, frame
 
 T = TypeVar("T")
 
@@ -32,21 +34,6 @@ def store() -> Store:
 def _open(workspace: Path) -> Store:
     load_env()
     return Store(workspace)
-
-
-@st.cache_resource(max_entries=12, show_spinner=False)
-def _frame(key: Hashable, _make: Callable[[], Any]) -> Any:
-    return _make()
-
-
-@st.cache_resource(max_entries=6, show_spinner=False)
-def _checks(key: Hashable, _make: Callable[[], Any]) -> Any:
-    return _make()
-
-
-@st.cache_resource(max_entries=300, show_spinner=False)
-def _figure(key: Hashable, _make: Callable[[], Any]) -> Any:
-    return _make()
 
 
 @dataclass(frozen=True)
@@ -66,20 +53,16 @@ class Scope:
 
     def figure(self, analysis: Callable[..., T], *arguments: Any) -> T:
         """`analysis(rows, *arguments)`, computed once for all viewers."""
-        key = (self.key, analysis.__module__, analysis.__qualname__, repr(arguments))
-        result: T = _figure(key, lambda: analysis(self.rows, *arguments))
-        return result
+        return figure(self.key, analysis, [self.rows], arguments)
 
     def against(self, other: "Scope", analysis: Callable[..., T], *arguments: Any) -> T:
         """`analysis(rows, other.rows, *arguments)`, likewise."""
-        key = (self.key, other.key, analysis.__module__, analysis.__qualname__, repr(arguments))
-        result: T = _figure(key, lambda: analysis(self.rows, other.rows, *arguments))
-        return result
+        return figure((self.key, other.key), analysis, [self.rows, other.rows], arguments)
 
     def derive(self, change: Callable[..., pd.DataFrame], *arguments: Any) -> "Scope":
         """The scope of `change(rows, *arguments)`."""
         key = (*self.key, change.__qualname__, repr(arguments))
-        return replace(self, rows=_frame(key, lambda: change(self.rows, *arguments)), key=key)
+        return replace(self, rows=frame(key, lambda: change(self.rows, *arguments)), key=key)
 
     def check_names(self) -> list[str]:
         """Empty where `default` is the one check."""
@@ -93,15 +76,14 @@ class Scope:
 
     def _with_checks(self, analysis: Callable[[pd.DataFrame, pd.DataFrame], T]) -> T:
         whole = self.whole or self
-        result: T = _figure((whole.key, analysis.__qualname__), lambda: analysis(whole.rows, self.checks))
-        return result
+        return figure(whole.key, analysis, [whole.rows, self.checks])
 
     def by_check(self, name: str | None) -> "Scope":
         whole = self.whole or self
         if name is None:
             return whole
         key = (*whole.key, "check", name)
-        rows = _frame(key, lambda: for_check(whole.rows, self.checks, name))
+        rows = frame(key, lambda: for_check(whole.rows, self.checks, name))
         return replace(whole, rows=rows, key=key, check=name, whole=whole)
 
     def where(self, column: str, value: str | None) -> "Scope":
@@ -124,15 +106,14 @@ class Scope:
 
 def _state(runs: Sequence[Run]) -> tuple[str, int]:
     """What changes with their results, and what changes with their reviews."""
-    # As one text: Streamlit would hash each part of each run again for every figure.
+    # As one text, which keeps its hash from one figure to the next.
     graded = repr([store().path, *((run.run_id, run.created_at, run.revision) for run in runs)])
     return graded, review_count(store(), [run.run_id for run in runs])
 
 
 def about(runs: Sequence[Run], read: Callable[..., T], *arguments: Any) -> T:
     """`read(*arguments)`, which reads these runs for itself, computed once for all viewers."""
-    result: T = _figure((_state(runs), read.__module__, read.__qualname__, repr(arguments)), lambda: read(*arguments))
-    return result
+    return figure(_state(runs), read, [], arguments)
 
 
 def scope_of(runs: Sequence[Run], *, apart: bool = True) -> Scope:
@@ -142,15 +123,15 @@ def scope_of(runs: Sequence[Run], *, apart: bool = True) -> Scope:
     key = (graded, reviews, apart)
 
     def ranked() -> pd.DataFrame:
-        rows = with_reviews(opened, _frame(graded, lambda: graded_frame(opened, runs)))
+        rows = with_reviews(opened, frame(graded, lambda: graded_frame(opened, runs)))
         rows = with_tags(opened, rows).assign(stored_model=rows["model_name"])
         return labelled(name_systems(rows) if apart else rows)
 
-    return Scope(runs, _frame(key, ranked), key, _checks(key[:2], lambda: checks_frame(opened, runs)))
+    return Scope(runs, frame(key, ranked), key, frame(key[:2], lambda: checks_frame(opened, runs)))
 
 
 def row_keys(rows: pd.DataFrame) -> list[RowKey]:
-    columns = rows[["run_id", "stored_model", "task_id", "repeat"]]
+    columns = plain(rows[["run_id", "stored_model", "task_id", "repeat"]])
     return [(run, model, task, int(repeat)) for run, model, task, repeat in columns.itertuples(index=False, name=None)]
 
 

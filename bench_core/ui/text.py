@@ -17,6 +17,7 @@ from bench_core.schema import CAPABILITY_LABELS
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _PLAIN = {"wrong_for_any_cause": "a wrong answer", "classic_score": "word-overlap score"}
+_LAID_OUT = re.compile(r"^[ \t]|\t|   ", re.MULTILINE)
 _LONGEST_BLOCK = 20_000
 _TALL_BLOCK = 1200
 
@@ -32,7 +33,12 @@ def block(text: str, language: str | None = None) -> None:
         st.caption("(empty)")
         return
     tall = len(text) > _TALL_BLOCK or text.count("\n") > 16
-    st.code(text[:_LONGEST_BLOCK], language=language, wrap_lines=True, height=320 if tall else "content")
+    height: Any = 320 if tall else "content"
+    shown = text[:_LONGEST_BLOCK]
+    if language or _LAID_OUT.search(shown):
+        st.code(shown, language=language, wrap_lines=True, height=height)
+    else:  # A code box makes the browser load every language's highlighter.
+        st.container(border=True, height=height).text(shown)
     if len(text) > _LONGEST_BLOCK:
         st.caption(f"The first {_LONGEST_BLOCK:,} of {len(text):,} characters. The downloads hold all of it.")
 

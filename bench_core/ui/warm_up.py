@@ -1,4 +1,4 @@
-"""Load the pages' code at start, and the newest results while the first visitor's browser is still loading the app."""
+"""Load the pages' code at start, and rank the newest results while the first visitor's browser is still loading the app."""
 
 import gc
 import pkgutil
@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from importlib import import_module
 from threading import Thread
 
+from bench_core.analysis.leaderboard import leaderboard
 from bench_core.errors import InputError, StoreError
 from bench_core.store.runs import list_runs
 from bench_core.ui import views
@@ -26,4 +27,4 @@ async def warm_up(_app: object) -> AsyncIterator[None]:
 def _read_latest() -> None:
     with suppress(InputError, StoreError):  # The page that needs the store will say what is wrong with it.
         if runs := [run for run in list_runs(store()) if run.done]:
-            scope_of(latest_runs(runs))
+            scope_of(latest_runs(runs)).figure(leaderboard)

@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from bench_core.analysis.arrays import plain
+from bench_core.analysis.columns import KEY
 from bench_core.analysis.compare import Comparison, compare, flipped_tasks
 from bench_core.analysis.discovery import regressed_slices
 from bench_core.analysis.leaderboard import leaderboard
@@ -207,10 +209,15 @@ def _flips_in_full(a: Side, b: Side, flips: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([shared, first[own].add_prefix("A: "), second[own].add_prefix("B: ")], axis="columns")
 
 
+def _attempt(rows: pd.DataFrame, task_hash: str, passed: bool) -> pd.DataFrame:
+    """Of several repeats, the one that shows the flip."""
+    own = rows[[*KEY, "stored_model", "passed"]][rows["task_hash"] == task_hash]
+    return plain(own.sort_values("passed", ascending=not passed).head(1))
+
+
 def _show_flip(a: Side, b: Side, hashes: tuple[str, str], gained: bool) -> None:
-    # Of several repeats, the one that shows the flip.
     attempts = [
-        side.scope.rows[side.scope.rows["task_hash"] == task_hash].sort_values("passed", ascending=not passed).head(1)
+        side.scope.figure(_attempt, task_hash, passed)
         for side, task_hash, passed in zip((a, b), hashes, (not gained, gained), strict=True)
     ]
     found = [records(rows)[0] for rows in attempts]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import altair as alt
 import pandas as pd
@@ -76,7 +76,9 @@ def show_trend(runs: Sequence[Run]) -> None:
     if found.empty:
         st.info("No model has met this capability twice.")
         return
-    if (row := _trend_chart(found, order, scope.colours)) is not None:
+    colours = {name: colour for name, colour in scope.colours.items() if name in set(found["model_name"])}
+    spec = charts.kept(_trend_chart, found, order, colours)
+    if (row := charts.show(spec, found, "trend", 290 + 16 * len(colours))) is not None:
         if pd.isna(row["previous_run"]):
             pages.go("rows", run=[row["run_id"]], model=row["model_name"], capability=capability)
         pages.go("compare", capability=capability, **_pair(row))
@@ -101,11 +103,10 @@ def _pair(row: pd.Series) -> dict[str, pages.Params]:
     return {"a": f"{row['previous_run']}:{model}", "b": f"{row['run_id']}:{model}", "run": [row["run_id"]]}
 
 
-def _trend_chart(found: pd.DataFrame, order: list[str], colours: dict[str, str]) -> pd.Series | None:
-    shown = {name: colours[name] for name in found["model_name"]}
+def _trend_chart(found: pd.DataFrame, order: list[str], colours: dict[str, str]) -> Any:
     axis = alt.Axis(title=None, labelAngle=0 if len(order) <= 4 else -30, labelLimit=150, labelOverlap=False)
     base = alt.Chart(charts.marked(found)).encode(x=alt.X("run_id:N", sort=order, axis=axis))
-    y, colour = alt.Y("pass_rate:Q", scale=alt.Scale(zero=False), **charts.rate_axis()), charts.by_model(shown, True)
+    y, colour = alt.Y("pass_rate:Q", scale=alt.Scale(zero=False), **charts.rate_axis()), charts.by_model(colours, True)
     tooltip = [
         alt.Tooltip("model_name:N", title="Model"),
         alt.Tooltip("run_id:N", title="Run"),
@@ -115,5 +116,4 @@ def _trend_chart(found: pd.DataFrame, order: list[str], colours: dict[str, str])
     dots = base.mark_circle(size=110, opacity=1, cursor="pointer").encode(y=y, color=colour, tooltip=tooltip)
     spread = base.mark_rule(strokeWidth=2, opacity=0.5).encode(y="ci_low:Q", y2="ci_high:Q", color=colour)
     rings = base.transform_filter("datum.regression").mark_point(size=520, color=FAIL, strokeWidth=2.5).encode(y=y)
-    chart = base.mark_line().encode(y=y, color=colour) + spread + rings + charts.pickable(dots)
-    return charts.show(chart, found, "trend", 290 + 16 * len(shown))
+    return base.mark_line().encode(y=y, color=colour) + spread + rings + charts.pickable(dots)

@@ -99,8 +99,8 @@ def show_run(run: Run) -> None:
     _show_downloads(run)
     if access.may("operator"):
         _describe(run)
-    with st.expander("Config, datasets and versions"):
-        st.json(run_metadata(run), expanded=2)
+    if (details := st.expander("Config, datasets and versions", on_change="rerun")).open:
+        details.json(run_metadata(run), expanded=2)
 
 
 def _describe(run: Run) -> None:

@@ -1,7 +1,8 @@
 """Which calls are close, and would another threshold change the answer?"""
 
+from typing import Any
+
 import altair as alt
-import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -48,7 +49,14 @@ def show_scores(scope: Scope, threshold: float, band: float) -> None:
 def _show_histogram(scope: Scope, threshold: float, band: float) -> None:
     bins = scope.figure(score_histogram).groupby(["low", "high"], as_index=False)[["movable"]].sum()
     bins = bins[bins["movable"] > 0]
-    data = charts.marked(bins).assign(side=np.where((bins["low"] + bins["high"]) / 2 >= threshold, PASS, FAIL), base=0)
+    spec = charts.given(charts.kept(_histogram, bins), tried=threshold, within=band)
+    if (row := charts.show(spec, bins, "histogram", 320)) is not None:
+        open_rows(
+            ranges=[("score", row["low"], row["high"] if row["high"] == 1 else row["high"] - 1e-9)], only="movable"
+        )
+
+
+def _histogram(bins: pd.DataFrame) -> Any:
     x = alt.X("low:Q", title="Score", scale=alt.Scale(domain=[0, 1]))
     # Most rows sit at the ends; a linear scale would hide the few that this page is about.
     y = alt.Y("movable:Q", title="Rows (square-root scale)", scale=alt.Scale(type="sqrt"), axis=alt.Axis(tickCount=4))
@@ -57,24 +65,27 @@ def _show_histogram(scope: Scope, threshold: float, band: float) -> None:
         alt.Tooltip("high:Q", title="To"),
         alt.Tooltip("movable:Q", title="Rows"),
     ]
-    bars = alt.Chart(data).mark_bar(opacity=0.8, xOffset=1, cursor="pointer")
+    bars = alt.Chart(charts.marked(bins).assign(base=0)).mark_bar(opacity=0.8, xOffset=1, cursor="pointer")
+    bars = bars.transform_calculate(side=f"(datum.low + datum.high) / 2 >= tried ? '{PASS}' : '{FAIL}'")
     bars = bars.encode(x=x, x2="high:Q", y=y, y2="base:Q", color=alt.Color("side:N", scale=None), tooltip=tooltip)
-    ends = pd.DataFrame({"low": [max(0, threshold - band)], "high": [min(1, threshold + band)]})
-    shade = alt.Chart(ends).mark_rect(color=ACCENT, opacity=0.12).encode(x=x, x2="high:Q")
-    if (
-        row := charts.show(shade + charts.pickable(bars) + charts.rule(x=threshold), bins, "histogram", 320)
-    ) is not None:
-        open_rows(
-            ranges=[("score", row["low"], row["high"] if row["high"] == 1 else row["high"] - 1e-9)], only="movable"
-        )
+    shade = alt.Chart(pd.DataFrame({"one": [1]})).mark_rect(color=ACCENT, opacity=0.12).encode(x=x, x2="high:Q")
+    shade = shade.transform_calculate(low="max(0, tried - within)", high="min(1, tried + within)")
+    return shade + charts.pickable(bars) + charts.rule(x="tried")
 
 
 def _show_curve(scope: Scope, threshold: float) -> None:
     curve = scope.figure(threshold_curve)
+    spec = charts.given(charts.kept(_curves, curve, scope.colours), tried=threshold)
+    if (row := charts.show(spec, curve, "curve", 320)) is not None:
+        low, high = sorted([row["threshold"], threshold])
+        open_rows(ranges=[("score", low, high)], model=row["model_name"], only="movable")
+
+
+def _curves(curve: pd.DataFrame, colours: dict[str, str]) -> Any:
     base = alt.Chart(charts.marked(curve)).encode(
         x=alt.X("threshold:Q", title="Threshold"),
         y=alt.Y("pass_rate:Q", scale=alt.Scale(zero=False), **charts.rate_axis()),
-        color=charts.by_model(scope.colours, legend=len(scope.colours) <= 6),
+        color=charts.by_model(colours, legend=len(colours) <= 6),
         tooltip=[
             alt.Tooltip("model_name:N", title="Model"),
             alt.Tooltip("threshold:Q", title="Threshold"),
@@ -83,9 +94,7 @@ def _show_curve(scope: Scope, threshold: float) -> None:
         ],
     )
     points = charts.pickable(base.mark_circle(size=35, opacity=1, cursor="pointer"))
-    if (row := charts.show(base.mark_line() + points + charts.rule(x=threshold), curve, "curve", 320)) is not None:
-        low, high = sorted([row["threshold"], threshold])
-        open_rows(ranges=[("score", low, high)], model=row["model_name"], only="movable")
+    return base.mark_line() + points + charts.rule(x="tried")
 
 
 def show_ranks(scope: Scope, moved: Scope, threshold: float) -> None:
