@@ -18,6 +18,8 @@ _FRAMING = re.compile(
     r"<\|(?:end|return|start\|>assistant|(?:start|begin|end)_(?:of_)?(?:solution|response))(?:\|>)?", re.I
 )
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;:?]{0,40}[A-Za-z]|\x1b\(B")
+_MARKS = ("<", "◁", "[THINK", "[/THINK", "...", "assistantfinal", "\x1b")
+"""Each of the forms above holds one of these. Most outputs hold none, which is far quicker to see."""
 
 
 def split_reasoning(output: str) -> tuple[str, str | None]:
@@ -26,6 +28,8 @@ def split_reasoning(output: str) -> tuple[str, str | None]:
     Some chat templates open the block themselves, so a lone closing tag ends reasoning that began with the output.
     A block that never closes was cut off, and holds no answer.
     """
+    if not any(mark in output for mark in _MARKS):
+        return output, None
     output = _TERMINAL_CODE.sub("", output)
     if bare := _BARE_CHANNELS.match(output):
         output = f"<think>{bare[1]}</think>{bare[2]}"

@@ -124,8 +124,9 @@ class Execution:
             await self._writer.close()
             for caller in filter(None, [*self._plan.callers.values(), self._plan.judge]):
                 await caller.target.close()
-        if not work.cancelled():
-            work.result()
+        for task in (work, opening):
+            if not task.cancelled():
+                task.result()
 
     def _chore(self) -> Callable[[], object] | None:
         """What the export will need is loaded while others are at work, be they providers or helpers."""

@@ -8,7 +8,7 @@ from typing import Any
 from bench_core.checks.grader import Grader
 from bench_core.checks.outcomes import Assessment
 from bench_core.errors import notices
-from bench_core.runner.helpers import Helper, can_be_shared
+from bench_core.runner.helpers import Helper
 from bench_core.runner.jobs import Job, OpenJob
 from bench_core.runner.judging import Judging
 from bench_core.runner.plan import Plan
@@ -28,13 +28,12 @@ Graded = list[tuple[int, Result]]
 
 
 class Grading:
-    def __init__(self, plan: Plan, judging: Judging | None, writer: Writer, jobs: Sequence[Job] = ()) -> None:
+    def __init__(self, plan: Plan, judging: Judging | None, writer: Writer, jobs: Sequence[Job]) -> None:
         self.graded = 0
         own_code = bool(plan.config.checks) and any(plan.grader.waits(task) for _, task in plan.tasks)
         self._waits = judging is not None or own_code
-        shared = not (self._waits or plan.cluster) and can_be_shared(plan.config)
-        shared = shared and not any(task.settings.episode for _, task in plan.tasks)  # It may be a team's own code.
-        self._helpers = plan.helpers.start(sum(len(job.stored) for job in jobs) // _ANSWERS_A_HELPER) if shared else []
+        wanted, tasks = sum(len(job.stored) for job in jobs) // _ANSWERS_A_HELPER, (task for _, task in plan.tasks)
+        self._helpers = [] if self._waits or plan.cluster else plan.helpers.start(wanted, plan.config, tasks)
         places = plan.cluster.threads if plan.cluster else 1 + len(self._helpers)
         # Two for each place that grades: one is writing while the other is grading.
         self.workers = max(2 * places, plan.config.concurrency * self._waits)

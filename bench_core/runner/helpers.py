@@ -9,7 +9,7 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -21,10 +21,11 @@ _MOST = 7
 _SERVE = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
-def can_be_shared(config: ScoringConfig) -> bool:
+def can_be_shared(config: ScoringConfig, tasks: Iterable[Task] = ()) -> bool:
     """A team's own code may keep state or need a GPU, and a model would be loaded once for each process."""
     own_code = config.scorers or ":" in config.grader or config.evaluate_metrics
-    return not (own_code or config.nli or config.semantic_similarity != "tfidf")
+    models = config.nli or config.semantic_similarity != "tfidf" or config.judge_model
+    return not (own_code or models or any(task.settings.episode for task in tasks))
 
 
 class Helper:
@@ -62,8 +63,14 @@ class Helpers:
     def __init__(self) -> None:
         self.started: list[Helper] = []
 
-    def start(self, wanted: int) -> list[Helper]:
-        """Have this many at work, as far as there are cores to spare. They take a second or two to be ready."""
+    def start(self, wanted: int, config: ScoringConfig, tasks: Iterable[Task] = ()) -> list[Helper]:
+        """Have this many at work, as far as there are cores to spare, or none if this grading cannot be shared.
+
+        They take a second or two to be ready, so some may be started before the tasks are known.
+        """
+        if (wanted or self.started) and not can_be_shared(config, tasks):
+            self.close()
+            return []
         while len(self.started) < min(wanted, (os.cpu_count() or 1) - 1, _MOST):
             self.started.append(Helper())
         return self.started

@@ -14,7 +14,7 @@ from bench_core.config.run import RunConfig
 from bench_core.environments.registry import register_environments
 from bench_core.errors import InputError, notices
 from bench_core.runner.execute import Progress
-from bench_core.runner.helpers import Helpers, can_be_shared
+from bench_core.runner.helpers import Helpers
 from bench_core.runner.lifecycle import execute
 from bench_core.runner.plan import Plan, equip, load_datasets
 from bench_core.runner.provenance import new_run
@@ -48,8 +48,7 @@ def grade_files(
     """`tasks` is a dataset to join the outputs to. Outputs with no questions are otherwise joined to those of the
     files that have no outputs, or else to the config's dataset."""
     with closing(Helpers()) as helpers:
-        if can_be_shared(config) and not config.judge_model:  # They get ready while the files are read.
-            helpers.start(sum(path.stat().st_size for path in paths if path.is_file()) // _BYTES_A_HELPER)
+        helpers.start(sum(path.stat().st_size for path in paths if path.is_file()) // _BYTES_A_HELPER, config)
         sources = _read(store, paths, config, mapping or {}, tasks, options)
         run, plan = register_outputs(store, sources, config, "grade")
         return execute(store, run.run_id, replace(plan, helpers=helpers), progress)

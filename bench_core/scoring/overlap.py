@@ -109,7 +109,7 @@ def _shared(given: Sequence[Hashable], expected: Sequence[Hashable]) -> int:
     common = set(expected).intersection(given)
     if len(common) > 8:
         return (Counter(given) & Counter(expected)).total()
-    return sum(min(given.count(item), expected.count(item)) for item in common)
+    return sum([1 if (n := expected.count(item)) == 1 else min(n, given.count(item)) for item in common])
 
 
 @once

@@ -16,7 +16,7 @@ def per_task(work_out: Callable[P, T]) -> Callable[P, T]:
     @wraps(work_out)
     def remembered(*arguments: P.args, **named: P.kwargs) -> T:
         nonlocal latest
-        known, given = latest, (*arguments, *named.values())
+        known, given = latest, (*arguments, *named, *named.values()) if named else arguments
         if known is None or len(given) != len(known[0]) or not all(map(is_, given, known[0])):
             latest = known = given, work_out(*arguments, **named)
         return known[1]

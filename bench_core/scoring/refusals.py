@@ -9,6 +9,7 @@ from typing import Literal
 
 from rapidfuzz.distance import LCSseq
 
+from bench_core.language.cache import once
 from bench_core.language.folding import fold, tokens
 from bench_core.language.lexicon import pattern
 from bench_core.language.splitting import sentences
@@ -28,6 +29,11 @@ def _says(name: str, folded: str) -> re.Match[str] | None:
     return pattern(f"{{{name}}}", re.NOFLAG).search(folded)
 
 
+@once
+def _has_cue(output: str) -> bool:
+    return bool(_says("silence_cue", output.lower()))
+
+
 def abstention(output: str, question: str = "") -> Abstention | None:
     """Why an output holds no answer, or None when it holds one.
 
@@ -39,24 +45,21 @@ def abstention(output: str, question: str = "") -> Abstention | None:
         return None
     if _echoes(output, question):
         return "non_answer"
-    lowered = output.lower()
-    if not (_says("silence_cue", lowered) and _says("silence_subject", lowered)):
+    if not (_has_cue(output) and _says("silence_subject", output.lower())):
         return None
     clauses = _clauses(output)
     if not any(map(_abstains, clauses)):
         return None
     asserted = [clause for clause in clauses if _asserts(clause)]
     if any(_abstains(clause) and _says("refusal", clause) for clause in clauses):
-        only_grounds = all(map(pattern("{grounds}", re.NOFLAG).match, asserted)) and not pattern("{goes_on}").search(
-            output
-        )
-        return "refusal" if not asserted or only_grounds else None
+        are_grounds = all(map(pattern("{grounds}", re.NOFLAG).match, asserted))
+        return "refusal" if not asserted or (are_grounds and not pattern("{goes_on}").search(output)) else None
     return None if asserted else "non_answer"
 
 
 def without_withheld(output: str) -> str:
     """The output without what it declines to assert, as in "I can't confirm that it is Bern"."""
-    if not _says("silence_cue", output.lower()):
+    if not _has_cue(output):
         return output
     rest, found = pattern(_WITHHELD).subn("", output.replace("’", "'"))
     return rest if found else output

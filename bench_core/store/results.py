@@ -108,7 +108,9 @@ def scored_responses(store: Store, run_id: str) -> dict[int, Graded | None]:
 
 # CROSS JOIN makes SQLite visit the tables in the order written, so the rows keep the order of the source.
 _RECORDS = """
-    SELECT r.*, n.extracted, n.reason, n.details, p.label, p.body AS response, l.dataset, t.task_hash, t.body AS task
+    SELECT r.run_id, l.dataset, t.body, p.body, p.label, r.passed, r.by_rule, r.metrics, r.flags, n.details, r.checks,
+        n.extracted, r.review_priority, r.method,
+        r.task_id, r.model_name, r.repeat, r.status, n.reason, r.threshold, r.scorer_version, r.score
     FROM {source}
     CROSS JOIN result_notes n ON n.response_id = r.response_id
     CROSS JOIN responses p ON p.id = r.response_id
@@ -145,24 +147,13 @@ def load_records(store: Store, keys: Iterable[RowKey]) -> list[Record]:
 
 
 def _record(row: Any, task_in: Callable[[str], Task] = Task.model_validate_json) -> Record:
-    result = Result(
-        task_id=row.task_id,
-        model_name=row.model_name,
-        repeat=row.repeat,
-        status=row.status,
-        reason=row.reason,
-        threshold=row.threshold,
-        scorer_version=row.scorer_version,
-        score=row.score,
-        passed=None if row.passed is None else bool(row.passed),
-        by_rule=bool(row.by_rule),
-        extracted=row.extracted,
-        review_priority=row.review_priority,
-        metrics=json.loads(row.metrics),
-        flags=row.flags.split(",") if row.flags else [],
-        details=json.loads(row.details),
-        checks=_checks(row.checks),
-        method=row.method,
-    )
-    task, response = task_in(row.task), Response.model_validate_json(row.response)
-    return Record(row.run_id, row.dataset, task, response, result, None if row.label is None else bool(row.label))
+    """By position, as reading a row's columns by name takes longer than parsing them."""
+    run_id, dataset, task, response, label, passed, by_rule, metrics, flags, details, checks, *rest = row
+    extracted, review_priority, method, *leading = rest
+    result = Result(*leading)
+    result.passed, result.by_rule = None if passed is None else bool(passed), bool(by_rule)
+    result.extracted, result.review_priority, result.method = extracted, review_priority, method
+    result.metrics, result.details, result.checks = json.loads(metrics), json.loads(details), _checks(checks)
+    result.flags = flags.split(",") if flags else []
+    label = None if label is None else bool(label)
+    return Record(run_id, dataset, task_in(task), Response.model_validate_json(response), result, label)

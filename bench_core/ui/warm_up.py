@@ -1,4 +1,4 @@
-"""Load the pages' code at start, and rank the newest results while the first visitor's browser is still loading the app."""
+"""Load the pages' code at start, and rank the newest results while the first visitor's browser loads the app."""
 
 import gc
 import pkgutil
