@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# With UV=uv, or its path, installing takes a fraction of pip's time. It does not read pip's settings.
+install_in = $(if $(UV),$(UV) pip install --quiet --python $(1),$(1)/bin/python -m pip install --quiet)
 
 .PHONY: demo install dev test lint requirements
 
@@ -27,16 +29,16 @@ requirements: install  ## Pin pyproject.toml's dependencies, with hashes, for ev
 .venv/.installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet $(PIP_ARGS) --require-hashes -r requirements.txt
-	$(BIN)/python -m pip install --quiet --no-deps -e .
+	$(call install_in,.venv) --require-hashes -r requirements.txt
+	$(call install_in,.venv) --no-deps -e .
 	@touch $@
 
 .venv/.dev: .venv/.installed
-	$(BIN)/python -m pip install --quiet $(PIP_ARGS) -e ".[dev]"
+	$(call install_in,.venv) -e ".[dev]"
 	@touch $@
 
 # The sign-in provider for tests and local trials. It needs an older Authlib than the app does, so it lives apart.
 .venv/identity/.installed:
 	$(PYTHON) -m venv .venv/identity
-	.venv/identity/bin/python -m pip install --quiet oidc-provider-mock "authlib<1.7"
+	$(call install_in,.venv/identity) oidc-provider-mock "authlib<1.7"
 	@touch $@

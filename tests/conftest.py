@@ -37,6 +37,26 @@ def public_data():
     return folder
 
 
+@pytest.fixture(scope="session")
+def graded_in_public(public_data, tmp_path_factory):
+    """The results frame of a labelled file. It is graded once, for all tests and workers."""
+    import bench_core
+    from bench_core.store.database import Store
+    from bench_core.store.frames import frame
+
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+    def results(name):
+        store = Store(shared / f"graded-{name}")
+        with store.lock(".test"):
+            if bench_core.list_runs(workspace=store.workspace).empty:
+                bench_core.grade(public_data / "labelled" / f"{name}.jsonl", run_id=name, workspace=store.workspace)
+        return frame(store, [name])
+
+    return results
+
+
 @pytest.fixture
 def fake_openai():
     """Start the fake provider with the given flags; gives its `url` and `stats()`."""

@@ -1,6 +1,7 @@
 """Results frames for tests, with the store's column types."""
 
 import json
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -46,12 +47,13 @@ def results(passed, *, metrics=None, meta=None, **columns):
     defaults |= {"silent": silent, "passed": verdict * ~silent}
     extra = {METRIC + name: values for name, values in (metrics or {}).items()}
     extra |= {META + name: values for name, values in (meta or {}).items()}
-    return _typed(pd.DataFrame(dict.fromkeys(DTYPES) | defaults | columns | extra, index=given.index))
+    return _typed(dict.fromkeys(DTYPES) | defaults | columns | extra, given.index)
 
 
 def stack(*frames):
     """Several frames as one, as the store gives several models or runs."""
-    return _typed(pd.concat(frames, ignore_index=True))
+    whole = pd.concat(frames, ignore_index=True)
+    return _typed(whole, whole.index)
 
 
 def repeated(attempts, **columns):
@@ -80,9 +82,25 @@ def labelled(path):
     )
 
 
-def _typed(frame):
-    for name in frame:
-        numeric = name.startswith(METRIC) or pd.api.types.is_numeric_dtype(frame[name])
-        kind = DTYPES.get(name, "float64" if numeric else "category")
-        frame[name] = (frame[name].astype("str") if kind == "category" else frame[name]).astype(kind)
-    return frame
+def _typed(columns, index):
+    typed = {}
+    for name, values in columns.items():
+        if pd.api.types.is_scalar(values):
+            typed[name] = _one(name, values).repeat(len(index))
+        else:
+            typed[name] = _column(name, pd.Series(values, index))
+    return pd.DataFrame(typed, index)
+
+
+@lru_cache(maxsize=None, typed=True)
+def _one(name, value):
+    """Simulations build thousands of frames, most of whose columns are constants."""
+    return _column(name, pd.Series([value]))
+
+
+def _column(name, values):
+    numeric = name.startswith(METRIC) or pd.api.types.is_numeric_dtype(values)
+    kind = DTYPES.get(name, "float64" if numeric else "category")
+    if kind == values.dtype and (kind != "category" or values.cat.categories.dtype == "str"):
+        return values.array
+    return (values.astype("str") if kind == "category" else values).astype(kind).array

@@ -7,10 +7,6 @@ import pytest
 from bench_core.analysis.audit import audit_estimate
 from bench_core.analysis.audit_order import audit_queue, in_audit_order
 from bench_core.analysis.intervals import wilson
-from bench_core.schema import Response, Task
-from bench_core.scoring.base import ScoringContext
-from bench_core.scoring.capabilities import default_grader
-from bench_core.scoring.similarity import tfidf_similarity
 from tests.frames import results, stack
 
 
@@ -82,25 +78,24 @@ def test_coverage_holds_when_disagreements_are_rare(missed_passes):
     assert covered >= 0.93
 
 
-def by_default_grader(row):
-    task = Task(**{name: row[name] for name in ("task_id", "input_text", "expected_output", "references")})
-    answers = default_grader(task)
-    score = answers.score(task, Response(text=row["actual_output"]), ScoringContext(tfidf_similarity))
-    return score.value, score.value >= answers.threshold if score.passed is None else score.passed
+def by_default_grader(rows, graded):
+    key = ["model_name", "task_id"]
+    found = graded("open_qa").set_index(key).loc[pd.MultiIndex.from_frame(rows[key])]
+    return found["score"].to_numpy(), found["passed"].to_numpy(bool)
 
 
-def by_substring(row):
-    found = any(reference.lower() in row["actual_output"].lower() for reference in row["references"])
-    return float(found), found
+def by_substring(rows, _):
+    texts = zip(rows["references"], rows["actual_output"], strict=True)
+    found = np.array([any(each.lower() in output.lower() for each in references) for references, output in texts])
+    return found.astype(float), found
 
 
 # A substring test predicts people too poorly to save 20% on every system, but its interval must still cover.
 @pytest.mark.parametrize(("grade", "least_narrowing"), [(by_default_grader, 0.2), (by_substring, 0.05)])
-def test_150_labels_correct_open_qa(public_data, grade, least_narrowing):
-    lines = [json.loads(line) for line in (public_data / "labelled" / "open_qa.jsonl").read_bytes().splitlines()]
-    rows = pd.DataFrame(lines)
-    score, verdict = zip(*map(grade, lines), strict=True)
-    frame = results(np.array(verdict), score=score, task_id=rows["task_id"], model_name=rows["model_name"])
+def test_150_labels_correct_open_qa(public_data, graded_in_public, grade, least_narrowing):
+    rows = pd.DataFrame(map(json.loads, (public_data / "labelled" / "open_qa.jsonl").read_bytes().splitlines()))
+    score, verdict = grade(rows, graded_in_public)
+    frame = results(verdict, score=score, task_id=rows["task_id"], model_name=rows["model_name"])
     for name, part in [("pooled", frame), *frame.groupby("model_name")]:
         covered, narrower = simulated_audits(part, rows["label"].to_numpy()[part.index], 200)
         print(f"{grade.__name__} {name}: covers {covered:.1%}, {narrower:.1%} narrower")

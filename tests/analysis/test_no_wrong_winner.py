@@ -187,23 +187,23 @@ def test_equal_models_seldom_get_a_settled_winner():
     assert winners <= 0.05 * runs < naive
 
 
-def verdicts_on(public_data, name):
-    path = public_data / "labelled" / f"{name}.jsonl"
-    ours, people = frame(Store(), [bench_core.grade(path).run_id]), labelled(path)
+def verdicts_on(public_data, graded_in_public, name):
+    ours, people = graded_in_public(name), labelled(public_data / "labelled" / f"{name}.jsonl")
     for category in [None, *(ours["category"].unique() if name == "faithfulness" else [])]:
         parts = [rows if category is None else rows[rows["category"] == category] for rows in (ours, people)]
         for pair in combinations(ours["model_name"].unique(), 2):
             yield tuple(compare(*(of_model(rows, model) for model in pair)) for rows in parts)
 
 
-def test_no_settled_verdict_on_faithfulness_differs_from_peoples(public_data):
-    found = list(verdicts_on(public_data, "faithfulness"))
+def test_no_settled_verdict_on_faithfulness_differs_from_peoples(public_data, graded_in_public):
+    found = list(verdicts_on(public_data, graded_in_public, "faithfulness"))
     assert any(ours.verdict != people.verdict for ours, people in found)
     assert all(ours.provisional for ours, people in found if ours.verdict != people.verdict)
 
 
 @pytest.mark.parametrize(("name", "gap"), [("open_qa", 0.08), ("reasoning", 0.04)])
-def test_wide_gaps_stay_settled(public_data, name, gap):
-    wide = [pair for pair in verdicts_on(public_data, name) if max(abs(each.difference) for each in pair) > gap]
+def test_wide_gaps_stay_settled(public_data, graded_in_public, name, gap):
+    pairs = verdicts_on(public_data, graded_in_public, name)
+    wide = [pair for pair in pairs if max(abs(each.difference) for each in pair) > gap]
     print(json.dumps([(round(ours.difference, 3), ours.provisional) for ours, _ in wide]))
     assert len(wide) >= 4 and all(ours.verdict == people.verdict and not ours.provisional for ours, people in wide)

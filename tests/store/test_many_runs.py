@@ -8,6 +8,7 @@ import bench_core
 from bench_core.store.database import Store
 from bench_core.store.frames import frame
 from bench_core.store.runs import list_runs, model_names, update_run
+from tests.support import write_jsonl
 
 
 def grade(name, size, **columns):
@@ -37,6 +38,35 @@ def test_a_field_may_be_numbers_in_one_run_and_text_in_another(order):
     grade("a", 2, level=3)
     grade("b", 2, level="hard")
     assert sorted(frame(Store(), list(order))["meta.level"]) == ["3", "3", "hard", "hard"]
+
+
+def test_a_run_that_used_a_variable_is_paired_with_one_that_did_not():
+    rows = [{"question": f"Ticket {n}", "answer": "bug", "tone": tone} for n, tone in enumerate(["calm", "angry"] * 2)]
+    config = {"dataset": write_jsonl("t.jsonl", rows), "models": [{"name": "m", "provider": "mock"}]}
+    bench_core.run(config, run_id="plain")
+    bench_core.run(config | {"prompts": [{"name": "p", "user": "{{ tone }}: {{ question }}"}]}, run_id="toned")
+    together = frame(Store(), ["plain", "toned"])
+    assert together["variables"].notna().tolist() == [False] * 4 + [True] * 4
+    assert together.groupby("task_key", observed=True)["run_id"].nunique().tolist() == [2] * 4
+
+
+def test_a_frame_can_be_changed_in_place_and_has_ordinary_categories():
+    grade("a", 3, region="north")
+    rows = frame(Store(), ["a"])
+    assert rows["task_id"].dtype == pd.CategoricalDtype(["a0", "a1", "a2"])
+    for name in rows:
+        rows.loc[0, name] = rows[name][1]
+    assert rows["task_id"].tolist() == ["a1", "a1", "a2"]
+
+
+def test_one_store_sees_its_own_changes_to_runs_and_those_of_others():
+    grade("a", 1)
+    store = Store()
+    for writer, notes in ((store, "own"), (Store(), "other")):
+        for _ in range(6):  # So that each connection of its pool has a list.
+            list_runs(store)
+        update_run(writer, "a", config={"notes": notes})
+        assert {list_runs(store)[0].config["notes"] for _ in range(6)} == {notes}
 
 
 def test_the_list_of_runs_follows_every_change():

@@ -1,5 +1,7 @@
 """Every page and view, run without a browser on stores of every shape."""
 
+from unittest.mock import patch
+
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -31,7 +33,9 @@ def opened(name, **params):
     app = AppTest.from_string("from bench_core.ui.shell import show_app; show_app()", default_timeout=120)
     app.switch_page(script(name))
     app.query_params.update({key: value for key, value in params.items() if value})
-    app.run()
+    # Or each would read the metadata of every installed package, in search of components that the app does not use.
+    with patch("streamlit.components.v2.manifest_scanner.scan_component_manifests", return_value=[]):
+        app.run()
     assert not app.exception, (name, params, app.exception[0].value, app.exception[0].stack_trace)
     return app
 
