@@ -160,9 +160,15 @@ def import_picks(store: Store, run_id: str, path: Path, reviewer: str) -> int:
     rows, problems, picks = frame(store, [run_id]), Problems(), []
     answered = set(rows[["task_id", "model_name"]].itertuples(index=False, name=None))
     names = list(rows["model_name"].unique())
+
+    def system(cell: object) -> str:
+        """In any letter case, unless two systems differ by that alone."""
+        alike = [name for name in names if name.casefold() == cells.text(cell).casefold()]
+        return alike[0] if len(alike) == 1 else cells.text(cell)
+
     for place, row in sheet_rows(path, path.name, "task_id", "winner"):
-        task_id, winner = cells.text(row["task_id"]), cells.text(row["winner"])
-        pair = [cells.text(row.get(side) or "") for side in ("first", "second")]
+        task_id, winner = cells.text(row["task_id"]), system(row["winner"])
+        pair = [system(row.get(side) or "") for side in ("first", "second")]
         pair = pair if any(pair) or len(names) != 2 else names
         if not winner:
             continue

@@ -70,7 +70,7 @@ def test_it_keeps_to_the_cap_and_goes_on_where_it_stopped(provider, capbench):
 def test_peoples_picks_correct_the_judge(provider, capbench):
     graded(stories({"x": 1, "y": 2}))
     bench_core.pairwise("r", {"judge_model": provider(fair).model("j")})
-    picks = write_jsonl("p.jsonl", [{"task_id": n, "winner": "x" if n < 30 else "y"} for n in range(40)])
+    picks = write_jsonl("p.jsonl", [{"task_id": n, "winner": "xX"[n % 2] if n < 30 else "y"} for n in range(40)])
     found = capbench("pairwise", "r", "--picks", picks, "--reviewer", "Ann", "--json").json()
     assert [found["systems"][0][key] for key in ("model_name", "win_rate", "corrected_win_rate")] == ["y", 1, 0.25]
     assert found["provisional"] and found["judge"]["trust"] == "no better than chance"
