@@ -121,6 +121,13 @@ def test_a_conversation_is_shown_as_a_chat_and_fetches_nothing():
     assert "[image_url] https://example.org/a.png" in [text.value for text in app.text] and not app.get("imgs")
 
 
+@pytest.mark.parametrize(("output", "element"), [("It is **Paris**.\n\nSurely.", "text"), ("  if x:\n    y", "code")])
+def test_an_output_keeps_its_layout(output, element):
+    grade(["m"], actual_output=output)
+    app = opened("task", task=frame(Store(), ["r"])["task_hash"][0])
+    assert output in [each.value for each in app.get(element)]
+
+
 def test_a_link_with_nonsense_in_it_still_opens():
     grade(["a", "b"])
     nonsense = dict.fromkeys(
