@@ -97,8 +97,7 @@ def is_scored(frame: pd.DataFrame) -> Mask:
 
 def outcomes(frame: pd.DataFrame, name: str = "passed") -> Floats:
     """A column as floats on scored rows, and NaN on the others, because a fault is never a score."""
-    scored, values = is_scored(frame), numbers(frame, name)
-    return values if scored.all() and values.flags.writeable else np.where(scored, values, np.nan)
+    return np.where(is_scored(frame), numbers(frame, name), np.nan)
 
 
 def with_trait(frame: pd.DataFrame, trait: Trait) -> Mask:

@@ -108,9 +108,9 @@ def scored_responses(store: Store, run_id: str) -> dict[int, Graded | None]:
 
 # CROSS JOIN makes SQLite visit the tables in the order written, so the rows keep the order of the source.
 _RECORDS = """
-    SELECT r.run_id, l.dataset, t.body, p.body, p.label, r.passed, r.by_rule, r.metrics, r.flags, n.details, r.checks,
-        n.extracted, r.review_priority, r.method,
-        r.task_id, r.model_name, r.repeat, r.status, n.reason, r.threshold, r.scorer_version, r.score
+    SELECT r.run_id, l.dataset, t.body, p.body, p.label,
+        r.task_id, r.model_name, r.repeat, r.status, n.reason, r.threshold, r.scorer_version, r.score,
+        r.passed, r.by_rule, n.extracted, r.review_priority, r.metrics, r.flags, n.details, r.checks, r.method
     FROM {source}
     CROSS JOIN result_notes n ON n.response_id = r.response_id
     CROSS JOIN responses p ON p.id = r.response_id
@@ -148,12 +148,27 @@ def load_records(store: Store, keys: Iterable[RowKey]) -> list[Record]:
 
 def _record(row: Any, task_in: Callable[[str], Task] = Task.model_validate_json) -> Record:
     """By position, as reading a row's columns by name takes longer than parsing them."""
-    run_id, dataset, task, response, label, passed, by_rule, metrics, flags, details, checks, *rest = row
-    extracted, review_priority, method, *leading = rest
-    result = Result(*leading)
-    result.passed, result.by_rule = None if passed is None else bool(passed), bool(by_rule)
-    result.extracted, result.review_priority, result.method = extracted, review_priority, method
-    result.metrics, result.details, result.checks = json.loads(metrics), json.loads(details), _checks(checks)
-    result.flags = flags.split(",") if flags else []
+    run_id, dataset, task, response, label = row[:5]
+    task_id, model_name, repeat, status, reason, threshold, scorer_version, score = row[5:13]
+    passed, by_rule, extracted, review_priority, metrics, flags, details, checks, method = row[13:]
+    result = Result(
+        task_id=task_id,
+        model_name=model_name,
+        repeat=repeat,
+        status=status,
+        reason=reason,
+        threshold=threshold,
+        scorer_version=scorer_version,
+        score=score,
+        passed=None if passed is None else bool(passed),
+        by_rule=bool(by_rule),
+        extracted=extracted,
+        review_priority=review_priority,
+        metrics=json.loads(metrics),
+        flags=flags.split(",") if flags else [],
+        details=json.loads(details),
+        checks=_checks(checks),
+        method=method,
+    )
     label = None if label is None else bool(label)
     return Record(run_id, dataset, task_in(task), Response.model_validate_json(response), result, label)

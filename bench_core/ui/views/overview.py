@@ -76,7 +76,8 @@ def show_trend(runs: Sequence[Run]) -> None:
     if found.empty:
         st.info("No model has met this capability twice.")
         return
-    colours = {name: colour for name, colour in scope.colours.items() if name in set(found["model_name"])}
+    every_colour = scope.colours
+    colours = {name: every_colour[name] for name in found["model_name"]}
     spec = charts.kept(_trend_chart, found, order, colours)
     if (row := charts.show(spec, found, "trend", 290 + 16 * len(colours))) is not None:
         if pd.isna(row["previous_run"]):
