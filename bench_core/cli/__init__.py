@@ -1,5 +1,7 @@
 """The `capbench` command. Commands import what they need when they run, so that `--help` is instant."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -48,7 +50,15 @@ class _Notes(logging.Handler):
         tell(f"note: {record.getMessage()}")
 
 
+def _tune_process() -> None:
+    """Here and not in the runner, because this process is ours, and a notebook's is not."""
+    # Imports and runs keep most of what they allocate, so frequent collections, and the one at exit, free little.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 def main() -> None:
+    _tune_process()
     notices.handlers = [_Notes()]
     # A scheduler's request to stop is treated like Ctrl-C: what is in flight is kept, and the run can be resumed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,7 +1,6 @@
 """Commands that make runs and look after them."""
 
 import atexit
-import gc
 import os
 from collections.abc import Callable
 from dataclasses import asdict
@@ -43,7 +42,7 @@ ScoringFile = Annotated[Path | None, typer.Option("--config", help="A config who
 def work_on_run(workspace: Path | None, as_json: bool, work: "Callable[[Store, Progress], Run]") -> None:
     from bench_core.store.database import Store
 
-    _tune_process()
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own allocator holds on to 30 MB more.
     try:
         store = Store(workspace)
         atexit.register(store.engine.dispose)  # Closing the last connection folds SQLite's log into the one file.
@@ -55,14 +54,6 @@ def work_on_run(workspace: Path | None, as_json: bool, work: "Callable[[Store, P
     from bench_core.cli.outcome import finish
 
     finish(store, run, as_json)
-
-
-def _tune_process() -> None:
-    """Here and not in the runner, because this process is ours, and a notebook's is not."""
-    # A run keeps most of what it allocates, so frequent collections, and the one at exit, find little to free.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own allocator holds on to 30 MB more.
 
 
 def _scoring(threshold: float | None, grader: str | None = None) -> dict[str, Any]:
