@@ -174,6 +174,7 @@ class Execution:
                 if self._halt:
                     return
                 await self._grading.add(opened)
+            await asyncio.sleep(0)  # Or no grading would start until the queue was full.
 
     async def _review(self, judging: Judging, errands: Iterable[Errand]) -> None:
         for errand in errands:

@@ -17,7 +17,7 @@ from bench_core.schema import Result
 from bench_core.targets.threads import in_thread
 
 _BACKLOG = 2000
-_BATCH = 200
+_BATCH = 50
 # Small, so that slow scorers, which are the reason for a cluster, spread evenly over it.
 _CLUSTER_BATCH = 16
 _ANSWERS_A_HELPER = 3000

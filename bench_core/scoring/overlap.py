@@ -18,7 +18,7 @@ MAX_CHARACTERS = 50_000
 
 _ARTICLES = frozenset({"a", "an", "the"})
 _UNSPACED_LETTER = regex.compile(f"([{UNSPACED}])")
-_CLOSING_MARK = re.compile(r"[.,?!:](?<=[A-Za-z].)(?!\S)")
+_CLOSING_MARK = re.compile(r"([.,?!:])(?<=[A-Za-z].)(?!\S)")
 _BLEU_ORDER = 4
 
 
@@ -101,7 +101,7 @@ def bleu(answer: str, reference: str) -> float:
 
 
 def _ngrams(sequence: list[str], order: int) -> list[tuple[str, ...]]:
-    return list(zip(*(sequence[start:] for start in range(order)), strict=False))
+    return list(zip(*[sequence[start:] for start in range(order)], strict=False))
 
 
 def _shared(given: Sequence[Hashable], expected: Sequence[Hashable]) -> int:
@@ -118,7 +118,7 @@ def _bleu_tokens(text: str) -> list[str]:
         text = _UNSPACED_LETTER.sub(r" \1 ", text)
     # The tokeniser never looks across a space, so plain words and their closing marks can skip it.
     split = _tokeniser_13a()
-    pieces = _CLOSING_MARK.sub(r" \g<0>", text.rstrip().replace("-\n", "")).split()
+    pieces = " ".join(_CLOSING_MARK.split(text.rstrip().replace("-\n", ""))).split()
     return " ".join([piece if piece.isalnum() or len(piece) == 1 else split(piece) for piece in pieces]).split()
 
 

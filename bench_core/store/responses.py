@@ -91,14 +91,15 @@ def dearest_calls(store: Store, run_id: str) -> dict[str, float]:
 
 
 def load_answers(store: Store, ids: Iterable[int]) -> dict[int, Answer]:
+    query = """SELECT p.id, model_name, task_id, repeat, body, call_key, label, external_scores
+        FROM json_each(?) wanted CROSS JOIN responses p ON p.id = wanted.value"""
     answers = {}
     with store.read() as connection:
-        for batch in batches(ids):
-            for row in connection.execute(select(ResponseRow).where(col(ResponseRow.id).in_(batch))):
-                response, external = Response.model_validate_json(row.body), json.loads(row.external_scores or "{}")
-                answers[row.id] = Answer(
-                    row.model_name, row.task_id, row.repeat, response, row.call_key, row.label, external, row.id
-                )
+        for id_, model, task, repeat, body, key, label, scores in connection.exec_driver_sql(
+            query, (json.dumps(list(ids)),)
+        ):
+            label, external = None if label is None else bool(label), json.loads(scores) if scores else {}
+            answers[id_] = Answer(model, task, repeat, Response.model_validate_json(body), key, label, external, id_)
     return answers
 
 
