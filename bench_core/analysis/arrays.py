@@ -147,10 +147,17 @@ def cluster_totals(values: Floats, group: Codes, cluster: Codes) -> tuple[Codes,
     if not known.all():
         values, group, cluster = values[known], group[known], cluster[known]
     width = int(cluster.max(initial=0)) + 1
-    cell, keys = renumber(group * width + cluster, (int(group.max(initial=0)) + 1) * width)
-    if len(keys) == len(values):
+    cell, limit = group * width + cluster, (int(group.max(initial=0)) + 1) * width
+    if _all_differ(cell, limit):
         return group, values, np.ones(len(values))
+    cell, keys = renumber(cell, limit)
     return keys // width, totals(values, cell, len(keys)), totals(None, cell, len(keys))
+
+
+def _all_differ(keys: Codes, limit: int) -> bool:
+    """Sorting finds that out several times sooner than numbering them does."""
+    ordered = np.sort(keys.astype(np.min_scalar_type(-limit)))
+    return bool((ordered[1:] != ordered[:-1]).all())
 
 
 def optional(value: Any) -> float | None:

@@ -51,6 +51,11 @@ def with_threshold(frame: pd.DataFrame, threshold: float) -> pd.DataFrame:
     )
 
 
+def stands_at(frame: pd.DataFrame, threshold: float) -> bool:
+    """Whether every row was graded at this threshold, so that trying it changes nothing."""
+    return bool((frame["threshold"] == threshold).all())
+
+
 def threshold_curve(frame: pd.DataFrame, thresholds: Sequence[float] = THRESHOLDS) -> pd.DataFrame:
     """The overall leaderboard's pass rates at each threshold.
 
