@@ -8,7 +8,7 @@ from bench_core.ui.views.leaderboard import show_ranking, show_reliability, show
 from bench_core.ui.views.tradeoffs import show_frontier, show_stability
 
 pages.header("leaderboard")
-scope = choose_scope()
+scope = choose_scope(notes=False)
 board = scope.figure(leaderboard)
 show_verdict(board)
 views = {"ranking": "Ranking"}

@@ -184,4 +184,6 @@ def is_sequential(*frames: pd.DataFrame) -> bool:
 
 
 def stopping_notes(*frames: pd.DataFrame) -> list[str]:
-    return list(dict.fromkeys(note for frame in frames for note in frame["stopping"].dropna().unique()))
+    notes = list(dict.fromkeys(note for frame in frames for note in frame["stopping"].dropna().unique()))
+    together = "Several of these runs could stop early, so their intervals are sequential. Runs says what each saved."
+    return notes if len(notes) <= 3 else [together]

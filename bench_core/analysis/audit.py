@@ -15,6 +15,7 @@ from bench_core.analysis.arrays import (
     codes,
     group_codes,
     groups,
+    is_sequential,
     keep,
     means,
     numbers,
@@ -28,7 +29,7 @@ from bench_core.analysis.standing import graded
 FEWEST_LABELS = 10
 INPUTS = [
     *("run_id", "model_name", "cluster", "status", "score", "by_rule", "silent", "doubtful_task"),
-    *("grader_passed", "audit_passed"),
+    *("grader_passed", "audit_passed", "stopping"),
 ]
 _UNSEEN_DISAGREEMENTS = 3
 """Added to those that were seen. After a sample with none, up to three per sample of that size are still plausible."""
@@ -49,7 +50,7 @@ def audit_estimate(frame: pd.DataFrame, by: Sequence[str] = ("model_name",)) -> 
     group, keys = groups(rows, by)
     size = len(keys)
     verdict, label = graded(rows), numbers(rows, "audit_passed")
-    grader = rate_intervals(verdict, group, size, codes(rows["cluster"])[0])
+    grader = rate_intervals(verdict, group, size, codes(rows["cluster"])[0], is_sequential(rows))
     stratum, strata = group_codes(rows, list(dict.fromkeys([*by, "run_id", "model_name", "doubtful_task"])))
     found = corrected(label, predictions(rows), stratum, strata, group, size)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import numbers, renumber, totals
+from bench_core.analysis.arrays import is_sequential, numbers, renumber, totals
 from bench_core.analysis.audit import corrected, predictions
 from bench_core.analysis.audit_order import tasks_in_turn
 from bench_core.analysis.intervals import Z, sequence_z
@@ -51,11 +51,13 @@ def audited_difference(pairs: Pairs, seed: int = 0) -> Audited | None:
     flips = corrected(np.abs(label), np.abs(prediction), stratum, len(strata), whole, 1)["estimate"][0]
     # The luck of which tasks were set, as if those of a cluster always agreed; with a continuity correction.
     sizes = totals(None, *_clusters(pairs, one))
-    luck = Z * np.sqrt(max(flips - difference**2, 1 / labelled) * (sizes**2).sum()) / n + 1 / n
+    sequential = is_sequential(pairs.first, pairs.second)
+    z = sequence_z(n**2 / (sizes**2).sum()) if sequential else Z
+    luck = z * np.sqrt(max(flips - difference**2, 1 / labelled) * (sizes**2).sum()) / n + 1 / n
     reach = float(np.hypot(sequence_z(labelled) * np.sqrt(found["variance"][0]), luck))
     low, high = max(difference - reach, -1), min(difference + reach, 1)
     if labelled == n:  # Nothing is left to estimate, so the usual paired test applies.
-        exact = paired_differences(label, whole, 1, _clusters(pairs, one)[0])
+        exact = paired_differences(label, whole, 1, _clusters(pairs, one)[0], sequential)
         low, high = exact["ci_low"].item(), exact["ci_high"].item()
     verdict = "better" if low > 0 else "worse" if high < 0 else "inconclusive"
     spread = found["variance"][0] / max(1 / labelled - 1 / n, 1e-12)

@@ -5,8 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import Codes, Floats, codes, is_original, is_scored, ratio, renumber, totals
-from bench_core.analysis.intervals import rate_intervals, wilson
+from bench_core.analysis.arrays import (
+    Codes,
+    Floats,
+    codes,
+    is_original,
+    is_scored,
+    is_sequential,
+    ratio,
+    renumber,
+    totals,
+)
+from bench_core.analysis.intervals import as_if_watched, rate_intervals, wilson
 from bench_core.schema import NO_LABEL, SEVERAL_LABELS
 
 _APART = [NO_LABEL, SEVERAL_LABELS]
@@ -59,15 +69,15 @@ def classification(rows: pd.DataFrame) -> Classification | None:
     table = pd.DataFrame({"label": labels, "expected": support, "given": counts.sum(axis=0)[real]})
     cluster, right = codes(rows["cluster"])[0], (expected == given).astype(float)
     for name, rate, group in (("precision", precision, given), ("recall", recall, expected)):
-        spans = rate_intervals(right, group, len(every), cluster).iloc[real]
+        spans = rate_intervals(right, group, len(every), cluster, is_sequential(rows)).iloc[real]
         table = table.assign(**{name: rate, f"{name}_low": spans["ci_low"], f"{name}_high": spans["ci_high"]})
     no_label, several = counts[:, len(labels) :].sum(axis=0)
     matrix = pd.DataFrame(counts, index=labels, columns=every)
-    figures = float(f1.mean()), *_macro_interval(expected, given, cluster, f1)
+    figures = float(f1.mean()), *_macro_interval(expected, given, cluster, f1, is_sequential(rows))
     return Classification(len(rows), *figures, int(no_label), int(several), matrix, table.assign(f1=f1))
 
 
-def _macro_interval(expected: Codes, given: Codes, cluster: Codes, f1: Floats) -> tuple[float, float]:
+def _macro_interval(expected: Codes, given: Codes, cluster: Codes, f1: Floats, sequential: bool) -> tuple[float, float]:
     """Wilson's interval, on the sample size at which a plain rate would be as unsure as this macro-F1.
 
     That is the least of three: by the jackknife; by the classes' sizes, as one whose few rows all agree seems to have
@@ -91,5 +101,6 @@ def _macro_interval(expected: Codes, given: Codes, cluster: Codes, f1: Floats) -
     by_jackknife = ratio(mean * (1 - mean), len(shifts) * shifts.var())
     independent = rate_intervals(right, np.zeros_like(cluster), 1, cluster)["effective_n"].item()
     by_sizes = size**2 / (2 / np.maximum(mentions, 2)).sum() * independent / len(right)
-    low, high = wilson([mean, corrected], np.nanmin([by_jackknife or np.nan, by_sizes, independent]))
+    effective = np.nanmin([by_jackknife or np.nan, by_sizes, independent])
+    low, high = wilson([mean, corrected], as_if_watched(effective) if sequential else effective)
     return float(low.min()), float(high.max())

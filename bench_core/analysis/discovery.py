@@ -21,6 +21,7 @@ from bench_core.analysis.arrays import (
     first_rows,
     group_codes,
     is_original,
+    is_sequential,
     means,
     outcomes,
     renumber,
@@ -72,7 +73,8 @@ def weak_slices(frame: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for found in _search(tasks, standing, cluster, None):
         sums, sizes = (totals(part[found.tasks], cluster[found.tasks], 0) for part in (passes, attempts))
-        rate = cluster_rates(np.zeros(np.count_nonzero(sizes), dtype=np.intp), sums[sizes > 0], sizes[sizes > 0], 1)
+        sums, sizes = sums[sizes > 0], sizes[sizes > 0]
+        rate = cluster_rates(np.zeros(len(sizes), dtype=np.intp), sums, sizes, 1, is_sequential(tasks))
         rest = passes[~found.tasks].sum() / attempts[~found.tasks].sum()
         rows.append(found.row() | rate.to_dict("records")[0] | {"tasks": found.tasks.sum(), "rest_rate": rest})
     columns = ["slice", "conditions", "tasks", "n", "rate", "ci_low", "ci_high", "rest_rate", "q_value"]
@@ -89,19 +91,17 @@ def regressed_slices(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     before, after = pairs.verdicts()
     scored = ~np.isnan(before)
     before, after, cluster = before[scored], after[scored], pairs.cluster[scored]
-    changes = after - before
+    changes, sequential = after - before, is_sequential(first, second)
 
     def dropped(group: Codes, size: int) -> Floats:
         owner, nets, _ = cluster_totals(changes, group, cluster)
         net, moved, squares = (totals(part, owner, size) for part in (nets, np.abs(nets), nets**2))
-        return np.where(net < 0, sign_test(net, moved, squares) / 2, 1.0)
+        return np.where(net < 0, sign_test(net, moved, squares, sequential) / 2, 1.0)
 
-    rows = [
-        found.row()
-        | overall_change(before[found.tasks], after[found.tasks], cluster[found.tasks]).to_dict("records")[0]
-        | {"rest_difference": changes[~found.tasks].mean()}
-        for found in _search(second.iloc[pairs.second_row[scored]], changes, cluster, dropped)
-    ]
+    rows = []
+    for found in _search(second.iloc[pairs.second_row[scored]], changes, cluster, dropped):
+        change = overall_change(before[found.tasks], after[found.tasks], cluster[found.tasks], sequential)
+        rows.append(found.row() | change.to_dict("records")[0] | {"rest_difference": changes[~found.tasks].mean()})
     return pd.DataFrame(rows, columns=["slice", "conditions", *CHANGE_COLUMNS[:-2], "rest_difference", "q_value"])
 
 

@@ -158,11 +158,18 @@ def _count_at_most(found: Mask, unknown: Mask, most: int, what: str) -> Finding:
     return Finding(decide(met=n > 0 and count + unknown.sum() <= most, broken=count > most), evidence, n, count)
 
 
-def unscored_share(rows: pd.DataFrame, most: float) -> Finding:
-    count = int((~is_scored(rows)).sum())
+def unscored_share(rows: pd.DataFrame, most: float, is_part: bool = False) -> Finding:
+    """Exact for a whole run. Of a part, it is an estimate: one fault among the first ten tasks proves nothing."""
+    unscored = ~is_scored(rows)
+    count = int(unscored.sum())
     share = count / len(rows)
     evidence = f"{count:,} of {counted(len(rows), 'result')} unscored ({share:.1%})."
-    return Finding("pass" if share <= most else "fail", evidence, len(rows), share)
+    if not is_part:
+        return Finding("pass" if share <= most else "fail", evidence, len(rows), share)
+    whole = np.zeros(len(rows), dtype=np.intp)
+    low, high = rate_intervals(unscored * 1.0, whole, 1, codes(rows["cluster"])[0], True).iloc[0][["ci_low", "ci_high"]]
+    evidence += f" Its 95% interval is {low:.1%} to {high:.1%}."
+    return Finding(decide(met=high <= most, broken=low > most), evidence, len(rows), share, float(low), float(high))
 
 
 def cost(rows: pd.DataFrame, most: float, *, per_task: bool) -> Finding:

@@ -21,6 +21,7 @@ from bench_core.schema import shown_name
 
 MOST_GROUPS = 200
 _TASK_FIELDS = ("capability", "category", "subcategory", "dataset", "task_id", "input_length")
+_RESUME = "The run stopped early: resume it to finish."
 
 
 @dataclass(frozen=True)
@@ -98,11 +99,12 @@ def check_model(
     named: pd.DataFrame | None = None,
     *,
     is_sample: bool = False,
+    is_part: bool = False,
 ) -> list[Check]:
     """Check one model's rows. `baseline` holds one model's rows too, or says why there are none to compare with.
 
     `named` is the checks frame of both, for the rules that name a check. A sample need not have all the
-    baseline's tasks.
+    baseline's tasks. With `is_part`, the run stopped before this model had met all of its own.
     """
     name, scripted = str(results["model_name"].iloc[0]), bool(results["scripted"].any())
     found = []
@@ -128,12 +130,24 @@ def check_model(
                         absent = _within(missing, conditions, [each for each, _ in scopes] if rule.each else [])
                         finding = _against(earlier, originals(rows), conditions, kind, limit, rules.min_tasks, absent)
                     else:
-                        finding = _measure(rows, rule, kind, metric, limit)
+                        finding = _measure(rows, rule, kind, metric, limit, is_part)
+                    if is_part and not _holds_for_the_rest(finding, rule, kind):
+                        finding = replace(finding, verdict="inconclusive", evidence=f"{finding.evidence} {_RESUME}")
                     if finding.provisional and rules.require_settled:
                         finding = replace(finding, verdict="inconclusive")
                     title = _title(rule, kind, metric, limit) + where
                     found.append(Check(name, scripted, kind, title, **asdict(finding)))
     return found
+
+
+def _holds_for_the_rest(finding: Finding, rule: Rule, kind: str) -> bool:
+    """Whether the tasks that were not run could not turn it, or an interval allows for them.
+
+    A count or a total can only grow, a mean cost may move either way, and `each` may have values still to come.
+    """
+    if finding.verdict == "pass":
+        return finding.low is not None and rule.each is None
+    return finding.verdict == "inconclusive" or kind != "max_cost_per_task"
 
 
 def _seen_by(rows: pd.DataFrame | str, named: pd.DataFrame | None, check: str | None, whose: str) -> pd.DataFrame | str:
@@ -167,7 +181,7 @@ def _title(rule: Rule, kind: str, metric: str, limit: float) -> str:
     }[kind]
 
 
-def _measure(with_variants: pd.DataFrame, rule: Rule, kind: str, metric: str, limit: float) -> Finding:
+def _measure(with_variants: pd.DataFrame, rule: Rule, kind: str, metric: str, limit: float, is_part: bool) -> Finding:
     """Robustness variants stay out of the figures, as on the leaderboard, but they were paid for."""
     rows = originals(with_variants)
     match kind:
@@ -180,7 +194,7 @@ def _measure(with_variants: pd.DataFrame, rule: Rule, kind: str, metric: str, li
         case "max_hallucinations":
             return checks.hallucinations(rows, int(limit))
         case "max_unscored_share":
-            return checks.unscored_share(rows, limit)
+            return checks.unscored_share(rows, limit, is_part)
         case "max_latency_ms":
             return checks.latency(rows, limit, rule.latency_percentile)
         case _:

@@ -80,10 +80,13 @@ def draw_games(rows: pd.DataFrame, baseline: str | None, per_task: int | None) -
     return games.iloc[order].drop(columns="ticket").reset_index(drop=True)
 
 
-def summarise(games: pd.DataFrame, scripted: set[str], is_scripted_judge: bool = False) -> Pairwise:
+def summarise(
+    games: pd.DataFrame, scripted: set[str], is_scripted_judge: bool = False, stopping: str | None = None
+) -> Pairwise:
     """`games` also has the first's score from the judge, shown `forward` and `backward`, and from a person's `pick`.
 
     Where nobody picked, labels that pass one answer and fail the other serve to check the judge, and for no more.
+    `stopping` is the note of a run that could stop early.
     """
     forward, backward, pick = (numbers(games, name) for name in ("forward", "backward", "pick"))
     judged = ~np.isnan(forward + backward)
@@ -97,7 +100,7 @@ def summarise(games: pd.DataFrame, scripted: set[str], is_scripted_judge: bool =
     longer_wins = np.concatenate([np.where(longer, (own - 0.5) * longer + 0.5, np.nan) for own in (forward, backward)])
     quality = judge_quality(score, preferred, codes(games["cluster"])[0])
 
-    systems = win_rates(games.assign(score=score if judged.any() else pick))
+    systems = win_rates(games.assign(score=score if judged.any() else pick), bool(stopping))
     systems["scripted"] = systems["model_name"].isin(scripted)
     systems[_CORRECTED] = _corrected(games[judged], score[judged], pick[judged], systems)
     sentence, provisional = _verdict(systems, quality, bool(judged.any()))
@@ -115,7 +118,7 @@ def summarise(games: pd.DataFrame, scripted: set[str], is_scripted_judge: bool =
         picks=int((~np.isnan(pick)).sum()),
         judge=quality,
         provisional=provisional,
-        sentence=sentence + " The judge is scripted." * is_scripted_judge,
+        sentence=sentence + " The judge is scripted." * is_scripted_judge + f" {stopping}" * bool(stopping),
     )
 
 

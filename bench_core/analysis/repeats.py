@@ -5,7 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import codes, first_rows, group_codes, groups, is_original, keep, outcomes, totals
+from bench_core.analysis.arrays import (
+    codes,
+    first_rows,
+    group_codes,
+    groups,
+    is_original,
+    is_sequential,
+    keep,
+    outcomes,
+    totals,
+)
 from bench_core.analysis.intervals import rate_intervals
 
 
@@ -25,13 +35,13 @@ def pass_at_k(frame: pd.DataFrame, by: Sequence[str] = ("model_name",)) -> pd.Da
     cluster, _ = codes(tasks["cluster"])
     attempts, passes = totals(None, task, size), totals(verdicts[used], task, size)
 
-    tables = []
+    tables, sequential = [], is_sequential(frame)
     all_pass, all_fail = np.ones(size), np.ones(size)
     for drawn in range(int(attempts.max(initial=1))):
         left = np.where(attempts > drawn, attempts - drawn, np.nan)
         all_pass *= np.maximum(passes - drawn, 0) / left
         all_fail *= np.maximum(attempts - passes - drawn, 0) / left
-        at, hat = (rate_intervals(chance, group, len(keys), cluster) for chance in (1 - all_fail, all_pass))
+        at, hat = (rate_intervals(chance, group, len(keys), cluster, sequential) for chance in (1 - all_fail, all_pass))
         table = keys.assign(k=drawn + 1, n=at["n"])
         table[["pass_at_k", "at_low", "at_high"]] = at[["rate", "ci_low", "ci_high"]]
         table[["pass_hat_k", "hat_low", "hat_high"]] = hat[["rate", "ci_low", "ci_high"]]

@@ -3,7 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import codes, first_rows, group_codes, groups, is_original, means, outcomes
+from bench_core.analysis.arrays import (
+    codes,
+    first_rows,
+    group_codes,
+    groups,
+    is_original,
+    is_sequential,
+    means,
+    outcomes,
+)
 from bench_core.analysis.pairing import CHANGE_COLUMNS, paired_change
 
 
@@ -31,6 +40,6 @@ def robustness(frame: pd.DataFrame) -> pd.DataFrame:
 
     group, keys = groups(variants, ["model_name", "variant", "scripted"])
     after = means(verdicts[~original], attempt, attempts)
-    tests = paired_change(base_rate[partner], after, group, len(keys), base_cluster[partner])
+    tests = paired_change(base_rate[partner], after, group, len(keys), base_cluster[partner], is_sequential(frame))
     table = keys.join(tests[CHANGE_COLUMNS]).sort_values(["model_name", "variant"], ignore_index=True)
     return table.rename(columns={"first_rate": "original_rate", "second_rate": "variant_rate"})

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bench_core.analysis.arrays import Codes, Floats, cluster_totals, codes, means, numbers, ratio, totals
-from bench_core.analysis.intervals import ALPHA, wilson
+from bench_core.analysis.intervals import ALPHA, as_if_watched, wilson
 from bench_core.analysis.paired import holm
 
 _PRIOR_VARIANCE = 10
@@ -24,7 +24,7 @@ def both_sides(scores: Floats) -> Floats:
     return np.concatenate([scores, 1 - scores])
 
 
-def win_rates(games: pd.DataFrame) -> pd.DataFrame:
+def win_rates(games: pd.DataFrame, sequential: bool = False) -> pd.DataFrame:
     """One row per system, strongest first.
 
     `model_name`, `n` games, `win_rate` with `standard_error`, `ci_low` and `ci_high`; `length_controlled_win_rate`;
@@ -41,7 +41,8 @@ def win_rates(games: pd.DataFrame) -> pd.DataFrame:
     )
     # One imagined cluster won and one lost: a few ties cannot prove that there is no spread.
     typical = ratio(n, clusters)
-    low, high = wilson(rate, n * (n * rate * (1 - rate) + typical / 2) / (scatter + typical**2 / 2))
+    effective = n * (n * rate * (1 - rate) + typical / 2) / (scatter + typical**2 / 2)
+    low, high = wilson(rate, as_if_watched(effective) if sequential else effective)
     table = pd.DataFrame({"model_name": names, "n": n.astype(int), "win_rate": rate})
     table = table.assign(standard_error=ratio(np.sqrt(scatter), n), ci_low=low, ci_high=high)
     if games.empty:
@@ -52,7 +53,7 @@ def win_rates(games: pd.DataFrame) -> pd.DataFrame:
     return table.assign(
         length_controlled_win_rate=means(both_sides(_chance(who @ fair)), system, len(names)),
         strength=strength,
-        rank=_ranks(who, scores, strength, cluster),
+        rank=_ranks(who, scores, strength, cluster, (clusters / as_if_watched(clusters)).max() if sequential else 1),
     ).sort_values(["strength", "model_name"], ascending=[False, True], ignore_index=True)
 
 
@@ -79,7 +80,7 @@ def _length_terms(games: pd.DataFrame) -> Floats:
     )
 
 
-def _ranks(who: Floats, scores: Floats, strength: Floats, cluster: Codes) -> Codes:
+def _ranks(who: Floats, scores: Floats, strength: Floats, cluster: Codes, inflation: float) -> Codes:
     """Wald tests with Holm's correction, on the larger of the model's variance and the cluster-robust one."""
     from scipy.special import ndtr
 
@@ -92,6 +93,6 @@ def _ranks(who: Floats, scores: Floats, strength: Floats, cluster: Codes) -> Cod
         axis=0,
     )
     gap = strength[one] - strength[other]
-    decided = holm(2 * ndtr(-np.abs(gap) / np.sqrt(variance))) < ALPHA
+    decided = holm(2 * ndtr(-np.abs(gap) / np.sqrt(variance * inflation))) < ALPHA
     beaten_by = np.bincount(np.where(gap > 0, other, one)[decided], minlength=size)
     return np.asarray(1 + np.where(strength[:, None] >= strength, beaten_by[:, None], 0).max(axis=0))

@@ -15,7 +15,7 @@ from bench_core.cli.terminal import INCOMPLETE, print_table, say, tell
 from bench_core.schema import CAPABILITY_LABELS, UNGRADED, shown_name
 from bench_core.store.database import Store
 from bench_core.store.frames import checks_frame, frame
-from bench_core.store.runs import run_folder
+from bench_core.store.runs import run_folder, stopping_note
 from bench_core.store.tables import Run
 
 _FIGURES = ["Passed", "Pass rate", "95% interval", "Unsure", "Unscored"]
@@ -45,8 +45,8 @@ def finish(store: Store, run: Run, as_json: bool) -> None:
             say(copies_note(rows["task_id"][rows["is_copy"]].nunique()))
         if reused:
             say(f"{reuse_note(reused, len(rows))} To ask the models again, add --no-reuse.")
-        if "stopping" in run.provenance:
-            say(run.provenance["stopping"]["note"])
+        if note := stopping_note(run):
+            say(note)
         if run.kind == "import" and run.config["notes"]:
             say(run.config["notes"])
         spent = f" It spent ${run.spent:.4f}." if run.spent else ""

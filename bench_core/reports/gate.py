@@ -1,6 +1,5 @@
 """Gate a stored run."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -13,11 +12,9 @@ from bench_core.errors import InputError, suggest
 from bench_core.reports.exports import result_rows
 from bench_core.store.database import Store
 from bench_core.store.frames import checks_frame, frame, system_frame
-from bench_core.store.runs import get_run, stopped_early, update_run
+from bench_core.store.runs import get_run, stopping_note, update_run
 from bench_core.store.tables import Run
 from bench_core.text import excerpt
-
-_SAFE_ON_A_PART = ("finished", "min_tasks", "max_unscored_share", "max_cost_per_task")
 
 
 def gate_run(
@@ -69,9 +66,8 @@ def _gate(store: Store, run_id: str, rules: Rules, baseline: str | None, model: 
         if rows.empty:
             checks.append(Check(name, False, "finished", "The model has results", "inconclusive", "It has none."))
         else:
-            checks += check_model(rows, rules, earlier[name], named, is_sample=_is_sample(run, rows))
-    if stopped_early(run):
-        checks = list(map(_of_a_part, checks))
+            is_part = len(rows) * len(_model_names(run)) < run.provenance.get("stopping", {}).get("planned", 0)
+            checks += check_model(rows, rules, earlier[name], named, is_sample=_is_sample(run, rows), is_part=is_part)
     reused = int(results["reused"][results["model_name"].isin(names)].sum())
     verdict = worst(check.verdict for check in checks)
     stated = rules.model_dump(mode="json", exclude_defaults=True)
@@ -106,15 +102,6 @@ def set_baseline(store: Store, run_id: str, marked: bool) -> None:
         update_run(store, run_id, baseline=marked)
 
 
-def _of_a_part(check: Check) -> Check:
-    """A count or a total has no interval, and may yet pass its limit on the tasks that were not run."""
-    if check.verdict != "pass" or check.low is not None or check.kind in _SAFE_ON_A_PART:
-        return check
-    return replace(
-        check, verdict="inconclusive", evidence=f"{check.evidence} The run stopped early: resume it to finish."
-    )
-
-
 def _model_names(run: Run) -> list[str]:
     return [model["name"] for model in run.provenance["models"]]
 
@@ -137,7 +124,7 @@ def _finished(run: Run, rules: Rules) -> Check:
     """A run that ended with faults counts as finished only under rules that say how many faults they accept."""
     accepts_faults = any(rule.max_unscored_share is not None and not rule.is_scoped for rule in rules.every_rule)
     evidence = f"It is {run.status}, with {run.done:,} of {run.total:,} results. {run.message or ''}".strip()
-    evidence += f" {run.provenance['stopping']['note']}" if "stopping" in run.provenance else ""
+    evidence = f"{evidence} {stopping_note(run) or ''}".strip()
     verdict: Verdict = "pass" if _reached_its_end(run) else "inconclusive"
     if verdict == "pass" and run.status == "incomplete" and not accepts_faults:
         verdict, evidence = "inconclusive", f"{evidence} Resume it, or set max_unscored_share."

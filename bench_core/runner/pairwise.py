@@ -24,7 +24,7 @@ from bench_core.store.frames import frame
 from bench_core.store.labels import reviewer_name
 from bench_core.store.results import Record, load_records
 from bench_core.store.reviews import add_reviews, list_reviews
-from bench_core.store.runs import get_run, scripted_models, update_run
+from bench_core.store.runs import get_run, scripted_models, stopping_note, update_run
 from bench_core.store.tables import Review, ReviewSource, Run
 from bench_core.tasks.files import cells
 from bench_core.tasks.files.problems import Problems
@@ -90,7 +90,8 @@ def pairwise_of(store: Store, run_id: str) -> Pairwise:
     with store.snapshot() as still:
         run = get_run(still, run_id)
         set_up = set_up_of(run)
-        return summarise(games_of(still, run, set_up), set(scripted_models(run)), bool(set_up.get("scripted")))
+        games = games_of(still, run, set_up)
+        return summarise(games, set(scripted_models(run)), bool(set_up.get("scripted")), stopping_note(run))
 
 
 def judge_pairs(store: Store, run_id: str, settings: PairwiseConfig, changes: dict[str, Any]) -> str | None:

@@ -23,6 +23,7 @@ from bench_core.schema import DEFAULT_CHECK, FIELD, UNSURE, Task, digest
 from bench_core.schema.standing import says_nothing
 from bench_core.schema.task import variant_in
 from bench_core.store.database import Store
+from bench_core.store.runs import stopping_note
 from bench_core.store.tables import Run
 
 MAX_SLICE_FIELDS = 100
@@ -110,7 +111,7 @@ def _build_results(connection: Connection, run: Run) -> list[pd.DataFrame]:
         for chunk in rows.partitions(_ROWS_AT_A_TIME)
     ]
     doubted = {task_id for part in parts for task_id in part["task_id"][part["unsure"]].unique()}
-    note = run.provenance.get("stopping", {}).get("note")
+    note = stopping_note(run)
     marked = (part.assign(doubtful_task=part["task_id"].isin(doubted), stopping=note) for part in parts)
     return [_typed(part, DTYPES) for part in marked]
 

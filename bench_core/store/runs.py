@@ -84,6 +84,12 @@ def scripted_models(run: Run) -> list[str]:
     return [model["name"] for model in run.provenance["models"] if model["scripted"]]
 
 
+def stopping_note(run: Run) -> str | None:
+    """What a run that could stop on its result says of that."""
+    note: str | None = run.provenance.get("stopping", {}).get("note")
+    return note
+
+
 def stopped_early(run: Run) -> bool:
     return bool(run.done < run.provenance.get("stopping", {}).get("planned", 0))
 

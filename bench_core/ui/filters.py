@@ -5,6 +5,7 @@ from typing import NoReturn
 
 import streamlit as st
 
+from bench_core.analysis.arrays import stopping_notes
 from bench_core.errors import InputError
 from bench_core.schema import CAPABILITY_LABELS
 from bench_core.store.runs import archived_runs, list_runs
@@ -57,8 +58,11 @@ def chosen_runs(runs: Sequence[Run]) -> list[Run]:
     return [by_id[name] for name in named] or latest_runs(runs)
 
 
-def choose_scope(*, model: bool = False, check: bool = True) -> Scope:
-    """The chosen runs, narrowed to the chosen capability, and to the chosen check and model if the page offers them."""
+def choose_scope(*, model: bool = False, check: bool = True, notes: bool = True) -> Scope:
+    """The chosen runs, narrowed to the chosen capability, and to the chosen check and model if the page offers them.
+
+    Without `notes`, the page says for itself that a run stopped early.
+    """
     runs = runs_with_results()
     chosen = chosen_runs(runs)
     ids = [run.run_id for run in chosen]
@@ -76,6 +80,8 @@ def choose_scope(*, model: bool = False, check: bool = True) -> Scope:
     for run in chosen:
         if run.done < run.total:
             st.warning(md(f"Run '{run.run_id}' is {run.status}: {run.done:,} of its {run.total:,} results are in."))
+    for note in scope.figure(stopping_notes) if notes else ():
+        st.caption(f":material/info: {md(note)}")
     return scope
 
 

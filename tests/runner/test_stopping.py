@@ -1,14 +1,27 @@
 import time
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import bench_core
+from bench_core.analysis.audit import audit_estimate
+from bench_core.analysis.audited import audited_difference
+from bench_core.analysis.classes import classification
+from bench_core.analysis.discovery import regressed_slices, weak_slices
 from bench_core.analysis.intervals import rate_intervals
 from bench_core.analysis.paired import paired_differences
+from bench_core.analysis.pairing import pair
+from bench_core.analysis.repeats import pass_at_k
 from bench_core.analysis.stopping import next_look
+from bench_core.analysis.win_rates import win_rates
+from bench_core.config.run import RunConfig
+from bench_core.runner.stopping import in_random_order
+from bench_core.tasks import load_dataset
+from tests.frames import results
 from tests.provider import add
-from tests.support import results_of, sums, write_config
+from tests.support import results_of, sums, write_config, write_jsonl
 
 
 def right_unless(every):
@@ -73,6 +86,88 @@ def test_a_gate_stops_its_run(capbench, every, code):
     rules = write_config("rules.yaml", min_pass_rate=0.75)
     run = bench_core.run(dataset=sums(400), models={"m": right_unless(every)}, stop_when="decided", stop_gate=rules)
     assert run.status == "complete" and run.done < 150 and capbench("gate", "latest", "--rules", rules).code == code
+
+
+def first_in_order(dataset, count):
+    tasks = load_dataset(dataset, workspace=Path("runs")).tasks
+    order = in_random_order([("", task) for task in tasks], RunConfig().seed)
+    return [task for task in tasks if [task.task_id] in order[:count]]
+
+
+def gated(capbench, tasks, system, **limits):
+    rules = write_config("rules.yaml", **limits)
+    run = bench_core.run(dataset=tasks, models={"m": system}, stop_when="decided", stop_gate=rules, max_attempts=1)
+    return run.done, capbench("gate", "latest", "--rules", rules).code
+
+
+@pytest.mark.parametrize(("faults", "code"), [(1, 0), (9, 1)])
+def test_a_share_of_faults_is_decided_by_its_interval(capbench, faults, code):
+    dataset = sums(400)
+    broken = [task.input_text for task in first_in_order(dataset, 10)[:faults]]
+
+    def system(question):
+        return {"text": "", "finish_reason": "length"} if question in broken else right_unless(1000)(question)
+
+    done, exit_code = gated(capbench, dataset, system, min_pass_rate=0.5, max_unscored_share=0.05)
+    assert exit_code == code and done < 400
+
+
+def test_a_rule_for_each_value_waits_for_values_that_have_not_come_up(capbench):
+    rows = [{"task_id": str(n), "input_text": f"What is {n} + 1000?", "expected_output": n + 1000} for n in range(200)]
+    early = {task.task_id for task in first_in_order(write_jsonl("t.jsonl", rows), 180)}
+    rows = [row if row["task_id"] in early else row | {"category": "rare", "expected_output": 1} for row in rows]
+    rule = {"each": "category", "min_pass_rate": 0.5}
+    assert gated(capbench, write_jsonl("t.jsonl", rows), right_unless(1000), rules=[rule])[1] == 1
+
+
+def test_a_mean_cost_is_decided_on_all_tasks_and_for_each_system_by_itself(provider, capbench):
+    server = provider(lambda request: add(request) if request.body["model"] == "a" else "0")
+    models = [server.model(name, price={"input": 1, "output": 1}) for name in "ab"]
+    rules = write_config("rules.yaml", min_pass_rate=0.5, max_cost_per_task=1)
+    run = bench_core.run(dataset=sums(80), models=models, stop_when="decided", stop_gate=rules)
+    assert 80 < run.done < 120
+    assert [capbench("gate", "latest", "--rules", rules, "--model", name).code for name in "ab"] == [0, 1]
+
+
+def _width(table, low="ci_low", high="ci_high"):
+    return table[high].iloc[0] - table[low].iloc[0]
+
+
+@pytest.mark.parametrize(
+    "width",
+    [
+        lambda good, poor: _width(weak_slices(poor)),
+        lambda good, poor: _width(regressed_slices(good, poor)),
+        lambda good, poor: _width(pass_at_k(poor), "at_low", "at_high"),
+        lambda good, poor: _width(audit_estimate(poor)),
+        lambda good, poor: (found := audited_difference(pair(good, poor))).ci_high - found.ci_low,
+        lambda good, poor: (found := classification(poor)).ci_high - found.ci_low,
+        lambda good, poor: _width(classification(poor).classes[1:], "recall_low", "recall_high"),
+    ],
+    ids=["weak slice", "regressed slice", "pass@k", "audit", "audited gap", "macro-F1", "recall"],
+)
+def test_every_interval_of_a_stopped_run_is_sequential(width):
+    place = np.arange(200)
+    category, wrong = np.where(place < 60, "hard", "easy"), (place < 45) | (place % 20 == 0)
+    labels = np.where(place % 2, "a", "b")
+
+    def both(stopping):
+        return [
+            results(passed, model_name=name, category=category, audit_passed=passed, stopping=stopping).assign(
+                expected_label=labels, answer=np.where(passed, labels, "a")
+            )
+            for name, passed in (("good", place % 25 > 0), ("poor", ~wrong))
+        ]
+
+    assert 1.2 < width(*both("It stopped.")) / width(*both(None)) < 1.8
+
+
+def test_a_preference_in_a_stopped_run_needs_more_to_be_clear():
+    games = pd.DataFrame({"first": "a", "second": "b", "cluster": range(100), "score": [1] * 62 + [0] * 38})
+    games = games.assign(first_length=5, second_length=5)
+    usual, watched = win_rates(games), win_rates(games, sequential=True)
+    assert (list(usual["rank"]), list(watched["rank"])) == ([1, 2], [1, 1])
+    assert usual["ci_low"][0] > 0.5 > watched["ci_low"][0]
 
 
 def test_one_system_has_nothing_to_decide():

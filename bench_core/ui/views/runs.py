@@ -26,6 +26,7 @@ from bench_core.store.runs import (
     list_runs,
     model_labels,
     stopped_early,
+    stopping_note,
 )
 from bench_core.store.tables import Run
 from bench_core.ui import access, actions, charts, pages, url
@@ -132,8 +133,8 @@ def _show_progress(run_id: str, was_active: bool) -> None:
         if run.message:
             st.warning(md(f"Latest trouble. {run.message}"))
         st.caption("The run has its own process. You can close this tab.")
-    elif run.status == "complete" and "stopping" in run.provenance:
-        st.info(md(run.provenance["stopping"]["note"]))
+    elif run.status == "complete" and (note := stopping_note(run)):
+        st.info(md(note))
     elif run.message:
         cause = run.status == "incomplete" and latest_fault(store(), run_id)
         (st.error if run.status == "failed" else st.warning)(
