@@ -15,6 +15,7 @@ from bench_core.schema import CAPABILITY_LABELS, system_name
 MAX_CONCURRENCY = 1024
 MAX_REPEATS = 100
 MAX_PROMPTS = 100
+STOP_SETTINGS = ("stop_when", "stop_margin", "stop_gate", "stop_baseline")
 # A run id names a folder, and is followed by `:MODEL` on the command line.
 _RUN_ID = re.compile(r"\w(?:[\w .+@=-]{0,98}\w)?")
 

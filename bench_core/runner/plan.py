@@ -21,6 +21,8 @@ from bench_core.runner.helpers import Helpers
 from bench_core.runner.model_warnings import model_warnings
 from bench_core.runner.wording import choose_wording
 from bench_core.schema import Task
+from bench_core.store.database import Store
+from bench_core.store.runs import system_models
 from bench_core.targets.caller import Caller, Timed
 from bench_core.targets.factory import build_target, is_language_model
 from bench_core.targets.prices import price_of
@@ -66,7 +68,7 @@ def repeats_of(task: Task, config: RunConfig) -> int:
 def plan_run(config: RunConfig, workspace: Path, cluster: Cluster | None = None) -> Plan:
     if not config.models:
         raise InputError("the config names no models. Add at least one under 'models:'.")
-    _check_stopping(config)
+    _check_stopping(config, workspace)
     datasets = load_datasets(config, workspace)
     tasks = _choose_tasks(config, datasets)
     asked = [task for _, task in tasks]
@@ -80,12 +82,17 @@ def plan_run(config: RunConfig, workspace: Path, cluster: Cluster | None = None)
     )
 
 
-def _check_stopping(config: RunConfig) -> None:
+def _check_stopping(config: RunConfig, workspace: Path) -> None:
     if not config.stop_when and (config.stop_margin or config.stop_gate or config.stop_baseline):
         raise InputError("stop_margin, stop_gate and stop_baseline need 'stop_when: decided'.")
-    if config.stop_gate:
-        load_rules(config.stop_gate)
-    elif config.stop_when and len(config.systems) < 2:
+    rules = load_rules(config.stop_gate) if config.stop_gate else None
+    if rules and config.stop_margin:
+        raise InputError("a run stops for a gate or for a margin. Remove stop_gate or stop_margin.")
+    if config.stop_baseline:
+        if not (rules and rules.compares_with_baseline):
+            raise InputError("stop_baseline needs a stop_gate whose rules compare with it, as 'max_regression' does.")
+        system_models(Store(workspace), config.stop_baseline)
+    if config.stop_when and not rules and len(config.systems) < 2:
         raise InputError("with one system there is nothing to decide. Add a model or a prompt, or rules as stop_gate.")
 
 

@@ -81,6 +81,7 @@ class Preflight:
     comparisons: dict[str, int] = field(default_factory=dict)
     """How many tasks `default` compares in each of the `schema.METHODS`."""
     judge_calls: int = 0
+    may_stop_early: bool = False
 
     @property
     def ready(self) -> bool:
@@ -111,6 +112,7 @@ class Preflight:
             f"{counted(self.tasks, 'task')}: it will make {counted(self.calls, 'call')}{reuse}.",
             *([f"The judge will get about {self.judge_calls:,} more."] if self.judge_calls else []),
             cost + time,
+            *(["That is the most: it stops as soon as its question is answered."] if self.may_stop_early else []),
             power,
             *([f"Answers are compared {', '.join(ways)}."] if ways else []),
         ]
@@ -138,13 +140,16 @@ def preflight(store: Store, config: RunConfig) -> Preflight:
         reused=plan.calls - sum(system.attempts for system in systems),
         cost=None if None in costs and not any(costs) else sum(filter(None, costs)),
         seconds=None if None in times else sum(filter(None, times)) / max(1, min(config.concurrency, calls)),
-        detectable=smallest_detectable_difference(len({t.settings.cluster or t.task_id for t in tasks})),
+        detectable=smallest_detectable_difference(
+            len({t.settings.cluster or t.task_id for t in tasks}), sequential=bool(config.stop_when)
+        ),
         connections=connections,
         probes=probes,
         warnings=[*plan.warnings, *_warnings(plan, tasks, probes)],
         samples=_samples(plan),
         judge_calls=sum(each.calls for each in connections[len(systems) :]),
         comparisons=comparisons(plan.grader, tasks),
+        may_stop_early=bool(config.stop_when),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from bench_core import __version__
 from bench_core.config.models import ModelConfig
-from bench_core.config.run import RunConfig, System
+from bench_core.config.run import STOP_SETTINGS, RunConfig, System
 from bench_core.prompts.defaults import prompt_version
 from bench_core.runner.plan import Plan, Tasks
 from bench_core.runner.wording import wording_provenance
@@ -20,16 +20,7 @@ _PACKAGES = ("aiohttp", "evaluate", "jsonschema", "litellm", "pandas", "rapidfuz
 _OPERATIONAL = {"notes", "concurrency", "max_attempts", "max_cost", "reuse", "reuse_days", "dataset"}
 _OPERATIONAL_FOR_A_MODEL = {"api_key_env", "timeout_s", "requests_per_minute", "tokens_per_minute", "ca_bundle"}
 # A run of format 1 has none of these, and the same config must still find it.
-_ONLY_IF_SET = {
-    "checks",
-    "columns",
-    "prompts",
-    "dataset_options",
-    "stop_when",
-    "stop_margin",
-    "stop_gate",
-    "stop_baseline",
-}
+_ONLY_IF_SET = {"checks", "columns", "prompts", "dataset_options", *STOP_SETTINGS}
 _NEWER_FOR_A_MODEL = ("api", "stream", "context_length", "ca_bundle", "poll", "cache_write")
 _MAY_STOP = "This run may stop early. Its intervals are sequential ones, which allow for that."
 

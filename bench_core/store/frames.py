@@ -17,7 +17,7 @@ from bench_core.store.database import Store
 from bench_core.store.frame_cache import cached_checks, cached_results
 from bench_core.store.results import RowKey
 from bench_core.store.reviews import SecondVerdicts, list_reviews, people_labels, second_verdicts
-from bench_core.store.runs import get_run
+from bench_core.store.runs import get_run, system_models
 from bench_core.store.tables import Run
 
 _TAG = re.compile(r"(?<!\w)#([^\W\d][\w-]{0,39})")
@@ -39,10 +39,7 @@ def frame(store: Store, run_ids: Sequence[str], check: str | None = None) -> pd.
 def system_frame(store: Store, system: str, check: str | None = None) -> pd.DataFrame:
     """The rows of `RUN:MODEL`, or of `RUN` if it has one model."""
     run_id, _, model = system.partition(":")
-    models = [each["name"] for each in get_run(store, run_id).provenance["models"]]
-    if model and model not in models:
-        raise InputError(f"run '{run_id}' has no model '{model}'. {suggest(model, models)}")
-    if not model and len(models) > 1:
+    if len(models := system_models(store, system)) > 1:
         raise InputError(f"run '{run_id}' has several models, so write {run_id}:MODEL. {suggest('', models)}")
     rows = frame(store, [run_id], check)
     return rows[rows["model_name"] == model] if model else rows

@@ -151,6 +151,15 @@ def get_run(store: Store, run_id: str) -> Run:
     return _with_true_status(store, _stored_run(store, run_id))
 
 
+def system_models(store: Store, system: str) -> list[str]:
+    """The one that `RUN:MODEL` names, or all of `RUN`'s."""
+    run_id, _, model = system.partition(":")
+    models = [each["name"] for each in get_run(store, run_id).provenance["models"]]
+    if model and model not in models:
+        raise InputError(f"run '{run_id}' has no model '{model}'. {suggest(model, models)}")
+    return [model] if model else models
+
+
 def resolved(store: Store, system: str) -> str:
     """`RUN` or `RUN:MODEL`, where `latest` is the newest run, unless a run has that name."""
     run_id, colon, model = system.partition(":")

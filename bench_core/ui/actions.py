@@ -12,7 +12,7 @@ from bench_core.config.datasets import WHOLE, DatasetOptions
 from bench_core.config.endpoints import typed_model
 from bench_core.config.load import validated
 from bench_core.config.pairwise import PairwiseConfig
-from bench_core.config.run import RunConfig
+from bench_core.config.run import STOP_SETTINGS, RunConfig
 from bench_core.errors import InputError
 from bench_core.runner import background, defaults, editing, naming, pairwise
 from bench_core.runner.hosted import capped, confine
@@ -30,7 +30,7 @@ from bench_core.store.tables import Review, ReviewSource, Run
 from bench_core.ui import access
 from bench_core.ui.data import store
 
-_NO_STOPPING = dict.fromkeys(["stop_when", "stop_margin", "stop_gate", "stop_baseline"])
+_NO_STOPPING = dict.fromkeys(STOP_SETTINGS)
 
 
 def check(config: RunConfig) -> Preflight:

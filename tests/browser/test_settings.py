@@ -16,12 +16,13 @@ def test_a_default_is_tested_saved_and_offered(page, dashboard, provider):
     page.get_by_role("button", name="Test the connection").first.click()
     expect(page.get_by_test_id("stMain")).to_contain_text("llama3.2: answered in")
     assert [request.body["model"] for request in server.requests] == ["llama3.2"]
+    page.get_by_label("Model", exact=True).first.fill("qwen3")  # With no Enter: the click has to take it.
     page.get_by_role("button", name="Save").first.click()
     expect(page.get_by_role("row", name="SUT_BACKEND")).to_contain_text("saved here")
-    assert read_preferences(Store()) == {"sut_backend": "ollama", "sut_model": "llama3.2"}
+    assert read_preferences(Store()) == {"sut_backend": "ollama", "sut_model": "qwen3"}
     visit(page, f"{app.url}/launch")
-    choose(page, "Models", "llama3.2 (the default)")
-    expect(page.get_by_test_id("stMain")).to_contain_text("llama3.2 (the default)")
+    choose(page, "Models", "qwen3 (the default)")
+    expect(page.get_by_test_id("stMain")).to_contain_text("qwen3 (the default)")
 
 
 def test_read_only_shows_results_and_nothing_loads_from_another_site(page, dashboard, capitals):

@@ -115,9 +115,10 @@ def test_a_share_of_faults_is_decided_by_its_interval(capbench, faults, code):
 def test_a_rule_for_each_value_waits_for_values_that_have_not_come_up(capbench):
     rows = [{"task_id": str(n), "input_text": f"What is {n} + 1000?", "expected_output": n + 1000} for n in range(200)]
     early = {task.task_id for task in first_in_order(write_jsonl("t.jsonl", rows), 180)}
-    rows = [row if row["task_id"] in early else row | {"category": "rare", "expected_output": 1} for row in rows]
+    rows = [row if row["task_id"] in early else row | {"category": "rare"} for row in rows]
+    answers = {row["input_text"]: row["expected_output"] * ("category" not in row) for row in rows}
     rule = {"each": "category", "min_pass_rate": 0.5}
-    assert gated(capbench, write_jsonl("t.jsonl", rows), right_unless(1000), rules=[rule])[1] == 1
+    assert gated(capbench, write_jsonl("t.jsonl", rows), lambda question: answers[question], rules=[rule])[1] == 1
 
 
 def test_a_mean_cost_is_decided_on_all_tasks_and_for_each_system_by_itself(provider, capbench):
@@ -170,9 +171,39 @@ def test_a_preference_in_a_stopped_run_needs_more_to_be_clear():
     assert usual["ci_low"][0] > 0.5 > watched["ci_low"][0]
 
 
-def test_one_system_has_nothing_to_decide():
-    with pytest.raises(bench_core.InputError, match="nothing to decide"):
-        bench_core.run(dataset=sums(3), models=[right_unless(2)], stop_when="decided")
+@pytest.mark.parametrize(
+    ("settings", "rules", "said"),
+    [
+        ({}, None, "nothing to decide"),
+        ({"stop_margin": 0.1}, {"min_pass_rate": 0.5}, "Remove stop_gate or stop_margin"),
+        ({"stop_baseline": "old"}, {"min_pass_rate": 0.5}, "rules compare with it"),
+        ({"stop_baseline": "odl"}, {"max_regression": 0.1}, "no run 'odl'"),
+        ({"stop_baseline": "old:n"}, {"max_regression": 0.1}, "no model 'n'"),
+    ],
+)
+def test_a_question_that_cannot_be_answered_is_refused_before_any_call(settings, rules, said):
+    bench_core.run(dataset=sums(3), models={"m": right_unless(2)}, run_id="old")
+    gate = {"stop_gate": write_config("rules.yaml", **rules)} if rules else {}
+    with pytest.raises(bench_core.InputError, match=said):
+        bench_core.run(dataset=sums(3), models=[right_unless(2)], stop_when="decided", **settings, **gate)
+    assert list(bench_core.list_runs()["run_id"]) == ["old"]
+
+
+def test_a_drop_from_a_baseline_stops_its_run(capbench):
+    bench_core.run(dataset=sums(300), models={"m": right_unless(50)}, run_id="old")
+    rules = write_config("rules.yaml", max_regression=0.05)
+    run = bench_core.run(
+        dataset=sums(300), models={"m": right_unless(2)}, stop_when="decided", stop_gate=rules, stop_baseline="old"
+    )
+    assert run.done < 100 and capbench("gate", run.run_id, "--rules", rules, "--baseline", "old").code == 1
+
+
+def test_the_estimate_is_of_the_most_calls_and_of_the_sequential_test(capbench):
+    settings = {"dataset": sums(400), "models": [{"name": name, "provider": "mock"} for name in "ab"]}
+    usual = capbench("run", write_config(**settings), "--dry-run", "--json").json()
+    config = write_config(**settings, stop_when="decided")
+    assert 1.2 < capbench("run", config, "--dry-run", "--json").json()["detectable"] / usual["detectable"] < 1.6
+    assert "That is the most" in capbench("run", config, "--dry-run").out
 
 
 @pytest.mark.parametrize("cluster_size", [1, 5])

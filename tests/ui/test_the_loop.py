@@ -199,3 +199,21 @@ def test_release_gates_one_model_and_shows_the_bundles_digest():
     assert set(app.dataframe[0].value["Model"]) == {"", "second-model"}
     next(button for button in app.button if button.label == "Make the evidence bundle").click().run()
     assert re.fullmatch("[0-9a-f]{64}", app.code[0].value)
+
+
+def test_the_form_sets_a_margin_and_switching_stopping_off_clears_it():
+    actions.save_model(MOCK | {"api_base": "", "api_key_env": ""})
+    app = opened("launch")
+    (switch,) = [each for each in app.toggle if each.label.startswith("Stop when")]
+    app = switch.set_value(True).run()
+    app = next(each for each in app.number_input if "level" in each.label).set_value(3).run()
+    assert (load_draft().settings["stop_when"], load_draft().settings["stop_margin"]) == ("decided", 0.03)
+    app.toggle(key=switch.key).set_value(False).run()
+    assert load_draft().settings["stop_when"] is load_draft().settings["stop_margin"] is None
+
+
+@pytest.mark.parametrize("page", ["leaderboard", "slices", "threshold", "disagreement", "review", "rows", "compare"])
+def test_each_page_says_once_that_its_run_stopped_early(page):
+    models = {"good": lambda question: int(question.split()[2]) + 1000, "poor": lambda question: 0}
+    bench_core.run(dataset=sums(60), models=models, stop_when="decided")
+    assert text_of(opened(page)).count("stopped early") == 1

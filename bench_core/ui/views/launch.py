@@ -11,7 +11,7 @@ from bench_core.checks.own import admit_as_read
 from bench_core.config.datasets import DatasetOptions
 from bench_core.config.hosting import is_hosted, spending_cap
 from bench_core.config.presets import Preset, list_presets
-from bench_core.config.run import MAX_CONCURRENCY, MAX_REPEATS, RunConfig
+from bench_core.config.run import MAX_CONCURRENCY, MAX_REPEATS, STOP_SETTINGS, RunConfig
 from bench_core.errors import InputError
 from bench_core.prompts.variables import column_variables
 from bench_core.runner.defaults import operators_models
@@ -199,16 +199,34 @@ def _limits(draft: Draft) -> dict[str, Any]:
             key=f"variants.{draft.edition}",
             placeholder="None",
         ),
-        "stop_when": "decided"
-        if grid.toggle(
-            "Stop when the best is known",
-            bool(draft.settings.get("stop_when")),
-            key=f"stop.{draft.edition}",
-            help="Tasks go out in a random order, and a system that is clearly beaten gets no more calls.",
-        )
-        else None,
         "reuse": grid.toggle("Reuse identical calls", **own("reuse", True)),
+        **_stopping(draft, grid),
     }
+
+
+def _stopping(draft: Draft, grid: Any) -> dict[str, Any]:
+    """A gate comes from a config or from the run that is repeated, and goes when stopping is switched off."""
+    gate, margin = draft.settings.get("stop_gate"), draft.settings.get("stop_margin")
+    if not grid.toggle(
+        "Stop when the gate is decided" if gate else "Stop when the best is known",
+        bool(draft.settings.get("stop_when")),
+        key=f"stop.{draft.edition}",
+        help="Tasks go out in a random order, and a system that is settled gets no more calls.",
+    ):
+        return dict.fromkeys(STOP_SETTINGS)
+    if gate:
+        return {"stop_when": "decided"}
+    points = grid.number_input(
+        "Or when they are level, within (points)",
+        0.1,
+        99.0,
+        margin and min(max(margin * 100, 0.1), 99.0),
+        step=1.0,
+        format="%g",
+        placeholder="Never",
+        key=f"margin.{draft.edition}",
+    )
+    return {"stop_when": "decided", "stop_margin": points and round(points / 100, 6)}
 
 
 def _buttons(draft: Draft, build: Callable[[], RunConfig]) -> None:
