@@ -18,7 +18,15 @@ _as_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
 def csv_row(values: Iterable[Any]) -> list[Any]:
-    return [value if type(value) in _AS_THEY_ARE else _csv_cell(_plain(value)) for value in values]
+    """Most cells are empty, a number or a plain word, and are let through without a call."""
+    return [
+        value
+        if (kind := type(value)) in _AS_THEY_ARE
+        or (kind is str and value[:1].isalnum())
+        or (kind is float and not math.isnan(value))
+        else _csv_cell(_plain(value))
+        for value in values
+    ]
 
 
 def _plain(value: Any) -> Any:
