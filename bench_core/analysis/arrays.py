@@ -183,6 +183,10 @@ def is_sequential(*frames: pd.DataFrame) -> bool:
     return any(frame["stopping"].notna().any() for frame in frames)
 
 
+def sequential_groups(frame: pd.DataFrame, group: Codes, size: int) -> Mask:
+    return counts(frame["stopping"].notna().to_numpy(), group, size) > 0
+
+
 def stopping_notes(*frames: pd.DataFrame) -> list[str]:
     notes = list(dict.fromkeys(note for frame in frames for note in frame["stopping"].dropna().unique()))
     together = "Several of these runs could stop early, so their intervals are sequential. Runs says what each saved."

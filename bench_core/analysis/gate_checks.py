@@ -167,7 +167,9 @@ def unscored_share(rows: pd.DataFrame, most: float, is_part: bool = False) -> Fi
     if not is_part:
         return Finding("pass" if share <= most else "fail", evidence, len(rows), share)
     whole = np.zeros(len(rows), dtype=np.intp)
-    low, high = rate_intervals(unscored * 1.0, whole, 1, codes(rows["cluster"])[0], True).iloc[0][["ci_low", "ci_high"]]
+    low, high = rate_intervals(unscored.astype(float), whole, 1, codes(rows["cluster"])[0], True).iloc[0][
+        ["ci_low", "ci_high"]
+    ]
     evidence += f" Its 95% interval is {low:.1%} to {high:.1%}."
     return Finding(decide(met=high <= most, broken=low > most), evidence, len(rows), share, float(low), float(high))
 

@@ -1,6 +1,6 @@
 """Hold a run's results against rules, and answer pass, fail or inconclusive."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
@@ -15,12 +15,11 @@ from bench_core.analysis.gate_checks import Finding, Verdict, undecided
 from bench_core.analysis.gate_regressions import absent_from, incomparable, regression, slice_regression
 from bench_core.analysis.slices import Condition, describe, field_name, slice_labels, slice_mask
 from bench_core.analysis.wording import counted, listed, points
-from bench_core.config.gates import BASELINE_LIMITS, Rule, Rules
+from bench_core.config.gates import BASELINE_LIMITS, TASK_FIELDS, Rule, Rules
 from bench_core.errors import InputError, suggest
 from bench_core.schema import shown_name
 
 MOST_GROUPS = 200
-_TASK_FIELDS = ("capability", "category", "subcategory", "dataset", "task_id", "input_length")
 _RESUME = "The run stopped early: resume it to finish."
 
 
@@ -99,20 +98,21 @@ def check_model(
     named: pd.DataFrame | None = None,
     *,
     is_sample: bool = False,
-    is_part: bool = False,
+    planned: Collection[str] = (),
 ) -> list[Check]:
     """Check one model's rows. `baseline` holds one model's rows too, or says why there are none to compare with.
 
     `named` is the checks frame of both, for the rules that name a check. A sample need not have all the
-    baseline's tasks. With `is_part`, the run stopped before this model had met all of its own.
+    baseline's tasks. Where the run stopped before this model had met all of its own, `planned` has their content keys.
     """
     name, scripted = str(results["model_name"].iloc[0]), bool(results["scripted"].any())
-    found = []
+    found, is_part = [], bool(planned)
     for check in dict.fromkeys(rule.check for rule in rules.every_rule):
         own, earlier = _seen_by(results, named, check, "The run"), _seen_by(baseline, named, check, "The baseline")
         missing = (
             results[:0] if is_sample or isinstance(own, str) or isinstance(earlier, str) else absent_from(own, earlier)
         )
+        missing = missing[~missing["content_key"].isin(planned)] if is_part else missing
         on = f", on the check {check}" if check else ""
         tasks = 0 if isinstance(own, str) else int(originals(own[is_scored(own)])["cluster"].nunique())
         enough = Finding("pass" if tasks >= rules.min_tasks else "inconclusive", f"{tasks:,} scored.", tasks, tasks)
@@ -234,7 +234,7 @@ def _within(absent: pd.DataFrame, scope: list[Condition], each: list[list[Condit
 def _scopes(results: pd.DataFrame, rule: Rule) -> Iterator[tuple[list[Condition], pd.DataFrame | str]]:
     """Each set of rows that the rule is about, or why there is none."""
     columns = {name.removeprefix(META): name for name in results if name.startswith(META)}
-    columns |= {name: name for name in _TASK_FIELDS}
+    columns |= {name: name for name in TASK_FIELDS}
     stated = [*([("capability", rule.capability)] if rule.capability else []), *rule.slice.items()]
     for name in [*rule.slice, *filter(None, [rule.each])]:
         if name not in columns:

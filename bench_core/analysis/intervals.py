@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import Codes, Floats, cluster_totals, ratio, totals
+from bench_core.analysis.arrays import Codes, Floats, Mask, cluster_totals, ratio, totals
 
 ALPHA = 0.05
 Z = 1.959963984540054
@@ -35,15 +35,20 @@ def as_if_watched(n: Any) -> Floats:
     return np.asarray(n * (Z / sequence_z(np.maximum(n, 1))) ** 2)
 
 
-def rate_intervals(values: Floats, group: Codes, size: int, cluster: Codes, sequential: bool = False) -> pd.DataFrame:
+def rate_intervals(
+    values: Floats, group: Codes, size: int, cluster: Codes, sequential: bool | Mask = False
+) -> pd.DataFrame:
     """One row per group: `n`, `clusters`, `effective_n`, `rate`, `ci_low`, `ci_high`.
 
     `values` lie between 0 and 1, and NaN is left out. Without clusters this is exactly Wilson's interval.
+    `sequential` is for all groups, or for each.
     """
     return cluster_rates(*cluster_totals(values, group, cluster), size, sequential)
 
 
-def cluster_rates(owner: Codes, sums: Floats, sizes: Floats, size: int, sequential: bool = False) -> pd.DataFrame:
+def cluster_rates(
+    owner: Codes, sums: Floats, sizes: Floats, size: int, sequential: bool | Mask = False
+) -> pd.DataFrame:
     """`rate_intervals` from the group, the sum and the size of each cluster."""
     n, clusters = totals(sizes, owner, size), np.bincount(owner, minlength=size)
     rate = ratio(totals(sums, owner, size), n)
@@ -51,7 +56,7 @@ def cluster_rates(owner: Codes, sums: Floats, sizes: Floats, size: int, sequenti
     if (clusters < n).any():
         scatter = totals((sums - rate[owner] * sizes) ** 2, owner, size)
         effective = effective_n(rate, n, clusters, scatter, totals(sizes**2, owner, size))
-    effective = as_if_watched(effective) if sequential else effective
+    effective = np.where(sequential, as_if_watched(effective), effective)
     low, high = wilson(rate, effective)
     return pd.DataFrame(
         {"n": n.astype(int), "clusters": clusters, "effective_n": effective}

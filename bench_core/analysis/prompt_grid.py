@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import Codes, Floats, codes, is_sequential, keep, means, ratio, renumber
+from bench_core.analysis.arrays import Codes, Floats, codes, is_original, is_sequential, keep, means, ratio, renumber
 from bench_core.analysis.compare import COMPARED, compare
 from bench_core.analysis.intervals import ALPHA
 from bench_core.analysis.leaderboard import RANKING_INPUTS
@@ -17,6 +17,8 @@ from bench_core.analysis.summary import pass_rates
 from bench_core.analysis.systems import like_for_like
 from bench_core.analysis.wording import counted, points
 from bench_core.schema import shown_name
+
+_OF_A_PART = "That is on the tasks that every system had before any was dropped. Resume the run for all of them."
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ def prompt_grid(frame: pd.DataFrame) -> PromptGrid | None:
         return None
     needed = [*RANKING_INPUTS, *COMPARED, "base_model", "prompt_name"]
     rows = keep(frame.filter(list(dict.fromkeys(needed))), frame["prompt_name"].notna().to_numpy())
-    rows = like_for_like(rows, same_tasks=True)[0]
+    everything, rows = int(is_original(rows).sum()), like_for_like(rows, same_tasks=True)[0]
     cells = pass_rates(rows, ["base_model", "prompt_name", "model_name"])
     if cells["prompt_name"].nunique() < 2 or cells.duplicated(["base_model", "prompt_name"]).any():
         return None
@@ -63,7 +65,8 @@ def prompt_grid(frame: pd.DataFrame) -> PromptGrid | None:
     cause = "both" if len(clear) == 2 else next(iter(clear), "neither")
     interaction = len(models) > 1 and all(_interacts(table, cluster, sequential) for table in tables)
     doubt = _caveat(rows, effects, dict(zip(shown, models, strict=True)))
-    sentence = " ".join(filter(None, [_sentence(effects, cause, interaction, len(models)), doubt]))
+    part = _OF_A_PART if sequential and len(rows) < everything else None
+    sentence = " ".join(filter(None, [_sentence(effects, cause, interaction, len(models)), part, doubt]))
     return PromptGrid(cells, effects, cause, interaction, sentence, doubt is not None)
 
 

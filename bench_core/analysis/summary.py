@@ -11,12 +11,13 @@ from bench_core.analysis.arrays import (
     counts,
     groups,
     is_original,
-    is_sequential,
     keep,
     means,
     numbers,
     outcomes,
     ratio,
+    sequential_groups,
+    stopping_notes,
 )
 from bench_core.analysis.intervals import rate_intervals
 
@@ -65,7 +66,7 @@ def pass_rates(frame: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
 def group_rates(rows: pd.DataFrame, group: Codes, size: int) -> pd.DataFrame:
     """The figures of `pass_rates`, for rows that are already numbered by group."""
     verdicts = outcomes(rows)
-    rates = rate_intervals(verdicts, group, size, codes(rows["cluster"])[0], is_sequential(rows))
+    rates = rate_intervals(verdicts, group, size, codes(rows["cluster"])[0], sequential_groups(rows, group, size))
     passed = counts(verdicts == 1, group, size)
     total = np.bincount(group, minlength=size)
     unscored = total - rates["n"].to_numpy()
@@ -96,4 +97,5 @@ def group_rates(rows: pd.DataFrame, group: Codes, size: int) -> pd.DataFrame:
 
 def summary(frame: pd.DataFrame) -> pd.DataFrame:
     """A run's `summary.csv`: one row per model, capability and category."""
-    return pass_rates(frame, SUMMARY_KEYS)[SUMMARY_COLUMNS]
+    table, notes = pass_rates(frame, SUMMARY_KEYS)[SUMMARY_COLUMNS], stopping_notes(frame)
+    return table.assign(stopping=" ".join(notes)) if notes else table

@@ -43,7 +43,7 @@ def name_systems(frame: pd.DataFrame) -> pd.DataFrame:
 def like_for_like(frame: pd.DataFrame, *, same_tasks: bool = False) -> tuple[pd.DataFrame, list[str]]:
     """The rows on which systems can be ranked across all capabilities, and sentences saying what was left out."""
     rows, notes = like_for_like_by_capability(frame, same_tasks=same_tasks)
-    rows, more = shared_capabilities(rows)
+    rows, more = shared_capabilities(rows, same_tasks=same_tasks)
     return rows, notes + more
 
 
@@ -53,16 +53,14 @@ def like_for_like_by_capability(frame: pd.DataFrame, *, same_tasks: bool = False
     Systems are named by `name_systems`, and robustness variants are dropped. An unscored row counts as given. If
     the systems have no task in common, the largest group that does is kept.
 
-    In a run that drops beaten systems, each has the start of one random order. Its rows are all kept, unless
-    `same_tasks` is asked for, as the ranks test each pair on the tasks that the two share.
+    In a run that drops beaten systems, each has the start of one random order, and counts as having been given all
+    that any of them was, unless `same_tasks` is asked for. The ranks test each pair on the tasks that the two share.
     """
     rows = name_systems(keep(frame, is_original(frame)))
-    if not same_tasks and is_sequential(rows) and rows["run_id"].nunique() == 1:
-        return rows, []
     item, items = group_codes(rows, graded_alike(rows))
-    system, systems = codes(rows["model_name"])
+    systems = len(rows["model_name"].cat.categories) + 1
     capability, _ = codes(rows["capability"])
-    given_system, given_item = np.divmod(renumber(system * items + item, systems * items)[1], max(items, 1))
+    given_system, given_item = _given(rows, item, items, same_tasks)
     item_capability = np.empty(items, dtype=np.intp)
     item_capability[item] = capability
     takers = np.bincount(given_item, minlength=items)
@@ -88,13 +86,25 @@ def like_for_like_by_capability(frame: pd.DataFrame, *, same_tasks: bool = False
     return keep(rows, shared[item]), notes
 
 
+def _given(rows: pd.DataFrame, thing: Codes, things: int, same_tasks: bool) -> tuple[Codes, Codes]:
+    """Each pair of a system and a thing (a task, a capability) that it was given."""
+    system, systems = codes(rows["model_name"])
+    pairs = system * things + thing
+    if not same_tasks and is_sequential(rows):
+        run = codes(rows["run_id"])[0]
+        stopped = (run == each for each in np.unique(run[rows["stopping"].notna().to_numpy()]))
+        every = (np.add.outer(np.unique(system[own]) * things, np.unique(thing[own])).ravel() for own in stopped)
+        pairs = np.concatenate([pairs, *every])
+    return np.divmod(renumber(pairs, systems * things)[1], max(things, 1))
+
+
 def graded_alike(rows: pd.DataFrame) -> list[str]:
     """The columns on which results must agree to be compared. Grouping by a float is slow, and seldom needed."""
     varies = rows["threshold"].min() != rows["threshold"].max()
     return ["task_key", "scorer_version", *["threshold"] * bool(varies)]
 
 
-def shared_capabilities(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def shared_capabilities(rows: pd.DataFrame, *, same_tasks: bool = False) -> tuple[pd.DataFrame, list[str]]:
     """Narrow the result of `like_for_like_by_capability` to systems and capabilities that fill a whole table.
 
     Of the sets of capabilities that some system has, the one that keeps most rows wins, and a comparison of several
@@ -104,6 +114,8 @@ def shared_capabilities(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     capability, width = codes(rows["capability"])
     sizes = np.bincount(system * width + capability, minlength=systems * width).reshape(systems, width)
     has = sizes > 0
+    if is_sequential(rows):
+        has[_given(rows, capability, width, same_tasks)] = True
     present = has.any(axis=1)
     options = np.unique(has[present], axis=0)
     if len(options) <= 1:

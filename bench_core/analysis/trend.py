@@ -1,6 +1,7 @@
 """Pass rates over runs, with regressions marked."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,10 @@ from bench_core.analysis.arrays import (
     group_codes,
     groups,
     is_original,
-    is_sequential,
     keep,
     means,
     renumber,
+    sequential_groups,
 )
 from bench_core.analysis.intervals import ALPHA
 from bench_core.analysis.paired import holm, paired_differences
@@ -88,4 +89,8 @@ def _against_previous(
                     break
     group = np.repeat(np.arange(size), list(map(len, shared)))
     cluster = item_cluster[np.concatenate([group[:0], *shared])]
-    return previous, paired_differences(np.concatenate([rate[:0], *changes]), group, size, cluster, is_sequential(rows))
+    tested = partial(paired_differences, np.concatenate([rate[:0], *changes]), group, size, cluster)
+    stopped, tests = sequential_groups(rows, point, size), tested()
+    if (watched := stopped | (stopped[previous] & (previous >= 0))).any():
+        tests.loc[watched] = tested(sequential=True)[watched]
+    return previous, tests

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+SEQUENTIAL = "Its intervals are sequential ones: wider, to allow for stopping on a result."
 RESCORE_ALIKE = "Grade them alike, with no call: capbench rescore RUN --threshold T, or --config FILE."
 NOT_GRADED = (
     "Answers to tasks with no reference are stored, and not graded. "

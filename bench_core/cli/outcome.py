@@ -15,7 +15,7 @@ from bench_core.cli.terminal import INCOMPLETE, print_table, say, tell
 from bench_core.schema import CAPABILITY_LABELS, UNGRADED, shown_name
 from bench_core.store.database import Store
 from bench_core.store.frames import checks_frame, frame
-from bench_core.store.runs import run_folder, stopping_note
+from bench_core.store.runs import run_folder, stopped_early, stopping_note
 from bench_core.store.tables import Run
 
 _FIGURES = ["Passed", "Pass rate", "95% interval", "Unsure", "Unscored"]
@@ -29,6 +29,7 @@ def finish(store: Store, run: Run, as_json: bool) -> None:
     folder = run_folder(store, run)
     if as_json:
         facts = run.model_dump(include={"run_id", "status", "message", "total", "done", "spent"})
+        facts["stopping"] = run.provenance.get("stopping")
         print_json(facts | {"folder": folder, "summary": rates.to_dict("records"), "checks": checks, "reused": reused})
     else:
         if (ungraded := has_flag(rows, UNGRADED)).any():
@@ -47,6 +48,8 @@ def finish(store: Store, run: Run, as_json: bool) -> None:
             say(f"{reuse_note(reused, len(rows))} To ask the models again, add --no-reuse.")
         if note := stopping_note(run):
             say(note)
+        if run.status == "complete" and stopped_early(run):
+            say(f"To make the rest of its calls: capbench resume {shlex.quote(run.run_id)}")
         if run.kind == "import" and run.config["notes"]:
             say(run.config["notes"])
         spent = f" It spent ${run.spent:.4f}." if run.spent else ""

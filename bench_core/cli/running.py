@@ -236,7 +236,7 @@ def cancel(run_id: RunArgument, workspace: WorkspaceOption = None) -> None:
 def runs(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """List the stored runs, newest first."""
     from bench_core.store.database import Store
-    from bench_core.store.runs import list_runs, model_labels, run_facts
+    from bench_core.store.runs import list_runs, model_labels, results_made, run_facts
 
     store = Store(workspace)
     found = list_runs(store)
@@ -248,7 +248,7 @@ def runs(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None
         print_table(
             ["Run", "Started (UTC)", "Status", "Results", "Models"],
             [
-                [r.run_id, r.created_at[:16].replace("T", " "), r.status, f"{r.done:,} of {r.total:,}", model_labels(r)]
+                [r.run_id, r.created_at[:16].replace("T", " "), r.status, results_made(r), model_labels(r)]
                 for r in found
             ],
         )

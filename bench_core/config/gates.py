@@ -12,6 +12,7 @@ from bench_core.errors import InputError, suggest
 from bench_core.schema import CAPABILITY_LABELS
 
 MAX_RULES = 200
+TASK_FIELDS = ("capability", "category", "subcategory", "dataset", "task_id", "input_length")
 BASELINE_LIMITS = ("max_regression", "max_slice_regression")
 
 

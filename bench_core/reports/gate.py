@@ -12,7 +12,7 @@ from bench_core.errors import InputError, suggest
 from bench_core.reports.exports import result_rows
 from bench_core.store.database import Store
 from bench_core.store.frames import checks_frame, frame, system_frame
-from bench_core.store.runs import get_run, stopping_note, update_run
+from bench_core.store.runs import get_run, planned_tasks, stopping_note, update_run
 from bench_core.store.tables import Run
 from bench_core.text import excerpt
 
@@ -67,11 +67,14 @@ def _gate(store: Store, run_id: str, rules: Rules, baseline: str | None, model: 
             checks.append(Check(name, False, "finished", "The model has results", "inconclusive", "It has none."))
         else:
             is_part = len(rows) * len(_model_names(run)) < run.provenance.get("stopping", {}).get("planned", 0)
-            checks += check_model(rows, rules, earlier[name], named, is_sample=_is_sample(run, rows), is_part=is_part)
+            planned = planned_tasks(store, run_id) if is_part else []
+            is_sample = _is_sample(run, len(planned) or rows["task_id"].nunique())
+            checks += check_model(rows, rules, earlier[name], named, is_sample=is_sample, planned=planned)
     reused = int(results["reused"][results["model_name"].isin(names)].sum())
     verdict = worst(check.verdict for check in checks)
     stated = rules.model_dump(mode="json", exclude_defaults=True)
-    return Gate(run_id, baseline, model, verdict, conclusion(checks, reused), checks, stated, reused)
+    sentence = " ".join(filter(None, [conclusion(checks, reused), stopping_note(run)]))
+    return Gate(run_id, baseline, model, verdict, sentence, checks, stated, reused)
 
 
 def task_cases(store: Store, gate: Gate, check: str | None = None) -> list[Check]:
@@ -106,14 +109,12 @@ def _model_names(run: Run) -> list[str]:
     return [model["name"] for model in run.provenance["models"]]
 
 
-def _is_sample(run: Run, rows: pd.DataFrame) -> bool:
+def _is_sample(run: Run, tasks: int) -> bool:
     """It was declared to be one, and is as large as declared."""
     config = run.provenance.get("imported", {}).get("config", run.config)
-    if "stopping" in run.provenance:
-        return True
     if config.get("cases") or any(each["sample_size"] for each in config.get("dataset_options", {}).values()):
         return run.kind == "run" or bool(config.get("cases"))
-    return 0 < (config.get("sample_size") or 0) <= rows["task_id"].nunique()
+    return 0 < (config.get("sample_size") or 0) <= tasks
 
 
 def _reached_its_end(run: Run) -> bool:
@@ -124,7 +125,6 @@ def _finished(run: Run, rules: Rules) -> Check:
     """A run that ended with faults counts as finished only under rules that say how many faults they accept."""
     accepts_faults = any(rule.max_unscored_share is not None and not rule.is_scoped for rule in rules.every_rule)
     evidence = f"It is {run.status}, with {run.done:,} of {run.total:,} results. {run.message or ''}".strip()
-    evidence = f"{evidence} {stopping_note(run) or ''}".strip()
     verdict: Verdict = "pass" if _reached_its_end(run) else "inconclusive"
     if verdict == "pass" and run.status == "incomplete" and not accepts_faults:
         verdict, evidence = "inconclusive", f"{evidence} Resume it, or set max_unscored_share."

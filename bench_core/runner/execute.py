@@ -45,7 +45,7 @@ class Ending:
 class Execution:
     """The caller holds the run's lock. `errands` is asked for the judge's once all grading is done.
 
-    With `waves`, calls are made for the jobs that it gives, and it is asked again when those are graded.
+    With `waves`, calls are made for the jobs that it gives, and it is asked again when those are graded and judged.
     """
 
     def __init__(
@@ -154,13 +154,17 @@ class Execution:
             await self._grading.finish()
 
         await self._together([produce(), *(self._grading.work() for _ in range(self._grading.workers))])
+        await self._run_errands()
+
+    async def _run_errands(self) -> None:
         if self._judging and self._plan.judge and not self._halt:
             errands = iter(await asyncio.to_thread(self._errands))
-            await self._together(self._review(self._judging, errands) for _ in range(concurrency))
+            await self._together(self._review(self._judging, errands) for _ in range(self._plan.config.concurrency))
 
     async def _in_waves(self, waves: Callable[[], Sequence[Job]]) -> None:
         while not self._halt:
             await self._grading.catch_up()
+            await self._run_errands()
             if self._halt or not (jobs := await asyncio.to_thread(waves)):
                 return
             for lane in self._scheduler.lanes:

@@ -217,6 +217,14 @@ def _begin(store: Store, run_id: str, plan: Plan, regrade: bool) -> Run:
         before = {name: run.config[name] for name in ScoringConfig.model_fields if name in run.config}
         earlier = {"replaced_at": now(), "scorers": run.provenance["scorers"], "settings": before}
         provenance["earlier_scorings"] = [*run.provenance.get("earlier_scorings", []), earlier]
+        changed = (
+            settings_hash(plan.config, provenance) != run.settings_hash or provenance["scorers"] != earlier["scorers"]
+        )
+        if changed and runs.stopped_early(run) and run.done == run.total:
+            from bench_core.runner.stopping import stop_note
+
+            note = stop_note(store, run, ", on verdicts that have since been graded again")
+            provenance["stopping"] = provenance["stopping"] | {"note": note}
     runs.update_run(
         store,
         run_id,
@@ -238,7 +246,7 @@ def _waves(store: Store, run: Run, plan: Plan, jobs: Sequence[Job]) -> "Waves | 
 
     run.total = run.provenance["stopping"]["planned"]
     runs.update_run(store, run.run_id, total=run.total)
-    return Waves(store, run.run_id, plan, jobs)
+    return Waves(store, run, plan, jobs)
 
 
 def _verdict(store: Store, run: Run, ending: Ending) -> tuple[str, str | None]:

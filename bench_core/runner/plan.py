@@ -3,13 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from bench_core.checks.base import Survey
 from bench_core.checks.grader import Grader
 from bench_core.checks.unread import grading_warnings
 from bench_core.config.environment import Redactor, is_local
-from bench_core.config.gates import load_rules
 from bench_core.config.models import ModelConfig
 from bench_core.config.run import MAX_REPEATS, RunConfig, System
 from bench_core.environments.registry import register_environments
@@ -19,10 +18,9 @@ from bench_core.runner.cluster.coordinator import Cluster, RemoteTarget
 from bench_core.runner.graders import build_grader
 from bench_core.runner.helpers import Helpers
 from bench_core.runner.model_warnings import model_warnings
+from bench_core.runner.stop_terms import stop_terms
 from bench_core.runner.wording import choose_wording
 from bench_core.schema import Task
-from bench_core.store.database import Store
-from bench_core.store.runs import system_models
 from bench_core.targets.caller import Caller, Timed
 from bench_core.targets.factory import build_target, is_language_model
 from bench_core.targets.prices import price_of
@@ -49,6 +47,7 @@ class Plan:
     warnings: list[str] = field(default_factory=list)
     """Of what will not be sent or checked, although it was written."""
     helpers: Helpers = field(default_factory=Helpers)
+    stop_terms: dict[str, Any] = field(default_factory=dict)
 
     @property
     def calls(self) -> int:
@@ -68,32 +67,19 @@ def repeats_of(task: Task, config: RunConfig) -> int:
 def plan_run(config: RunConfig, workspace: Path, cluster: Cluster | None = None) -> Plan:
     if not config.models:
         raise InputError("the config names no models. Add at least one under 'models:'.")
-    _check_stopping(config, workspace)
     datasets = load_datasets(config, workspace)
     tasks = _choose_tasks(config, datasets)
     asked = [task for _, task in tasks]
     wording, warnings = choose_wording(config, datasets, asked, workspace, elsewhere=cluster is not None)
     everything = [task for data in datasets for task in data.tasks]
     plan = equip(config, tasks, lambda grader: grader.survey(everything), cluster=cluster)
+    terms, about_stopping = stop_terms(config, asked, plan.grader, workspace)
     return replace(
         plan,
+        stop_terms=terms,
         wording=wording,
-        warnings=[*warnings, *grading_warnings(plan.grader, asked), *model_warnings(config, asked)],
+        warnings=[*warnings, *grading_warnings(plan.grader, asked), *model_warnings(config, asked), *about_stopping],
     )
-
-
-def _check_stopping(config: RunConfig, workspace: Path) -> None:
-    if not config.stop_when and (config.stop_margin or config.stop_gate or config.stop_baseline):
-        raise InputError("stop_margin, stop_gate and stop_baseline need 'stop_when: decided'.")
-    rules = load_rules(config.stop_gate) if config.stop_gate else None
-    if rules and config.stop_margin:
-        raise InputError("a run stops for a gate or for a margin. Remove stop_gate or stop_margin.")
-    if config.stop_baseline:
-        if not (rules and rules.compares_with_baseline):
-            raise InputError("stop_baseline needs a stop_gate whose rules compare with it, as 'max_regression' does.")
-        system_models(Store(workspace), config.stop_baseline)
-    if config.stop_when and not rules and len(config.systems) < 2:
-        raise InputError("with one system there is nothing to decide. Add a model or a prompt, or rules as stop_gate.")
 
 
 def load_datasets(config: RunConfig, workspace: Path) -> list[Dataset]:

@@ -6,6 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from bench_core import __version__
+from bench_core.analysis.wording import SEQUENTIAL
 from bench_core.config.models import ModelConfig
 from bench_core.config.run import STOP_SETTINGS, RunConfig, System
 from bench_core.prompts.defaults import prompt_version
@@ -22,19 +23,19 @@ _OPERATIONAL_FOR_A_MODEL = {"api_key_env", "timeout_s", "requests_per_minute", "
 # A run of format 1 has none of these, and the same config must still find it.
 _ONLY_IF_SET = {"checks", "columns", "prompts", "dataset_options", *STOP_SETTINGS}
 _NEWER_FOR_A_MODEL = ("api", "stream", "context_length", "ca_bundle", "poll", "cache_write")
-_MAY_STOP = "This run may stop early. Its intervals are sequential ones, which allow for that."
+_MAY_STOP = f"This run may stop early. {SEQUENTIAL}"
 
 
 def new_run(plan: Plan, kind: str, total: int) -> Run:
     """The row that freezes this plan."""
-    config = plan.config
+    config, stopping = plan.config, {"planned": total, "note": _MAY_STOP} | plan.stop_terms
     provenance = {
         "datasets": dataset_provenance(plan.tasks),
         "models": [_describe_system(system, plan.callers.get(system.model.name)) for system in config.systems],
         "packages": {"capbench": __version__, "python": platform.python_version()}
         | {name: version(name) for name in _PACKAGES},
         **wording_provenance(plan.wording),
-        **({"stopping": {"planned": total, "note": _MAY_STOP}} if config.stop_when and kind == "run" else {}),
+        **({"stopping": stopping} if config.stop_when and kind == "run" else {}),
         "prompts": dict(sorted({task.capability: prompt_version(task) for _, task in plan.tasks}.items())),
         **scoring_provenance(plan),
     }

@@ -6,22 +6,24 @@ cannot count for more than slow ones, and what is stored is exactly what was dec
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 import pandas as pd
 
 from bench_core.analysis.gates import worst
-from bench_core.analysis.stopping import Decision, decide_ranking, next_look
+from bench_core.analysis.stopping import Decision, decide_ranking, fair_places, next_look
+from bench_core.analysis.wording import SEQUENTIAL, listed
+from bench_core.config.gates import Rules
+from bench_core.errors import InputError, notices
 from bench_core.reports.gate import gate_run
 from bench_core.runner.jobs import Job
 from bench_core.runner.plan import Plan, Tasks
-from bench_core.schema import digest
+from bench_core.schema import digest, shown_name
 from bench_core.store.database import Store
 from bench_core.store.frames import frame
-from bench_core.store.runs import get_run, update_run
+from bench_core.store.runs import get_run, scripted_models, update_run
 from bench_core.store.tables import Run
-
-_SEQUENTIAL = "Its intervals are sequential ones, which allow for that."
 
 
 def in_random_order(tasks: Tasks, seed: int) -> list[list[str]]:
@@ -35,19 +37,25 @@ def in_random_order(tasks: Tasks, seed: int) -> list[list[str]]:
 
 
 class Waves:
-    def __init__(self, store: Store, run_id: str, plan: Plan, jobs: Sequence[Job]) -> None:
-        self._store, self._run_id, self._plan = store, run_id, plan
+    def __init__(self, store: Store, run: Run, plan: Plan, jobs: Sequence[Job]) -> None:
+        self._store, self._run_id, self._plan, self._terms = store, run.run_id, plan, run.provenance["stopping"]
         order = in_random_order(plan.tasks, plan.config.seed)
-        self._ends = list(accumulate(map(len, order)))
-        self._place = {task_id: end for cluster, end in zip(order, self._ends, strict=True) for task_id in cluster}
+        sizes = list(map(len, order))
+        self._ends = fair_places(sizes)
+        self._place = {
+            task_id: end for cluster, end in zip(order, accumulate(sizes), strict=True) for task_id in cluster
+        }
         self._jobs = sorted((job for job in jobs if job.missing), key=lambda job: self._place[job.task.task_id])
-        self._reached = 0
+        self._reached, self._is_unchecked = 0, False
         self.outcome: str | None = None
 
     def __call__(self) -> list[Job]:
         """The next wave. Empty when the run is over."""
-        rows = frame(self._store, [self._run_id])
         everyone = [system.name for system in self._plan.config.systems]
+        if self._terms.get("finishing") or self._is_unchecked:
+            self._reached = self._ends[-1]
+            return self._take(everyone)
+        rows = frame(self._store, [self._run_id])
         decision = self._decide(rows, everyone) if set(rows["model_name"]) >= set(everyone) else Decision(everyone)
         if not self._reached and len(rows) and (unfinished := self._unfinished(rows, decision)):
             return unfinished
@@ -82,23 +90,48 @@ class Waves:
         config = self._plan.config
         if not config.stop_gate:
             return decide_ranking(rows, config.stop_margin)
-        checks = gate_run(self._store, self._run_id, config.stop_gate, config.stop_baseline).checks
-        verdicts = {name: worst(each.verdict for each in checks if each.model_name == name) for name in everyone}
+        rules = Rules.model_validate(self._terms["rules"]) if "rules" in self._terms else config.stop_gate
+        try:
+            checks = gate_run(
+                self._store, self._run_id, rules, self._terms.get("baseline", config.stop_baseline)
+            ).checks
+        except InputError as error:
+            notices.warning("The gate cannot be checked, so the run makes all of its calls: %s", error)
+            self._is_unchecked = True
+            return Decision(everyone)
+        settled = [replace(each, verdict="inconclusive") if each.provisional else each for each in checks]
+        verdicts = {name: worst(each.verdict for each in settled if each.model_name == name) for name in everyone}
         undecided = [name for name in everyone if verdicts[name] == "inconclusive"]
-        return Decision(undecided, None if undecided else "the gate is decided")
+        return Decision(undecided, None if undecided else "its gate was decided")
 
     def record(self) -> Run:
         """The run's total becomes what it made, so that it counts as complete."""
         run = get_run(self._store, self._run_id)
-        planned = run.provenance["stopping"]["planned"]
-        saved = f"it made {run.done:,} of its {planned:,} calls, and saved {1 - run.done / planned:.0%}"
-        if run.done == planned:
-            note = f"Run '{run.run_id}' could have stopped early, and made all of its calls. {_SEQUENTIAL}"
+        provenance = dict(run.provenance)
+        if self._terms.get("finishing"):
+            del provenance["stopping"]
         else:
-            why = (
-                f"stopped early, as {self.outcome}" if self.outcome else "stopped calling the systems that were settled"
-            )
-            note = f"Run '{run.run_id}' {why}: {saved}. {_SEQUENTIAL}"
-        provenance = run.provenance | {"stopping": {"planned": planned, "note": note}}
+            why = f", when {self.outcome}" if self.outcome else " for some systems, and its question stayed open"
+            provenance["stopping"] = self._terms | {"note": stop_note(self._store, run, why)}
         update_run(self._store, run.run_id, total=run.done, provenance=provenance, revision=Run.revision + 1)
         return get_run(self._store, run.run_id)
+
+
+def stop_note(store: Store, run: Run, why: str) -> str:
+    """What it saved, and on which systems. `why` follows "stopped early"."""
+    planned = run.provenance["stopping"]["planned"]
+    if run.done == planned:
+        return f"Run '{run.run_id}' could have stopped early, and made all of its calls. {SEQUENTIAL}"
+    made, scripted = frame(store, [run.run_id])["model_name"].value_counts(), scripted_models(run)
+    sooner = [
+        f"{shown_name(str(name), name in scripted)} (after {count:,})"
+        for name, count in made.items()
+        if count < made.max()
+    ]
+    said = [
+        f"Run '{run.run_id}' stopped early{why}: it made {run.done:,} of its {planned:,} calls, "
+        f"and saved {1 - run.done / planned:.0%}.",
+        *([f"Calls ended sooner for {listed(sooner)}, so less is known there."] if sooner else []),
+        SEQUENTIAL,
+    ]
+    return " ".join(said)

@@ -94,12 +94,26 @@ def stopped_early(run: Run) -> bool:
     return bool(run.done < run.provenance.get("stopping", {}).get("planned", 0))
 
 
+def results_made(run: Run) -> str:
+    if run.done == run.total and stopped_early(run):
+        return f"{run.done:,} of {run.provenance['stopping']['planned']:,} (stopped early)"
+    return f"{run.done:,} of {run.total:,}"
+
+
+def planned_tasks(store: Store, run_id: str) -> list[str]:
+    """The content key of each, whether or not it was asked."""
+    query = select(TaskRow.content_key).join(RunTask).where(RunTask.run_id == run_id)
+    with store.read() as connection:
+        return list(connection.scalars(query))
+
+
 def reopen(store: Store, run: Run) -> Run:
-    """To resume a run that stopped on its result is to make all of its calls. It is then an ordinary run."""
+    """To resume a run that stopped on its result is to make all of its calls. Once it has, it is an ordinary run."""
     if run.status == "complete" and run.kind == "run" and stopped_early(run):
-        provenance = dict(run.provenance)
-        changes = {"total": provenance.pop("stopping")["planned"], "revision": Run.revision + 1}
-        update_run(store, run.run_id, provenance=provenance, status="interrupted", **changes)
+        note = f"Run '{run.run_id}' stopped early, and has not yet made the rest of its calls."
+        stopping = run.provenance["stopping"] | {"note": note, "finishing": True}
+        changes = {"provenance": run.provenance | {"stopping": stopping}, "revision": Run.revision + 1}
+        update_run(store, run.run_id, total=stopping["planned"], status="interrupted", **changes)
     return get_run(store, run.run_id)
 
 
@@ -118,6 +132,7 @@ def run_facts(run: Run) -> dict[str, Any]:
     facts = run.model_dump(include={"kind", "status", "message", "created_at", "total", "done", "spent", "baseline"})
     models = [model["name"] for model in run.provenance["models"]]
     about = {"models": models, "scripted": scripted_models(run), "notes": run.config.get("notes")}
+    about |= {"stopping": run.provenance["stopping"]} if "stopping" in run.provenance else {}
     return {"run_id": run.run_id} | dict(sorted(facts.items())) | about
 
 

@@ -80,9 +80,14 @@ def choose_scope(*, model: bool = False, check: bool = True, notes: bool = True)
     for run in chosen:
         if run.done < run.total:
             st.warning(md(f"Run '{run.run_id}' is {run.status}: {run.done:,} of its {run.total:,} results are in."))
-    for note in scope.figure(stopping_notes) if notes else ():
-        st.caption(f":material/info: {md(note)}")
+    if notes:
+        say_stopping(scope)
     return scope
+
+
+def say_stopping(scope: Scope) -> None:
+    for note in scope.figure(stopping_notes):
+        st.caption(f":material/info: {md(note)}")
 
 
 def choose_capability(present: Sequence[str]) -> str | None:

@@ -43,8 +43,10 @@ def test_beaten_systems_get_no_more_calls_and_every_figure_says_so(provider, cap
         name: {row["task_id"] for row in results_of("r") if row["model_name"] == name}
         for name in ("poor", "fair", "best")
     }
-    assert done.code == 0 and "stopped early, as best is the best" in done.out
+    assert done.code == 0 and "stopped early, when best was shown to be the best" in done.out
     assert asked["poor"] < asked["fair"] == asked["best"] and len(server.requests) == len(results_of("r")) < 300
+    assert "Calls ended sooner for poor (after" in done.out and "capbench resume r" in done.out
+    assert "of 600 (stopped early)" in capbench("runs").out and "saved" in Path("runs/r/summary.csv").read_text()
     found, board = bench_core.compare("r:fair", "r:best"), bench_core.leaderboard("r")
     assert (found.verdict, found.method) == ("better", "sequential sign test") and "saved" in found.warnings[0]
     assert list(board["rank"][:2]) == [1, 2] and "stopped early" in board.attrs["notes"][0]
@@ -78,7 +80,7 @@ def test_level_systems_stop_by_a_margin_and_not_without():
     settings = {"dataset": sums(300), "models": {"a": right_unless(9), "b": right_unless(9)}, "stop_when": "decided"}
     assert bench_core.run(settings).done == 600
     run = bench_core.run(settings, stop_margin=0.1)
-    assert run.done < 300 and "a and b are within 10.0 points" in run.provenance["stopping"]["note"]
+    assert run.done < 300 and "a and b were shown to be level, within 10.0 points" in run.provenance["stopping"]["note"]
 
 
 @pytest.mark.parametrize(("every", "code"), [(50, 0), (2, 1)])
@@ -177,6 +179,8 @@ def test_a_preference_in_a_stopped_run_needs_more_to_be_clear():
         ({}, None, "nothing to decide"),
         ({"stop_margin": 0.1}, {"min_pass_rate": 0.5}, "Remove stop_gate or stop_margin"),
         ({"stop_baseline": "old"}, {"min_pass_rate": 0.5}, "rules compare with it"),
+        ({}, {"rules": [{"check": "defualt", "min_pass_rate": 0.5}]}, "no check 'defualt'"),
+        ({}, {"rules": [{"slice": {"categroy": "x"}, "min_pass_rate": 0.5}]}, "no task has the field 'categroy'"),
         ({"stop_baseline": "odl"}, {"max_regression": 0.1}, "no run 'odl'"),
         ({"stop_baseline": "old:n"}, {"max_regression": 0.1}, "no model 'n'"),
     ],
@@ -193,7 +197,7 @@ def test_a_drop_from_a_baseline_stops_its_run(capbench):
     bench_core.run(dataset=sums(300), models={"m": right_unless(50)}, run_id="old")
     rules = write_config("rules.yaml", max_regression=0.05)
     run = bench_core.run(
-        dataset=sums(300), models={"m": right_unless(2)}, stop_when="decided", stop_gate=rules, stop_baseline="old"
+        dataset=sums(300), models={"m": right_unless(2)}, stop_when="decided", stop_gate=rules, stop_baseline="latest"
     )
     assert run.done < 100 and capbench("gate", run.run_id, "--rules", rules, "--baseline", "old").code == 1
 

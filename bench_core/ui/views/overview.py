@@ -15,7 +15,7 @@ from bench_core.schema import SCRIPTED
 from bench_core.store.tables import Run
 from bench_core.ui import charts, pages
 from bench_core.ui.data import scope_of
-from bench_core.ui.filters import choose_capability
+from bench_core.ui.filters import choose_capability, say_stopping
 from bench_core.ui.tables import figures_table
 from bench_core.ui.text import md
 from bench_core.ui.views.upload import show_upload
@@ -83,6 +83,7 @@ def show_trend(runs: Sequence[Run]) -> None:
         if pd.isna(row["previous_run"]):
             pages.go("rows", run=[row["run_id"]], model=row["model_name"], capability=capability)
         pages.go("compare", capability=capability, **_pair(row))
+    say_stopping(scope)
     with st.expander("The figures"):
         figures_table(
             found,

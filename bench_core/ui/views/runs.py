@@ -25,6 +25,7 @@ from bench_core.store.runs import (
     latest_fault,
     list_runs,
     model_labels,
+    results_made,
     stopped_early,
     stopping_note,
 )
@@ -61,7 +62,7 @@ def _show_table(opens: str, limit: int | None) -> None:
             "Run": run.run_id + " (baseline)" * run.baseline,
             "Started (UTC)": run.created_at[:16].replace("T", " "),
             "Status": run.status,
-            "Results": f"{run.done:,} of {run.total:,}",
+            "Results": results_made(run),
             "Models": model_labels(run),
             "Tags": ", ".join(about.get(run.run_id, {}).get("tags", [])),
             "Notes": run.config.get("notes"),
