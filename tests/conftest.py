@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import subprocess
@@ -13,6 +14,12 @@ from tests.support import ROOT
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Collect garbage as seldom as the command does, and leave the imported modules out of the search."""
+    gc.set_threshold(50_000)
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
