@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import sys
-import tarfile
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -69,15 +69,15 @@ print(json.dumps({"saved": save_dataset("sums", read_tasks("sums.jsonl"), Path("
 @pytest.mark.parametrize("commit", RELEASED.values(), ids=RELEASED)
 def test_what_a_release_stored_and_offered_still_works(commit, tmp_path_factory, provider, capbench):
     archive = (
-        subprocess.run(["git", "-C", ROOT, "archive", commit], capture_output=True)
+        subprocess.run(["git", "-C", ROOT, "archive", "--format=zip", commit], capture_output=True)
         if (ROOT / ".git").exists()
         else None
     )
     if archive is None or archive.returncode:
         pytest.skip("needs the repository's history")
     source = tmp_path_factory.mktemp("released")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(source, filter="data")
+    with zipfile.ZipFile(io.BytesIO(archive.stdout)) as files:
+        files.extractall(source)
     server = provider(lambda request: (400, {}) if request.operands[0] == 5 else str(sum(request.operands)))
     command, environment = (
         [sys.executable, "-c", SURFACE + PROGRAM, server.url],
