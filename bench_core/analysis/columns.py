@@ -6,7 +6,7 @@ Text columns are categorical, so group with `observed=True`. Verdict columns use
 METRIC = "metric."
 """Prefix of one float column per metric, NaN where it does not apply. `metric.external.*` are another tool's."""
 META = "meta."
-"""Prefix of one column per short scalar in the tasks' metadata: float if every value is a number, else category."""
+"""Prefix of one column per short scalar in the tasks' metadata: categories of text, exactly as typed."""
 TAG = f"{META}#"
 
 KEY = ["run_id", "model_name", "task_id", "repeat"]

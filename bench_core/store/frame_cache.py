@@ -49,10 +49,7 @@ def _joined(tables: list[pa.Table], dtypes: Mapping[str, str]) -> pd.DataFrame:
     tables = [table for table in tables if len(table)]
     if not tables:
         return _typed(pd.DataFrame(), dtypes)
-    try:
-        joined = pa.concat_tables(tables, promote_options="permissive")
-    except pa.ArrowTypeError:  # A field is numbers in one run and text in another.
-        return concat([_joined([table], dtypes) for table in tables], dtypes)
+    joined = pa.concat_tables(tables, promote_options="permissive")
     columns = {name: _column(joined[name], dtypes.get(name)) for name in joined.column_names}
     return _typed(pd.DataFrame(columns, copy=False), dtypes)
 
@@ -78,7 +75,7 @@ def _cached(
     store: Store, run: Run, name: str, dtypes: Mapping[str, str], build: Callable[[Connection, Run], list[pd.DataFrame]]
 ) -> pa.Table:
     folder = cache_folder(store, run.run_id)
-    mark = digest([run.created_at, run.revision, stopping_note(run), DTYPES, CHECK_DTYPES])
+    mark = digest([run.created_at, run.revision, stopping_note(run), DTYPES, CHECK_DTYPES, META])
     path = folder / f"{mark}.{name}.arrow"
     with suppress(OSError, ValueError):  # Missing or damaged: the database is the record.
         return feather.read_table(path)
@@ -190,17 +187,9 @@ def _build_checks(connection: Connection, run: Run) -> list[pd.DataFrame]:
 
 
 def _slice_column(values: list[Any]) -> pd.Series:
-    """Return the values as numbers if all of them are numbers, and otherwise as categories.
-
-    Numbers that a CSV gave as text count as numbers, but codes (007) and versions (1.10) stay text.
-    """
-    texts = pd.Series([None if v is None else v if isinstance(v, str) else json.dumps(v) for v in values], dtype="str")
-    known = texts.dropna().drop_duplicates()
-    if known.str.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e-?[0-9]+)?").all():
-        decimals = known.str.extract(r"\.([0-9]+)$")[0].dropna()
-        if decimals.str.len().nunique() <= 1 or not decimals.str.fullmatch("0*[1-9][0-9]*0").any():
-            return texts.astype("float64")
-    return texts.where(~texts.str.lower().isin(["true", "false"]), texts.str.lower()).astype("category")
+    """Return the values as categories of text, each spelt as it was typed."""
+    texts = [value if value is None or isinstance(value, str) else json.dumps(value) for value in values]
+    return pd.Series(texts, dtype="str").astype("category")
 
 
 def _parse_all(texts: pd.Series) -> list[dict[str, Any]]:
@@ -239,14 +228,7 @@ def concat(frames: list[pd.DataFrame], dtypes: Mapping[str, str]) -> pd.DataFram
     for name in dict.fromkeys(name for part in frames for name in part.columns):
         pieces = [part[name] if name in part else pd.Series(np.nan, index=part.index) for part in frames]
         if any(piece.dtype == "category" for piece in pieces):
-            columns[name] = pd.Series(union_categoricals([_as_category(piece) for piece in pieces]))
+            columns[name] = pd.Series(union_categoricals(pieces))
         else:
             columns[name] = pd.concat(pieces, ignore_index=True)
     return pd.DataFrame(columns, copy=False)
-
-
-def _as_category(column: pd.Series) -> pd.Series:
-    """Return the column as categories of text, since a field may be numbers in one run and text in another."""
-    if column.dtype == "category" and column.cat.categories.dtype == "str":
-        return column
-    return column.astype(object).map("{:g}".format, na_action="ignore").astype("str").astype("category")

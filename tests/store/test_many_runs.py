@@ -2,7 +2,6 @@ import json
 from pathlib import Path
 
 import pandas as pd
-import pytest
 
 import bench_core
 from bench_core.store.database import Store
@@ -33,11 +32,29 @@ def test_runs_read_together_have_the_rows_and_types_of_each_alone():
         assert own.drop(columns=alone.columns).isna().all(axis=None)
 
 
-@pytest.mark.parametrize("order", ["ab", "ba"])
-def test_a_field_may_be_numbers_in_one_run_and_text_in_another(order):
-    grade("a", 2, level=3)
-    grade("b", 2, level="hard")
-    assert sorted(frame(Store(), list(order))["meta.level"]) == ["3", "3", "hard", "hard"]
+def test_values_stay_as_typed_whichever_runs_are_joined():
+    typed = {
+        "csv": ["1.10", "1.11", "1000121", "1000122", "2020", "007", "1e3"],
+        "jsonl": ["1.1", "1.10", "2021", "12345678901234567890", "0.50"],
+        "yaml": ["1.20", "+44", "2022", "1000123", "online"],
+    }
+    lines = {
+        "csv": "{0},Capital {0}?,Lima,Lima,m,{1}",
+        "jsonl": '{{"task_id": "{0}", "input_text": "Capital {0}?", "expected_output": "Lima", "actual_output": "Lima",'
+        ' "model_name": "m", "metadata": {{"code": {1}}}}}',
+        "yaml": '- {{task_id: "{0}", input_text: "Capital {0}?", expected_output: Lima, actual_output: Lima,'
+        " model_name: m, metadata: {{code: {1}}}}}",
+    }
+    for kind, values in typed.items():
+        header = ["task_id,input_text,expected_output,actual_output,model_name,code"] if kind == "csv" else []
+        rows = [lines[kind].format(number, value) for number, value in enumerate(values)]
+        Path(f"file.{kind}").write_text("\n".join(header + rows))
+        bench_core.grade(f"file.{kind}", run_id=kind)
+    grade("without", 1)
+    for order in (["csv"], ["jsonl", "without"], [*typed, "without"], ["without", *reversed(typed)]):
+        rows = frame(Store(), order)
+        for run_id in order:
+            assert rows.loc[rows["run_id"] == run_id, "meta.code"].dropna().tolist() == typed.get(run_id, [])
 
 
 def test_a_run_that_used_a_variable_is_paired_with_one_that_did_not():

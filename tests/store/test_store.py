@@ -83,7 +83,7 @@ def test_runs_with_unlike_slices_join():
     rows = frame(Store(), ["a", "b"])
     assert rows["meta.level"].tolist() == ["2", "2", "hard", "hard"]
     assert rows["meta.code"].dropna().tolist() == ["007", "007"]
-    assert rows["meta.size"].dropna().tolist() == [10, 10]
+    assert rows["meta.size"].dropna().tolist() == ["10", "10"]
 
 
 def test_a_reviewer_outranks_the_judge_and_picked_reviews_stay_out_of_the_audit():

@@ -64,8 +64,8 @@ def name(value: Any) -> str:
 
 
 def as_given(value: Any) -> Any:
-    """A value with its own type, unless that would respell it, as it would version 1.10."""
-    if isinstance(value, Spelled) and isinstance(value.value, float) and repr(value.value) != value:
+    """A value with its own type, unless that would respell it, as it would version 1.10 or the code +44."""
+    if isinstance(value, Spelled) and not isinstance(value.value, bool) and repr(value.value) != value:
         return str(value)
     return typed(value)
 
