@@ -265,9 +265,57 @@ class Preference(SQLModel, table=True):
     value: str
 
 
+class SignIn(SQLModel, table=True):
+    """A sign-in that the server honours. Signing out deletes it, which makes every copy of its cookie worthless."""
+
+    __tablename__ = "sign_ins"
+
+    cookie_hash: str = Field(primary_key=True)
+    claims: dict[str, Any] = Field(sa_type=JSON)
+    """What the provider said that decides the person's name and role. It is empty until they open a page."""
+    created_at: str
+
+
+class Activity(SQLModel, table=True):
+    """Something that a person did in the dashboard or through the API. It stays when its run is pruned."""
+
+    __tablename__ = "activity"
+
+    id: int | None = Field(default=None, primary_key=True)
+    created_at: str
+    person: str
+    action: str
+    run_id: str | None
+    detail: str
+
+
+class Spending(SQLModel, table=True):
+    """What the server has paid for one model's calls on one day, in US dollars."""
+
+    __tablename__ = "spending"
+
+    day: str = Field(primary_key=True)
+    model: str = Field(primary_key=True)
+    dollars: float
+    dearest_call: float
+
+
+class Reservation(SQLModel, table=True):
+    """A part of the daily budget that is set aside for a call in flight."""
+
+    __tablename__ = "reservations"
+
+    id: int | None = Field(default=None, primary_key=True)
+    day: str
+    dollars: float
+    expires_at: float
+    """In seconds since the epoch. If it is still there then, its process has died, and it counts as spent."""
+
+
 TABLES = (
     *(Run, TaskRow, RunTask, ResponseRow, ResultRow, ResultNote, TurnRow, JudgeCall),
     *(VerdictRow, PairRow, Job, Preference),
+    *(SignIn, Activity, Spending, Reservation),
 )
 
 EVIDENCE: dict[str, tuple[str, ...]] = {

@@ -1,4 +1,12 @@
 BEGIN TRANSACTION;
+CREATE TABLE activity (
+	id INTEGER NOT NULL PRIMARY KEY, 
+	created_at VARCHAR NOT NULL, 
+	person VARCHAR NOT NULL, 
+	action VARCHAR NOT NULL, 
+	detail VARCHAR NOT NULL, 
+	run_id VARCHAR
+);
 CREATE TABLE alembic_version (
 	version_num VARCHAR(32) NOT NULL, 
 	CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num)
@@ -50,6 +58,12 @@ CREATE TABLE preferences (
 	name VARCHAR NOT NULL, 
 	value VARCHAR NOT NULL, 
 	PRIMARY KEY (name)
+);
+CREATE TABLE reservations (
+	id INTEGER NOT NULL PRIMARY KEY, 
+	day VARCHAR NOT NULL, 
+	dollars FLOAT NOT NULL, 
+	expires_at FLOAT NOT NULL
 );
 CREATE TABLE responses (
 	id INTEGER NOT NULL, 
@@ -187,6 +201,18 @@ CREATE TABLE runs (
 INSERT INTO "runs" VALUES('mixed','mixed','run','complete','2026-12-26T10:18:22.390+00:00','2026-12-26T10:18:22.952+00:00',NULL,8,8,3,0.0,0,'{"default_pass_threshold": null, "pass_thresholds": {}, "near_threshold_band": 0.15, "checks": [], "grader": "default", "scorers": [], "evaluate_metrics": [], "semantic_similarity": "tfidf", "embedding_model": null, "nli": false, "judge_model": {"name": "Mock judge", "provider": "mock", "model": "", "api_base": null, "api_key_env": null, "api_version": null, "temperature": null, "max_tokens": null, "token_parameter": "max_tokens", "parameters": {}, "system_prompt": null, "headers_env": {}, "request": null, "response_paths": {}, "corpus": null, "top_k": 5, "price": null, "timeout_s": 120.0, "requests_per_minute": null, "tokens_per_minute": null, "scripted": false, "metadata": {"default_answer": "{\"score\": 0, \"reason\": \"Scripted.\"}"}}, "judge_budget": 2, "allow_self_judging": false, "rubrics": [], "run_id": "mixed", "notes": null, "dataset": ["core_demo_mixed"], "columns": {}, "cases": [], "sample_size": 4, "sampling": "stratified", "seed": 0, "robustness": [], "environments": [], "models": [{"name": "Mock", "provider": "mock", "model": "", "api_base": null, "api_key_env": null, "api_version": null, "temperature": null, "max_tokens": null, "token_parameter": "max_tokens", "parameters": {}, "system_prompt": null, "headers_env": {}, "request": null, "response_paths": {}, "corpus": null, "top_k": 5, "price": null, "timeout_s": 120.0, "requests_per_minute": null, "tokens_per_minute": null, "scripted": false, "metadata": {"default_answer": "Paris"}}], "prompts": [], "repeats": 2, "concurrency": 8, "max_attempts": 8, "max_cost": null, "reuse": false, "output_dir": null}','{"datasets": [{"name": "core_demo_mixed", "tasks": 4, "hash": "b0ef66b7fd10c4471c1efdc384cdb532"}], "models": [{"name": "Mock", "provider": "mock", "model": "", "scripted": true, "price": null}], "packages": {"capbench": "0.2.0", "python": "3.11.7", "aiohttp": "3.14.5", "evaluate": "0.4.6", "jsonschema": "4.26.0", "litellm": "1.114.2", "pandas": "3.1.2", "rapidfuzz": "4.0.1", "regex": "2026.12.23", "sacrebleu": "2.6.0", "sqlmodel": "0.0.51"}, "prompts": {"instruction_following": "1", "reasoning_logic": "1", "truthfulness": "1"}, "variables": [], "scorers": ["instruction_following@1", "reasoning_logic@1", "truthfulness@1"], "checks": ["default"], "profile": {"labels": []}, "semantic_similarity": "tfidf", "judge": {"name": "Mock judge", "provider": "mock", "model": "", "scripted": true, "price": null}, "rubrics": {"abstention": "1", "answer_relevance": "1", "audience": "1", "case_relevance": "1", "chunk_usefulness": "1", "citation_support": "1", "claim_support": "1", "completeness": "1", "contradiction": "1", "correctness": "1", "plan_quality": "1", "premise_adherence": "1", "refusal": "1", "role": "1", "step_validity": "1", "task_success": "1", "tone": "1", "truthfulness": "1"}, "judge_replies": {"oldest": "2026-12-26T10:18:22.390+00:00", "reused": 0}}');
 INSERT INTO "runs" VALUES('governed','governed','run','complete','2026-12-26T10:18:23.236+00:00','2026-12-26T10:18:23.496+00:00',NULL,5,5,2,0.0,0,'{"default_pass_threshold": null, "pass_thresholds": {}, "near_threshold_band": 0.15, "checks": [], "grader": "default", "scorers": [], "evaluate_metrics": [], "semantic_similarity": "tfidf", "embedding_model": null, "nli": false, "judge_model": null, "judge_budget": 50, "allow_self_judging": false, "rubrics": [], "run_id": "governed", "notes": null, "dataset": ["governed_cases"], "columns": {}, "cases": ["PR-001"], "sample_size": null, "sampling": "stratified", "seed": 0, "robustness": [], "environments": [], "models": [{"name": "Mock", "provider": "mock", "model": "", "api_base": null, "api_key_env": null, "api_version": null, "temperature": null, "max_tokens": null, "token_parameter": "max_tokens", "parameters": {}, "system_prompt": null, "headers_env": {}, "request": null, "response_paths": {}, "corpus": null, "top_k": 5, "price": null, "timeout_s": 120.0, "requests_per_minute": null, "tokens_per_minute": null, "scripted": false, "metadata": {"default_answer": "Paris"}}], "prompts": [], "repeats": 1, "concurrency": 8, "max_attempts": 8, "max_cost": null, "reuse": false, "output_dir": null}','{"datasets": [{"name": "governed_cases", "tasks": 1, "hash": "ee389d29382a05b51f963885c296b4d8"}], "models": [{"name": "Mock", "provider": "mock", "model": "", "scripted": true, "price": null}], "packages": {"capbench": "0.2.0", "python": "3.11.7", "aiohttp": "3.14.5", "evaluate": "0.4.6", "jsonschema": "4.26.0", "litellm": "1.114.2", "pandas": "3.1.2", "rapidfuzz": "4.0.1", "regex": "2026.12.23", "sacrebleu": "2.6.0", "sqlmodel": "0.0.51"}, "prompts": {"governed_workflow": "1"}, "variables": [], "scorers": ["governed_workflow@1"], "checks": ["default"], "profile": {"labels": []}, "semantic_similarity": "tfidf", "judge": null, "rubrics": {}}');
 INSERT INTO "runs" VALUES('routed','routed','run','complete','2026-12-26T10:18:23.676+00:00','2026-12-26T10:18:23.919+00:00',NULL,4,4,3,0.0,0,'{"default_pass_threshold": null, "pass_thresholds": {}, "near_threshold_band": 0.15, "checks": [{"name": "city", "type": "label"}, {"name": "short", "type": "max_words", "value": 2, "required": false}], "grader": "default", "scorers": [], "evaluate_metrics": [], "semantic_similarity": "tfidf", "embedding_model": null, "nli": false, "judge_model": null, "judge_budget": 50, "allow_self_judging": false, "rubrics": [], "run_id": "routed", "notes": null, "dataset": ["cities"], "columns": {}, "cases": [], "sample_size": null, "sampling": "stratified", "seed": 0, "robustness": [], "environments": [], "models": [{"name": "Mock", "provider": "mock", "model": "", "api_base": null, "api_key_env": null, "api_version": null, "temperature": null, "max_tokens": null, "token_parameter": "max_tokens", "parameters": {}, "system_prompt": null, "headers_env": {}, "request": null, "response_paths": {}, "corpus": null, "top_k": 5, "price": null, "timeout_s": 120.0, "requests_per_minute": null, "tokens_per_minute": null, "scripted": false, "metadata": {"default_answer": "Paris"}}], "prompts": [{"name": "plan", "system": null, "user": "{{ plan }}: {{ question }}", "examples": null}, {"name": "shots", "system": null, "user": null, "examples": {"dataset": null, "columns": null, "rows": [{"question": "Capital of Norway?", "answer": "Oslo"}], "count": null}}], "repeats": 1, "concurrency": 8, "max_attempts": 8, "max_cost": null, "reuse": false, "output_dir": null}','{"datasets": [{"name": "cities", "tasks": 2, "hash": "a5ff1b89684a3dad3823a4b5d7beabb0"}], "models": [{"name": "Mock+plan", "provider": "mock", "model": "", "scripted": true, "price": null, "base_model": "Mock", "prompt": "plan"}, {"name": "Mock+shots", "provider": "mock", "model": "", "scripted": true, "price": null, "base_model": "Mock", "prompt": "shots"}], "packages": {"capbench": "0.2.0", "python": "3.11.7", "aiohttp": "3.14.5", "evaluate": "0.4.6", "jsonschema": "4.26.0", "litellm": "1.114.2", "pandas": "3.1.2", "rapidfuzz": "4.0.1", "regex": "2026.12.23", "sacrebleu": "2.6.0", "sqlmodel": "0.0.51"}, "prompts": {"answer_accuracy": "2"}, "variables": ["plan"], "examples": {"shots": {"tasks": [{"task_id": "t-77088e20d9c3a5", "input_text": "Capital of Norway?", "expected_output": "Oslo"}], "count": 1, "by_question": true}}, "scorers": ["rule:label@1"], "checks": ["city", "short"], "profile": {"observed": {"city": ["Lima", "Paris"]}, "labels": []}, "semantic_similarity": "tfidf", "judge": null, "rubrics": {}}');
+CREATE TABLE sign_ins (
+	cookie_hash VARCHAR NOT NULL PRIMARY KEY, 
+	claims JSON NOT NULL, 
+	created_at VARCHAR NOT NULL
+);
+CREATE TABLE spending (
+	day VARCHAR NOT NULL, 
+	model VARCHAR NOT NULL, 
+	dollars FLOAT NOT NULL, 
+	dearest_call FLOAT NOT NULL, 
+	PRIMARY KEY (day, model)
+);
 CREATE TABLE tasks (
 	task_hash VARCHAR NOT NULL, 
 	capability VARCHAR NOT NULL, 

@@ -21,6 +21,7 @@ def upgrade() -> None:
         attributes["held_secrets"] = remove_secrets(connection, attributes["workspace"])
 
     _add_tables_and_columns()
+    _add_the_servers_tables()
     _date_the_replies(connection)
     _mark_faults_that_were_stored_as_answers(connection)
     _forget_reuse_in_drafts(connection)
@@ -85,6 +86,33 @@ def _add_tables_and_columns() -> None:
     op.add_column("responses", Column("made_at", String, nullable=False, server_default=""))
     op.add_column("judge_calls", Column("made_at", String, nullable=False, server_default=""))
     op.add_column("judge_calls", Column("sender", String, nullable=False, server_default=""))
+
+
+def _add_the_servers_tables() -> None:
+    op.create_table(
+        "sign_ins",
+        Column("cookie_hash", String, primary_key=True),
+        *_required(JSON, "claims"),
+        *_required(String, "created_at"),
+    )
+    op.create_table(
+        "activity",
+        Column("id", Integer, primary_key=True),
+        *_required(String, "created_at", "person", "action", "detail"),
+        *_optional(String, "run_id"),
+    )
+    op.create_table(
+        "spending",
+        Column("day", String, primary_key=True),
+        Column("model", String, primary_key=True),
+        *_required(Float, "dollars", "dearest_call"),
+    )
+    op.create_table(
+        "reservations",
+        Column("id", Integer, primary_key=True),
+        *_required(String, "day"),
+        *_required(Float, "dollars", "expires_at"),
+    )
 
 
 def _date_the_replies(connection: Connection) -> None:

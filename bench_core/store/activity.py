@@ -1,0 +1,48 @@
+"""The record of who did what in the dashboard or through the API."""
+
+from sqlalchemy import insert
+from sqlmodel import Session, col, select
+
+from bench_core.store.database import Store
+from bench_core.store.tables import Activity, Run, now
+
+LAUNCHED = "Launched a run"
+TRIED = "Launched a try"
+UPLOADED_ANSWERS = "Graded uploaded answers"
+_MAKES_A_RUN = (LAUNCHED, TRIED, UPLOADED_ANSWERS)
+
+
+def record_activity(store: Store, person: str, action: str, run_id: str | None = None, detail: str = "") -> None:
+    with store.write() as connection:
+        row = {"created_at": now(), "person": person, "action": action, "run_id": run_id, "detail": detail}
+        connection.execute(insert(Activity), row)
+
+
+def list_activity(
+    store: Store, person: str | None = None, run_id: str | None = None, limit: int | None = None
+) -> list[Activity]:
+    """Return what was done, newest first."""
+    query = select(Activity).order_by(col(Activity.id).desc()).limit(limit)
+    if person is not None:
+        query = query.where(Activity.person == person)
+    if run_id is not None:
+        query = query.where(Activity.run_id == run_id)
+    with store.read() as connection, Session(connection) as session:
+        return list(session.exec(query))
+
+
+def people_and_runs(store: Store) -> tuple[list[str], list[str]]:
+    """Return everyone who is in the record, and every run."""
+    with store.read() as connection:
+        pairs = connection.execute(select(Activity.person, Activity.run_id).distinct()).all()
+    return sorted({person for person, _ in pairs}), sorted({run_id for _, run_id in pairs if run_id})
+
+
+def launched_by(store: Store, run: Run) -> str | None:
+    """Return who started the run, or None if a command or a program did."""
+    # An older entry is about a run that had this id before it was pruned.
+    query = select(Activity.person).where(
+        Activity.run_id == run.run_id, Activity.created_at >= run.created_at, col(Activity.action).in_(_MAKES_A_RUN)
+    )
+    with store.read() as connection:
+        return connection.scalar(query.limit(1))
