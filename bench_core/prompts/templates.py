@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
+from bench_core.config.hosting import is_hosted
 from bench_core.errors import InputError, suggest
 from bench_core.prompts.variables import BUILT_IN, as_text
 
+MOST_HOSTED_CHARACTERS = 100_000
 Escape = Callable[[str], str] | None
 _EXPECTED = {"expected_output", "expected", "answer", "label", "references", "incorrect_references", "expected_calls"}
 
@@ -38,27 +40,38 @@ def is_template(text: str) -> bool:
     return "{{" in text or "{%" in text
 
 
-@lru_cache(maxsize=1024)
 def template(text: str, where: str, escape: Escape = None) -> Template:
+    """Compile a template. On a hosted server, its length and the work of filling it in are bounded."""
+    if is_hosted() and len(text) > MOST_HOSTED_CHARACTERS:
+        raise InputError(f"{where} is longer than {MOST_HOSTED_CHARACTERS:,} characters, which is this server's limit.")
+    return _compiled(text, where, escape, is_hosted())
+
+
+@lru_cache(maxsize=1024)
+def _compiled(text: str, where: str, escape: Escape, is_bounded: bool) -> Template:
     if not is_template(text):
         return Template(where, frozenset(), lambda _: text)
     from jinja2 import TemplateSyntaxError, meta
 
-    environment = _environment(escape)
+    environment = _environment(escape, is_bounded)
     try:
-        names = meta.find_undeclared_variables(environment.parse(text))
-        return Template(where, frozenset(names), environment.from_string(text).render)
+        render = environment.renderer(text) if is_bounded else environment.from_string(text).render
+        return Template(where, frozenset(meta.find_undeclared_variables(environment.parse(text))), render)
     except TemplateSyntaxError as error:
         advice = "To send braces as they are, put them between {% raw %} and {% endraw %}."
         raise InputError(f"{where}, line {error.lineno}: {error.message} {advice}") from None
+    except (RecursionError, SyntaxError, MemoryError, ValueError):  # These are the limits of Python's own compiler.
+        raise InputError(f"{where} is nested too deeply, or holds too long a number. Simplify it.") from None
 
 
 @cache
-def _environment(escape: Escape) -> Any:
+def _environment(escape: Escape, is_bounded: bool) -> Any:
     from jinja2 import StrictUndefined
     from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-    environment = ImmutableSandboxedEnvironment(
+    from bench_core.prompts.bounded import BoundedEnvironment
+
+    environment = (BoundedEnvironment if is_bounded else ImmutableSandboxedEnvironment)(
         undefined=StrictUndefined,
         keep_trailing_newline=True,
         finalize=lambda value: escape(as_text(value)) if escape else as_text(value),

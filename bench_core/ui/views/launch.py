@@ -15,7 +15,7 @@ from bench_core.config.run import MAX_CONCURRENCY, MAX_REPEATS, STOP_SETTINGS, R
 from bench_core.errors import InputError
 from bench_core.prompts.variables import column_variables
 from bench_core.runs.plan.defaults import operators_models
-from bench_core.runs.plan.hosted import capped, dataset_names
+from bench_core.runs.plan.hosted import capped, may_read
 from bench_core.runs.plan.preflight import Preflight
 from bench_core.schema import Task
 from bench_core.store.runs import get_run
@@ -47,11 +47,10 @@ def show_form() -> None:
         tasks = _choose_tasks(draft)
     with st.card("2. Models", icon=":material/neurology:", height="content"):
         choose_models(draft, offered)
-    if not is_hosted():  # On a hosted server, prompts and checks are the operator's, from a preset.
-        with st.card("3. Prompts", icon=":material/edit_note:", height="content"):
-            edit_prompts(draft, list(dict.fromkeys(name for task in tasks[:200] for name in column_variables(task))))
-        with st.card("4. Checks", icon=":material/rule:", height="content"):
-            edit_checks(draft)
+    with st.card("3. Prompts", icon=":material/edit_note:", height="content"):
+        edit_prompts(draft, list(dict.fromkeys(name for task in tasks[:200] for name in column_variables(task))))
+    with st.card("4. Checks", icon=":material/rule:", height="content"):
+        edit_checks(draft)
     with st.expander("Name, sample and limits"):
         draft.settings |= _limits(draft)
     _warn(draft, tasks)
@@ -76,7 +75,7 @@ def _opened(presets: dict[str, Preset], offered: Offered) -> Draft:
             width=420,
         )
         cleared = st.button("Clear the form", type="tertiary", icon=":material/restart_alt:")
-    linked = [name for name in every("dataset") if not is_hosted() or name in dataset_names(store())]
+    linked = [name for name in every("dataset") if may_read(store(), name)]
     preset, again = chosen or url.get("preset"), url.get("again")
     if not (cleared or preset in presets or again or linked):
         return draft
@@ -108,7 +107,7 @@ def _choose_tasks(draft: Draft) -> list[Task]:
     tasks: list[Task] = []
     to_fetch = {entry.key for entry in entries if not entry.ready}
     for name in draft.settings["dataset"]:
-        if name not in to_fetch and (not is_hosted() or name in dataset_names(store())):
+        if name not in to_fetch and may_read(store(), name):
             with errors_as_messages():
                 changed = Path(name).stat().st_mtime if Path(name).exists() else None
                 options = draft.settings.get("dataset_options", {}).get(name, {})
