@@ -14,7 +14,8 @@ from statistics import fmean
 import ir_measures
 
 from bench_core.checks.rag.retrieval import CUTOFFS, ranking_metrics
-from bench_core.targets.bm25 import Bm25Index, read_corpus
+from bench_core.documents.bm25 import Bm25Index
+from bench_core.documents.corpus import read_corpus
 
 Judgements = Mapping[str, dict[str, int]]
 Rankings = Mapping[str, Sequence[str]]
@@ -27,7 +28,7 @@ def rank(folder: Path, k: int = 10) -> tuple[Rankings, Judgements]:
     with (folder / "qrels" / "test.tsv").open(encoding="utf-8") as file:
         for row in csv.DictReader(file, delimiter="\t"):
             judgements[row["query-id"]][row["corpus-id"]] = int(row["score"])
-    index = Bm25Index(read_corpus(folder / "corpus.jsonl"))
+    index = Bm25Index(read_corpus(folder).documents)
     with (folder / "queries.jsonl").open(encoding="utf-8") as file:
         queries = {query["_id"]: query["text"] for query in map(json.loads, file)}
     return {name: [chunk.document_id for chunk in index.search(queries[name], k)] for name in judgements}, judgements

@@ -26,6 +26,8 @@ Provider = Literal[
     "bm25",
     "recorded",
 ]
+Retriever = Literal["bm25", "local_embeddings", "provider_embeddings"]
+DEFAULT_TOP_K = 5
 OPENAI_FAMILY = ("openai", "openai_compatible", "azure_openai")
 _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _LIKE_A_KEY = re.compile(r"(?=[A-Za-z]*\d[A-Za-z]*\d)[A-Za-z0-9]{16}|[A-Za-z0-9]{28}|(?:[a-z]+[A-Z]+\d*){5}")
@@ -111,8 +113,11 @@ class ModelConfig(Settings):
     response_paths: dict[str, str] = {}
     """For `http`: where the reply holds the `answer`, `retrieved`, `citations`, `action`, `trace`, `cost` and more."""
     corpus: str | None = None
-    """A BEIR-form corpus that the built-in BM25 baseline searches on this system's behalf."""
-    top_k: int = Field(default=5, gt=0)
+    """A folder of documents, or a collection in BEIR's form, that is searched on this system's behalf."""
+    chunk_words: int | None = Field(default=None, gt=0)
+    """The most words in a passage. By default it is 200, and a BEIR collection is not split."""
+    top_k: int = Field(default=DEFAULT_TOP_K, gt=0)
+    retriever: Retriever = "bm25"
     price: Price | None = None
     timeout_s: float = Field(default=120, gt=0)
     requests_per_minute: float | None = Field(default=None, gt=0)
@@ -139,6 +144,12 @@ class ModelConfig(Settings):
             raise ValueError("'auth: entra_id' takes the place of a key, so leave out api_key_env")
         if self.auth and not (self.provider in OPENAI_FAMILY or self.is_azure_through_litellm):
             raise ValueError("'auth: entra_id' is for Azure: the provider azure_openai, or litellm's azure/ models")
+        return self
+
+    @model_validator(mode="after")
+    def _searching_needs_a_corpus(self) -> "ModelConfig":
+        if not self.corpus and (self.chunk_words or self.retriever != "bm25"):
+            raise ValueError("'chunk_words' and 'retriever' say how to search a 'corpus'. Name its folder")
         return self
 
     @model_validator(mode="before")

@@ -28,6 +28,7 @@ from bench_core.runs.plan.judge_offer import with_default_judge
 from bench_core.runs.plan.plan import Plan, build_plan, plan_run
 from bench_core.runs.plan.prompts import stored_wording
 from bench_core.runs.plan.spec import new_run, with_grading, with_judge_replies
+from bench_core.runs.retrieval.fitness import refuse_changed
 from bench_core.runs.stored import completeness, export, stored_config, stored_profile
 from bench_core.store import runs
 from bench_core.store.carrying import carry_into
@@ -102,6 +103,7 @@ def plan_to_resume(store: Store, run: Run, cluster: Cluster | None = None, **cha
                 "with those of other settings. Set the earlier value, or start a new run."
             )
     plan = build_plan(config, tasks, lambda _: stored_profile(run), systems=run.kind == "run", cluster=cluster)
+    refuse_changed(plan.searches, run.spec, run.run_id)
     return replace(plan, tries=run.spec.tries)
 
 

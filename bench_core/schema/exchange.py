@@ -38,6 +38,8 @@ class Prompt:
     """An id for this system's attempts at this task in this run. It stays the same after a resume."""
     later: list["Prompt"] = field(default_factory=list)
     """The turns still to come, each with its one message. They are taken off before a system sees the prompt."""
+    retrieved: list[Chunk] | None = None
+    """The passages that were found in the system's `corpus`, best first. The messages and `inputs` hold them too."""
 
     @property
     def chat(self) -> list[Message]:

@@ -23,6 +23,14 @@ class DatasetSpec(_Part):
     hash: str
 
 
+class CorpusSpec(_Part):
+    """The documents that a system searched, as they were when the run began."""
+
+    documents: int
+    hash: str
+    embedder: str | None = None
+
+
 class SystemSpec(_Part):
     """A system under test, or the judge."""
 
@@ -34,6 +42,7 @@ class SystemSpec(_Part):
     base_model: str | None = None
     """With `prompt`, the two parts of a system that is a model under a named prompt."""
     prompt: str | None = None
+    corpus: CorpusSpec | None = None
 
 
 class Examples(_Part):

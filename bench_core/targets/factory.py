@@ -9,6 +9,7 @@ from bench_core.errors import InputError
 from bench_core.schema import Prompt, digest
 from bench_core.targets.base import Target
 from bench_core.targets.chat_format import request_parameters
+from bench_core.targets.retrieved import WithPassages
 
 _CHAT_TARGETS = {
     "openai": "openai_chat.OpenAIChatTarget",
@@ -32,9 +33,7 @@ def build_target(config: ModelConfig) -> Target:
     config = as_sent(config)
     if config.provider != "bm25" and not config.corpus:
         return _answerer(config)
-    from bench_core.targets.bm25 import Bm25Retrieval
-
-    return Bm25Retrieval(None if config.provider == "bm25" else _answerer(config), config)
+    return WithPassages(None if config.provider == "bm25" else _answerer(config))
 
 
 def _answerer(config: ModelConfig) -> Target:
@@ -74,9 +73,10 @@ def is_language_model(config: ModelConfig) -> bool:
 def is_reusable(config: ModelConfig, prompt: Prompt) -> bool:
     """Tell whether a stored answer to this call may be reused.
 
-    A model's name stands for its behaviour, but services, code, corpora and environments change under one name.
+    A model's name stands for its behaviour, but services, code and environments change under one name. Passages from
+    a corpus are part of the prompt, so a call with other ones is another call.
     """
-    return is_language_model(config) and not config.corpus and prompt.environment is None
+    return is_language_model(config) and prompt.environment is None
 
 
 def request_key(config: ModelConfig, prompt: Prompt, repeat: int) -> str:
@@ -84,4 +84,6 @@ def request_key(config: ModelConfig, prompt: Prompt, repeat: int) -> str:
     endpoint = [config.provider, config.api_base, config.api_version, config.model, config.metadata]
     asked: list[Any] = [prompt.system, prompt.messages, [tool.model_dump() for tool in prompt.tools]]
     asked += [turn.messages for turn in prompt.later]
+    if prompt.retrieved is not None:
+        asked.append([passage.model_dump() for passage in prompt.retrieved])
     return digest([endpoint, request_parameters(config), asked, repeat])

@@ -1,19 +1,14 @@
-import asyncio
 import json
 import random
 
 import pytest
 
-from bench_core.checks.context import Context
-from bench_core.checks.rag.grounded_answer import GroundedAnswer
+import bench_core
 from bench_core.checks.rag.retrieval import ranking_metrics
-from bench_core.config.models import ModelConfig
+from bench_core.documents.corpus import read_corpus
 from bench_core.errors import InputError
-from bench_core.prompts.defaults import default_prompt
-from bench_core.schema import Task
-from bench_core.targets.bm25 import Bm25Retrieval
-from bench_core.targets.factory import build_target
 from scripts.measure_retrieval import compare, rank
+from tests.support import results_of, write_jsonl
 
 
 def test_the_metrics_equal_trec_evals_on_graded_rankings():
@@ -36,35 +31,33 @@ def test_bm25_on_scifact(public_data):
 
 
 @pytest.fixture
-def config(tmp_path):
+def beir(tmp_path):
     texts = {"1": "Owls hunt at night.", "2": "Bees dance to share where flowers are.", "3": "Night trains run late."}
     (tmp_path / "corpus.jsonl").write_text(
         "\n".join(json.dumps({"_id": name, "text": text}) for name, text in texts.items())
     )
-    return ModelConfig(
-        name="m", provider="mock", corpus=str(tmp_path), metadata={"answers": {"bees dance": "They dance."}}
-    )
+    return str(tmp_path)
 
 
-def ask(target, question, **metadata):
-    task = Task(task_id="t", capability="rag", input_text=question, metadata=metadata)
-    response = asyncio.run(target.send(default_prompt(task), 0))
-    return response, GroundedAnswer().score(task, response, Context())
+def ask(model, questions, relevant):
+    rows = [{"task_id": text, "question": text, "capability": "rag", "relevant_ids": [relevant]} for text in questions]
+    bench_core.run({"run_id": "r", "dataset": str(write_jsonl("t.jsonl", rows)), "models": [{"name": "m"} | model]})
+    return {row["task_id"]: row for row in results_of("r")}
 
 
-def test_the_model_is_given_what_bm25_found(config):
-    response, score = ask(build_target(config), "How do bees share?", relevant_ids=["2"])
-    assert (response.text, [chunk.document_id for chunk in response.retrieved]) == ("They dance.", ["2"])
-    assert score.metrics["mrr"] == 1 and score.value > 0.5
+def test_the_model_is_given_what_bm25_found(beir):
+    model = {"provider": "mock", "corpus": beir, "metadata": {"answers": {"bees dance": "They dance."}}}
+    [row] = ask(model, ["How do bees share?"], "2").values()
+    assert (row["actual_output"], row["metrics"]["mrr"], row["passed"]) == ("They dance.", 1, True)
 
 
-@pytest.mark.parametrize(("question", "mrr"), [("hunting at night", 0.5), ("zebras", 0), ("the", 0)])
-def test_a_retriever_alone_is_graded_on_its_ranking(config, question, mrr):
-    _, score = ask(Bm25Retrieval(None, config), question, relevant_ids=["3"])
-    assert (score.metrics["mrr"], score.passed) == (mrr, mrr > 0)
+def test_a_retriever_alone_is_graded_on_its_ranking(beir):
+    expected = {"hunting at night": (0.5, True), "zebras": (0, False), "the": (0, False)}
+    rows = ask({"provider": "bm25", "corpus": beir}, expected, "3")
+    assert {question: (row["metrics"]["mrr"], row["passed"]) for question, row in rows.items()} == expected
 
 
-def test_a_faulty_corpus_is_refused_by_line(config, tmp_path):
+def test_a_faulty_corpus_is_refused_by_line(tmp_path):
     (tmp_path / "corpus.jsonl").write_text('{"_id": "1", "text": "a"}\n{"id": "2"}')
     with pytest.raises(InputError, match="line 2"):
-        build_target(config)
+        read_corpus(tmp_path)

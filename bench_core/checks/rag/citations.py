@@ -6,6 +6,7 @@ from typing import Any
 from bench_core.checks.grounding.claims import resolve
 from bench_core.checks.grounding.sources import Sources
 from bench_core.checks.grounding.terms import terms
+from bench_core.checks.rag.retrieval import document_of
 from bench_core.schema import Chunk
 
 _COVERED = 0.6
@@ -23,13 +24,18 @@ def check_citations(
     held: dict[str, set[str]] = {name: set() for name in ids}
     for line in sources.lines:
         held[line.document_id] |= line.terms
+    # To cite a document is to cite those of its passages that were retrieved.
+    for name in ids:
+        if (document := document_of(name)) not in ids:
+            held[document] = held.get(document, set()) | held[name]
     known = set().union(*held.values())
     claimed = [terms(claim["text"]) & known for claim in claims]
 
     def entry(name: str, place: int | None) -> dict[str, Any]:
         supports = False
         if place is not None and name in held:
-            quoted = name in (line["document_id"] for line in claims[place]["evidence"])
+            evidence = [line["document_id"] for line in claims[place]["evidence"]]
+            quoted = name in evidence or name in map(document_of, evidence)
             shared = len(claimed[place] & held[name]) / max(1, len(claimed[place]))
             # A claim that joins two sources owes only a part to each.
             supports = claims[place]["supported"] and shared >= (_COVERED / 2 if quoted else _COVERED)

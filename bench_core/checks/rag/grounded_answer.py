@@ -8,7 +8,8 @@
     chunks            [{document_id, relevant (None if unknown), used}], in rank order
     faithfulness, answer_relevance, completeness    0 to 1, or None where one does not apply
     correctness       {score, reason, extracted, flags, method}, or None without a reference
-    abstained, hallucinations (lines of text), cause ("retrieval", "generation", "citation" or None)
+    abstained, hallucinations (lines of text)
+    cause             "retrieval", "generation", "cannot_tell", "citation" or None, with a `cause_reason`
 """
 
 import re
@@ -26,7 +27,7 @@ from bench_core.checks.rag.answers import abstains, answer_relevance, completene
 from bench_core.checks.rag.citations import check_citations
 from bench_core.checks.rag.faithfulness import check_faithfulness, check_yes_or_no
 from bench_core.checks.rag.reply import answer_and_sources
-from bench_core.checks.rag.retrieval import relevance_grades
+from bench_core.checks.rag.retrieval import graded_as, relevance_grades
 from bench_core.checks.rag.verdict import is_retrieval_only, retrieval_score, settle
 from bench_core.errors import InputError
 from bench_core.language.locales import language_of, with_plain_numbers
@@ -37,7 +38,7 @@ ABSTENTION = "I cannot answer that from the passages."
 
 
 class GroundedAnswer(CapabilityCheck):
-    VERSION: ClassVar[str] = "4"
+    VERSION: ClassVar[str] = "5"
 
     def score(self, task: Task, response: Response, context: Context) -> Score:
         task = self.keyed(task)
@@ -157,7 +158,7 @@ def _chunks(task: Task, passages: list[Chunk], claims: list[dict[str, Any]]) -> 
     return [
         {
             "document_id": name,
-            "relevant": bool({name, name.split("#")[0]} & grades.keys()) if grades else None,
+            "relevant": graded_as(name, grades) in grades if grades else None,
             "used": name in used,
         }
         for name in (chunk.document_id for chunk in passages[:100])

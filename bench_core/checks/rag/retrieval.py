@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from bench_core.documents.formats import READERS
 from bench_core.language.folding import tokens
 from bench_core.schema import Chunk, Task
 
@@ -19,12 +20,29 @@ def relevance_grades(task: Task) -> dict[str, float]:
     return {name: grade for name, grade in grades.items() if grade > 0}
 
 
-def ranking_metrics(ranking: Sequence[str], grades: Mapping[str, float]) -> dict[str, float]:
-    """Return the metrics of a ranking.
+def document_of(passage_id: str) -> str:
+    """`manual#3` is a passage of `manual`."""
+    return passage_id.rpartition("#")[0] or passage_id
 
-    `manual#3` is a chunk of `manual`, and a document counts once, at its best rank.
-    """
-    documents = list(dict.fromkeys(name if name in grades else name.split("#")[0] for name in ranking))
+
+def document_names(document_id: str) -> list[str]:
+    """Return the names that a document goes by. `hr/leave.pdf` is also `hr/leave`, `leave.pdf` and `leave`."""
+    stem, dot, suffix = document_id.rpartition(".")
+    if dot + suffix.lower() not in READERS:
+        return [document_id]
+    return [document_id, stem, document_id.rpartition("/")[2], stem.rpartition("/")[2]]
+
+
+def graded_as(passage_id: str, grades: Mapping[str, float]) -> str:
+    """Return the name under which a passage is relevant, or else the id of its document."""
+    document = document_of(passage_id)
+    names = [*document_names(passage_id), *document_names(document), passage_id.partition("#")[0]]
+    return next((name for name in names if name in grades), document)
+
+
+def ranking_metrics(ranking: Sequence[str], grades: Mapping[str, float]) -> dict[str, float]:
+    """Return the metrics of a ranking. A document counts once, at the rank of its best passage."""
+    documents = list(dict.fromkeys(graded_as(name, grades) for name in ranking))
     gains = [grades.get(name, 0.0) for name in documents]
     ranks = [rank for rank, gain in enumerate(gains, 1) if gain]
     return {
@@ -41,6 +59,28 @@ def _discounted(gains: Sequence[float]) -> float:
 
 
 def share_found(texts: Sequence[str], passages: Sequence[Chunk]) -> float:
-    """Return the share of the texts that some passage holds word for word."""
-    held = [f" {' '.join(tokens(chunk.content))} " for chunk in passages]
-    return sum(any(f" {' '.join(tokens(text))} " in passage for passage in held) for text in texts) / len(texts)
+    """Return the share of the texts that the passages hold word for word."""
+    return sum(holds_text(text, passages) for text in texts) / len(texts)
+
+
+def holds_text(text: str, passages: Sequence[Chunk], *, may_be_cut: bool = True) -> bool:
+    """Tell whether the passages hold the text word for word. If it `may_be_cut`, it can run on from one to another."""
+    wanted = tokens(text)
+    held = [_spaced(tokens(passage.content)) for passage in passages]
+    if any(_spaced(wanted) in each for each in held):
+        return True
+    if not may_be_cut:
+        return False
+    # One passage ends with the text's opening, and others go on from there.
+    cuts = [cut for cut in range(1, len(wanted)) if any(each.endswith(_spaced(wanted[:cut])) for each in held)]
+    for cut in cuts:
+        rest = _spaced(wanted[cut:])
+        if any(each.startswith(rest) for each in held):
+            return True
+        further = (cut + len(each.split()) for each in held if rest.startswith(each))
+        cuts += [place for place in further if place not in cuts]
+    return False
+
+
+def _spaced(words: Sequence[str]) -> str:
+    return f" {' '.join(words)} "

@@ -4,6 +4,7 @@ from typing import Any
 
 from bench_core.checks.grounding.entries import SUPPORTED, unsupported
 from bench_core.checks.grounding.sources import passages_used
+from bench_core.checks.rag.blame import blame
 from bench_core.checks.rag.citations import citation_metrics
 from bench_core.checks.rag.retrieval import ranking_metrics, relevance_grades, share_found
 from bench_core.schema import UNSURE, Chunk, Response, Score, Task
@@ -39,12 +40,14 @@ def settle(task: Task, response: Response, details: dict[str, Any]) -> Score:
     passages = passages_used(task, response)
     metrics = _metrics(task, response, passages, details)
     value, reason, passed = _answer_verdict(task, details)
-    cause = None
+    unfaithful = metrics.get("faithfulness", 1) < SUPPORTED
+    cause: str | None = None
+    why = None
     if value < SUPPORTED:
-        cause = "retrieval" if _retrieval_fell_short(task, passages, metrics) else "generation"
+        cause, why = blame(task, response, passages, unfaithful)
     elif fault := _citation_fault(task, details, metrics):
         value, reason, passed, cause = 0.0, fault, False, "citation"
-    unfaithful = metrics.get("faithfulness", 1) < SUPPORTED
+    hallucinations = unsupported(details["claims"]) if unfaithful else []
     flags = {
         "judged": details["method"] == "judge",
         "offline_faithfulness": details["method"] == "offline" and "faithfulness" in metrics,
@@ -68,7 +71,7 @@ def settle(task: Task, response: Response, details: dict[str, Any]) -> Score:
         metrics=metrics,
         flags=[name for name, raised in flags.items() if raised],
         method=correctness.get("method", "faithfulness"),
-        details=details | {"cause": cause, "hallucinations": unsupported(details["claims"]) if unfaithful else []},
+        details=details | {"cause": cause, "cause_reason": why, "hallucinations": hallucinations},
     )
 
 
@@ -139,21 +142,6 @@ def _answer_verdict(task: Task, details: dict[str, Any]) -> tuple[float, str, bo
         "Nothing could be checked: there is no reference, and no claim with a passage to check it against.",
         False,
     )
-
-
-def _retrieval_fell_short(task: Task, passages: list[Chunk], metrics: dict[str, float]) -> bool:
-    if task.settings.answerable is False or (
-        not passages and "faithfulness" not in metrics and "hit_rate" not in metrics
-    ):
-        return False
-    if facts := task.settings.supporting_facts:
-        return share_found(facts, passages) < 1
-    # Only a short reference can be looked for word for word, and "yes" is in no passage.
-    short = [text for text in task.accepted if len(text.split()) <= 6 and text.lower() not in ("yes", "no")]
-    lacks_answer = bool(short) and not share_found(short, passages)
-    if "hit_rate" in metrics:
-        return not metrics["hit_rate"] or (metrics["source_coverage"] < 1 and (lacks_answer or not short))
-    return lacks_answer or not passages
 
 
 def _citation_fault(task: Task, details: dict[str, Any], metrics: dict[str, float]) -> str | None:

@@ -150,7 +150,8 @@ class Execution:
     def _report(self) -> None:
         done = self._results_before + self._grading.graded + self._requests_done
         self._watcher.progress(done, self._results_before + self._results_due + self._requests_due)
-        self._watcher.trouble("\n".join(caller.trouble for caller in self._callers if caller.trouble) or None)
+        delays = [self._plan.searches.activity, *(caller.trouble for caller in self._callers)]
+        self._watcher.trouble("\n".join(filter(None, delays)) or None)
 
     def _early_import(self) -> Callable[[], object] | None:
         """Return a function that loads what the export will need, if providers or helpers are at work meanwhile."""
@@ -167,6 +168,10 @@ class Execution:
                 await self._together([self._queue_stored(), *self._calling_workers()])
             await self._grading.finish()
 
+        to_ask = (each.task for each in self._work if each.missing)
+        await self._together([self._plan.searches.search(to_ask, self._budget, self._store.workspace)])
+        if self._halt:
+            return
         await self._together([produce(), *(self._grading.work() for _ in range(self._grading.workers))])
         await self._send_judge_requests()
 

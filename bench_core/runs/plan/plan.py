@@ -15,12 +15,15 @@ from bench_core.config.sending import declare_keys
 from bench_core.environments.registry import register_environments
 from bench_core.errors import InputError, notices
 from bench_core.prompts.composer import Composer, Wording
+from bench_core.prompts.retrieved import RetrievedComposer
 from bench_core.runs.cluster.coordinator import Cluster, RemoteTarget
 from bench_core.runs.execute.helpers import Helpers
 from bench_core.runs.plan.graders import build_grader
 from bench_core.runs.plan.model_warnings import model_warnings
 from bench_core.runs.plan.prompts import choose_wording
 from bench_core.runs.plan.stop_terms import stop_terms
+from bench_core.runs.retrieval.fitness import retrieval_warnings
+from bench_core.runs.retrieval.searches import Searches
 from bench_core.schema import Task
 from bench_core.store.reuse import Reuse
 from bench_core.targets.caller import Caller, Timed
@@ -54,6 +57,7 @@ class Plan:
     stop_terms: dict[str, Any] = field(default_factory=dict)
     tries: Sequence[str] = ()
     """The ids of the Launch form's tries that led up to this run. Their answers are reused, whatever `reuse` says."""
+    searches: Searches = field(default_factory=Searches)
 
     @property
     def calls(self) -> int:
@@ -66,6 +70,8 @@ class Plan:
 
     def composer(self, system: System) -> Composer:
         originals = {task.task_id: task for _, task in self.tasks} if self.wording.shots else None
+        if system.model.corpus:
+            return RetrievedComposer(system, self.wording, originals, self.searches.found[system.model.name])
         return Composer(system, self.wording, originals)
 
 
@@ -84,6 +90,7 @@ def plan_run(config: RunConfig, workspace: Path, cluster: Cluster | None = None)
     everything = [task for data in datasets for task in data.tasks]
     plan = build_plan(config, tasks, lambda grader: grader.profile(everything), cluster=cluster)
     terms, about_stopping = stop_terms(config, asked, plan.grader, workspace)
+    warnings += retrieval_warnings(config, plan.searches, asked)
     return replace(
         plan,
         stop_terms=terms,
@@ -154,6 +161,8 @@ def build_plan(
     register_environments(config.environments)
     declare_keys(config.every_model)
     _refuse_self_judging(config)
+    if config.judge_model and config.judge_model.corpus:
+        raise InputError(f"the judge '{config.judge_model.name}' has a corpus, but a judge searches none. Remove it.")
     grader = Grader(config, _embedded_elsewhere) if cluster else build_grader(config)
     grader.adopt(profile(grader))
     grader.check([task for _, task in tasks])
@@ -169,7 +178,8 @@ def build_plan(
     if cluster:
         models = [caller.config for caller in (*callers.values(), judging) if caller]
         cluster.prepare(config, grader.context.profile, models)
-    return Plan(config, tasks, grader, callers, judging, cluster, judge_problem)
+    searches = Searches(config if systems else None)
+    return Plan(config, tasks, grader, callers, judging, cluster, judge_problem, searches=searches)
 
 
 def _embedded_elsewhere(texts: list[str]) -> NoReturn:

@@ -17,6 +17,7 @@ from bench_core.prompts.variables import variable_marks
 from bench_core.runs.execute.pending import Assignment, calls_for
 from bench_core.runs.plan.judge_estimate import try_judging
 from bench_core.runs.plan.plan import Plan, plan_run, repeats_of
+from bench_core.runs.retrieval.fitness import estimate_notes
 from bench_core.schema import METHODS, Message, Prompt, Response, Task, chat_text, digest, shown_name
 from bench_core.stats.power import smallest_detectable_difference
 from bench_core.store.database import Store
@@ -131,6 +132,7 @@ def preflight(store: Store, config: RunConfig, tries: Sequence[str] = ()) -> Pre
     """
     plan = replace(plan_run(config.model_copy(update={"max_attempts": 1}), store.workspace), tries=tries)
     tasks = [task for _, task in plan.tasks]
+    plan.searches.search_by_keywords(tasks)
     with ThreadPoolExecutor(1) as thread:  # The caller may be running an event loop of its own.
         connections = thread.submit(asyncio.run, _connect_all(store, plan)).result()
     systems = connections[: len(plan.callers)]
@@ -148,7 +150,7 @@ def preflight(store: Store, config: RunConfig, tries: Sequence[str] = ()) -> Pre
         ),
         connections=connections,
         probes=probes,
-        warnings=[*plan.warnings, *_warnings(plan, tasks, probes)],
+        warnings=[*plan.warnings, *estimate_notes(plan.searches), *_warnings(plan, tasks, probes)],
         samples=_samples(plan),
         judge_calls=sum(each.calls for each in connections[len(systems) :]),
         comparisons=comparisons(plan.grader, tasks),

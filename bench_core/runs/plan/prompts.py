@@ -12,6 +12,7 @@ from bench_core.prompts.composer import Composer, Wording, prompt_templates
 from bench_core.prompts.defaults import default_prompt
 from bench_core.prompts.examples import Shots, choose_shots
 from bench_core.prompts.variables import BUILT_IN, column_variables
+from bench_core.runs.retrieval.fitness import refuse_unsearchable
 from bench_core.schema import Prompt, Task
 from bench_core.schema.run_spec import RunSpec
 from bench_core.targets.factory import Named, named_values
@@ -48,6 +49,8 @@ def choose_wording(
     wording = Wording({}, shots, sorted((used & known) - set(BUILT_IN)))
     for system in config.systems:
         _refuse_unusable(system, wording, tasks)
+        if system.model.corpus:
+            refuse_unsearchable(system, named[system.model.name], tasks)
     return wording, [*_prompt_warnings(config, wording, tasks), *_system_warnings(config, named, tasks)]
 
 
@@ -95,8 +98,6 @@ def _refuse_unusable(system: System, wording: Wording, tasks: Sequence[Task]) ->
             f"{templates['user'].where} uses no variable, so every task would be asked the same. "
             "Put {{ question }} in it. To read it from a file, write file://PATH."
         )
-    if system.model.corpus and (system.prompt or any(task.is_conversation for task in tasks)):
-        raise InputError(f"'{system.model.name}' has a corpus and words its own prompt, so it takes no other, or chat.")
     for task in tasks if composer.templates else tasks[:1]:
         composer.prompt(task)
 

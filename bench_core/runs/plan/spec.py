@@ -30,7 +30,7 @@ def new_run(plan: Plan, kind: str, total: int) -> Run:
         variable_settings.update(setting_fingerprints(model))
     spec = RunSpec(
         datasets=describe_datasets(plan.tasks),
-        models=[_describe_system(system, plan.callers.get(system.model.name)) for system in config.systems],
+        models=[_describe_system(system, plan) for system in config.systems],
         packages=packages | {name: version(name) for name in _PACKAGES},
         prompts=dict(sorted({task.capability: prompt_version(task) for _, task in plan.tasks}.items())),
         variables=list(plan.wording.variables),
@@ -84,8 +84,9 @@ def _grading(plan: Plan) -> dict[str, Any]:
     }
 
 
-def _describe_system(system: System, caller: Caller | None) -> SystemSpec:
-    described = _describe(system.model, caller).changed(name=system.name)
+def _describe_system(system: System, plan: Plan) -> SystemSpec:
+    described = _describe(system.model, plan.callers.get(system.model.name))
+    described = described.changed(name=system.name, corpus=plan.searches.describe(system.model))
     if system.prompt:
         return described.changed(base_model=system.model.name, prompt=system.prompt.name)
     return described

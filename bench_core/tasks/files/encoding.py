@@ -1,31 +1,10 @@
 """Any text file as UTF-8."""
 
-import codecs
 from collections import Counter
 
-import chardet
-
 from bench_core.errors import InputError
+from bench_core.language.encodings import detected_encoding
 
-ENCODINGS = {
-    "utf-8": "Unicode",
-    "utf-16": "Unicode",
-    "cp1252": "Western European",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp1257": "Baltic",
-    "cp874": "Thai",
-    "cp932": "Japanese",
-    "cp949": "Korean",
-    "gb18030": "Simplified Chinese",
-    "big5": "Traditional Chinese",
-}
-"""The encodings that spreadsheets save in. A user may also name any other that Python knows."""
-_DETECTED = (*ENCODINGS, "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32")
 _MOST_LETTERS_SHOWN = 40
 _FIX = 'Choose the encoding (--encoding NAME), or save the file as UTF-8 (in Excel, "CSV UTF-8").'
 
@@ -33,7 +12,7 @@ _FIX = 'Choose the encoding (--encoding NAME), or save the file as UTF-8 (in Exc
 def as_utf8(data: bytes, name: str, encoding: str | None = None) -> tuple[bytes, list[str]]:
     """Return the text without byte-order marks and NULs, and notes on what was assumed about it."""
     # Old Windows tools end a file with Ctrl-Z.
-    chosen = encoding or _detected(data.removesuffix(b"\x1a"))
+    chosen = encoding or detected_encoding(data.removesuffix(b"\x1a"))
     try:
         text = data.decode(chosen).rstrip("\x1a\x00")
     except UnicodeError as error:
@@ -49,11 +28,6 @@ def as_utf8(data: bytes, name: str, encoding: str | None = None) -> tuple[bytes,
         notes.append(f"NUL characters were left out. The first is in line {line}.")
     # Joined files carry a mark at each seam.
     return text.replace("\x00", "").removeprefix("\ufeff").replace("\n\ufeff", "\n").encode(), notes
-
-
-def _detected(data: bytes) -> str:
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_DETECTED, no_match_encoding=None)
-    return codecs.lookup(found["encoding"] or "utf-8").name
 
 
 def _letters(text: str) -> str:

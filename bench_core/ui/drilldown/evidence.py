@@ -55,6 +55,10 @@ def _show_dimensions(dimensions: dict[str, Any], record: Record) -> None:
         st.text(f"{str(row.dimension).capitalize()}: {row.reasoning}")
 
 
+def _show_cause(reason: str, record: Record) -> None:
+    st.text(f"{words(record.result.details['cause']).capitalize()}. {reason}")
+
+
 def _show_lines(lines: list[Any], record: Record) -> None:
     for line in lines:
         st.text(f"• {line}")
@@ -106,6 +110,7 @@ def _table_of(name: str) -> Callable[[list[dict[str, Any]], Record], None]:
 
 _PARTS: dict[str, tuple[str, Callable[[Any, Record], None]]] = {
     "dimensions": ("Dimensions", _show_dimensions),
+    "cause_reason": ("Retrieval or generation?", _show_cause),
     "hallucinations": ("Hallucination flags", _show_lines),
     "conditions": ("Conditions", _table_of("conditions")),
     "rubrics": ("Rubrics", _table_of("rubrics")),

@@ -10,6 +10,7 @@ import streamlit as st
 from bench_core.analysis.arrays import plain
 from bench_core.analysis.columns import KEY
 from bench_core.analysis.compare.sensitivity import config_diff, sensitivity
+from bench_core.analysis.compare.sources import corpus_warnings
 from bench_core.analysis.compare.verdict import Comparison, compare, flipped_tasks
 from bench_core.analysis.ranking.leaderboard import leaderboard
 from bench_core.analysis.weak_spots.discovery import regressed_slices
@@ -17,6 +18,7 @@ from bench_core.analysis.weak_spots.slices import describe, slice_mask
 from bench_core.analysis.wording import counted, listed, p_text
 from bench_core.config.load import validated
 from bench_core.schema import CAPABILITY_LABELS, DEFAULT_CHECK, shown_name
+from bench_core.schema.run_spec import SystemSpec
 from bench_core.store.tables import Run
 from bench_core.ui import charts, pages, url
 from bench_core.ui.data import Scope, records, scope_of
@@ -35,6 +37,7 @@ _PARTS = {
     "packages": "versions",
     "tasks": "the tasks",
     "dataset": "the tasks",
+    "corpus": "the documents",
 }
 _NOT_SHARED = ("models", "prompts", "run_id", "notes")
 
@@ -49,6 +52,10 @@ class Side:
     scope: Scope
 
     @property
+    def system(self) -> SystemSpec:
+        return next(each for each in self.run.spec.models if each.name == self.model)
+
+    @property
     def settings(self) -> dict[str, Any]:
         """The settings and versions that apply to this system, under names that are the same on both sides."""
         shared = {name: value for name, value in self.run.config.items() if name not in _NOT_SHARED}
@@ -56,7 +63,8 @@ class Side:
         own = {"model": system.model.model_dump(), "prompt": system.prompt and system.prompt.model_dump()}
         versions = self.run.spec.model_dump(include={"prompts", "scorers", "packages"})
         tasks = {dataset.name: dataset.hash[:12] for dataset in self.run.spec.datasets}
-        return shared | own | {"tasks": tasks} | versions
+        corpus = self.system.corpus and self.system.corpus.model_dump(include={"documents", "hash"})
+        return shared | own | {"tasks": tasks, "corpus": corpus} | versions
 
 
 def choose_sides() -> tuple[Side, Side]:
@@ -112,7 +120,7 @@ def show_verdict(a: Side, b: Side) -> Comparison:
         else ""
     )
     box(f"**{md(found.sentence.removesuffix(found.caveat or '').strip())}**{more} {md(found.caveat or '')}")
-    for warning in found.warnings:
+    for warning in [*found.warnings, *corpus_warnings(a.system, b.system)]:
         st.caption(f":material/warning: {md(warning)}")
     if not found.n:
         st.stop()

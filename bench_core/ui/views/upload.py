@@ -15,10 +15,10 @@ import streamlit as st
 from bench_core.analysis.wording import counted, listed
 from bench_core.config.datasets import DatasetOptions
 from bench_core.errors import InputError
+from bench_core.language.encodings import ENCODINGS
 from bench_core.schema import digest
 from bench_core.store.preferences import documents
 from bench_core.tasks import FIELDS, Preview, preview, read_dataset
-from bench_core.tasks.files.encoding import ENCODINGS
 from bench_core.ui import access, actions, pages
 from bench_core.ui.data import store
 from bench_core.ui.tables import table
