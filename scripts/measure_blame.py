@@ -38,7 +38,7 @@ def write_xquad(source: Path, folder: Path) -> list[Task]:
                     Task(
                         task_id=item["id"],
                         capability="rag",
-                        input_text=item["question"],
+                        input_text=item["question"].strip(),
                         expected_output=answer["text"],
                         metadata={"relevant_ids": [name], "supporting_facts": facts},
                     )

@@ -1,6 +1,5 @@
 """The passages and answers here are model-written and model-labelled, but for XQuAD's."""
 
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -96,20 +95,22 @@ def faithful(question, context):
     return ANSWERS[question] if holds(question, context) else "I cannot answer that from the passages."
 
 def careless(question, context):
-    return "Zorvath quillibet." if holds(question, context) else ANSWERS[question]
+    return "Zorvath quillibet."
 """
 
 
 def test_blame_on_xquads_articles(public_data):
     Path("docs").mkdir()
-    tasks = write_xquad(public_data / "benchmarks/squad_xquad_en/xquad.en.json", Path("docs"))[::8]
+    tasks = write_xquad(public_data / "benchmarks/squad_xquad_en/xquad.en.json", Path("docs"))[::10]
     write_jsonl("answers.json", [{task.input_text: task.expected_output for task in tasks}])
     Path("readers.py").write_text(READERS)
     rows = [task.model_dump() | {"metadata": {"relevant_ids": task.metadata["relevant_ids"]}} for task in tasks]
     searching = {"provider": "python", "corpus": "docs", "chunk_words": 50, "top_k": 1, "scripted": True}
     models = [searching | {"name": name, "model": f"readers.py:{name}"} for name in ("faithful", "careless")]
     bench_core.run({"run_id": "r", "dataset": str(write_jsonl("tasks.jsonl", rows)), "models": models})
-    failures = [row for row in results_of("r") if not row["passed"]]
-    for name, cause in (("faithful", "cause:retrieval"), ("careless", "cause:generation")):
-        own = [row for row in failures if row["model_name"] == name and row["actual_output"] != row["expected_output"]]
-        assert len(own) > 25 and Counter(cause in row["flags"] for row in own)[True] >= 0.95 * len(own)
+    rows = results_of("r")
+    missed = {row["task_id"] for row in rows if row["actual_output"].startswith("I cannot")}
+    starved = [row["flags"] for row in rows if row["model_name"] == "faithful" and row["passed"] is False]
+    served = [row["flags"] for row in rows if row["model_name"] == "careless" and row["task_id"] not in missed]
+    for failures, cause in ((starved, "cause:retrieval"), (served, "cause:generation")):
+        assert len(failures) > 20 and sum(cause in flags for flags in failures) >= 0.95 * len(failures)

@@ -85,9 +85,9 @@ class _Evidence:
             return Blame("generation", "The passages hold every supporting fact.")
         # A fact may be written in the team's own words, or be stated a second time elsewhere in the documents.
         least, fact = min((_best_share(terms(fact), self._sentences), fact) for fact in missing)
-        if otherwise.cause == "generation":
-            if least >= _NEARLY_ALL or _best_share(self._asked, self._quoting_the_answer()) >= _NEARLY_ALL:
-                return otherwise
+        is_restated = least >= _NEARLY_ALL or _best_share(self._asked, self._quoting_the_answer()) >= _NEARLY_ALL
+        if otherwise.cause == "generation" and is_restated:
+            return otherwise
         if otherwise.cause == "retrieval" or least < _HALF:
             return Blame("retrieval", f"The passages lack the supporting fact “{excerpt(fact, 200)}”")
         return Blame("cannot_tell", f"The passages hold only a part of the supporting fact “{excerpt(fact, 200)}”")

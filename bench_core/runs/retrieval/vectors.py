@@ -1,5 +1,6 @@
 """Search by meaning: the cosine between the embeddings of a question and of each passage."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
@@ -87,7 +88,7 @@ class VectorSearch:
     async def _new_vectors(self, texts: list[str], budget: Budget) -> Vectors:
         """Embed the texts as unit vectors. Their cost is worked out from their length."""
         embed = self._embed = self._embed or await in_thread(local_embedder)
-        embedded = []
+        embedded: list[Sequence[float]] = []
 
         async def attempt() -> Response:
             embedded.extend(await in_thread(embed, texts))
@@ -99,8 +100,7 @@ class VectorSearch:
         except (TypeError, ValueError):
             raise InputError("the embedding model did not give one list of numbers for each text.") from None
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-        unit_vectors: Vectors = vectors / np.where(lengths > 0, lengths, 1)
-        return unit_vectors
+        return (vectors / np.where(lengths > 0, lengths, 1)).astype(np.float32)
 
 
 def _cached(path: Path, probe: Vectors) -> Vectors | None:
