@@ -48,7 +48,7 @@ def with_grader_error(rows: pd.DataFrame) -> pd.DataFrame:
         rows[["capability", "scorer_version", "method", "by_rule"]].assign(unsure=has_flag(rows, UNSURE)),
         ["capability", "scorer_version", "method", "by_rule", "unsure"],
     )
-    by_kind = np.array([_error_rates(*each) for each in kinds.itertuples(index=False)], dtype=np.float32).reshape(-1, 2)
+    by_kind = np.array([error_rates(*each) for each in kinds.itertuples(index=False)], dtype=np.float32).reshape(-1, 2)
     error = by_kind[kind]
     error[_is_one_guess_repeated(rows)] = UNKNOWN
 
@@ -86,7 +86,7 @@ def is_own_criterion(rows: pd.DataFrame) -> Mask:
     return has_flag(rows, "judged") & rows["by_checks"].to_numpy()
 
 
-def _error_rates(capability: str, scorer_version: str, method: Any, by_rule: bool, unsure: bool) -> ErrorRates:
+def error_rates(capability: str, scorer_version: str, method: Any, by_rule: bool, unsure: bool) -> ErrorRates:
     """Return the allowance for one way of grading. A guess of a kind that was not measured may always be wrong."""
     if scorer_version.startswith("classic@") and not by_rule:
         return CLASSIC_FORMULA
