@@ -14,7 +14,7 @@ from bench_core.store import written_files
 from bench_core.store.database import Store
 from bench_core.store.frame_cache import cache_folder
 from bench_core.store.preferences import TRY_TAG, documents
-from bench_core.store.runs import exclusive, get_run, list_runs, run_folder
+from bench_core.store.runs import exclusive, get_run, list_runs, refuse_a_monitors_day, run_folder
 from bench_core.store.tables import ACTIVE, Run
 
 _SECONDS_A_DAY = 86_400
@@ -43,7 +43,9 @@ def select_runs(
     """Return the runs that meet every condition given, newest first."""
     if not run_ids and older_than_days is None and keep is None:
         raise InputError("say what to prune: name runs, or give --older-than DAYS or --keep N.")
-    named = {get_run(store, run_id).run_id for run_id in run_ids}
+    named = set(run_ids)
+    for run_id in run_ids:
+        refuse_a_monitors_day(get_run(store, run_id))
     about = documents(store, "run")
     every = list_runs(store)
     chosen = [

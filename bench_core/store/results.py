@@ -171,6 +171,11 @@ def load_records(store: Store, keys: Iterable[RowKey]) -> list[Record]:
         return list(_records(connection, response_ids))
 
 
+def records_of(store: Store, response_ids: Sequence[int]) -> list[Record]:
+    with store.read() as connection:
+        return list(_records(connection, response_ids))
+
+
 def reviewed_results(store: Store, run_ids: Iterable[str]) -> list[Graded]:
     """Return the results of these runs on which the judge or a person has ever given a verdict after grading."""
     query = """SELECT DISTINCT response_id FROM verdicts

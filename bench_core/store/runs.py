@@ -1,7 +1,7 @@
 """Create runs, look them up, and keep their status true."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from itertools import count
@@ -20,7 +20,7 @@ from bench_core.store.bulk import batches, insert_rows
 from bench_core.store.database import Store
 from bench_core.store.liveness import read_if_unattended
 from bench_core.store.preferences import documents
-from bench_core.store.tables import ACTIVE, Run, RunTask, TaskRow, now
+from bench_core.store.tables import ACTIVE, MONITOR_DAY, Monitor, Run, RunTask, TaskRow, now
 
 LONGEST_SLICE_VALUE = 200
 _RESERVED_FOLDERS = ("datasets",)
@@ -42,11 +42,16 @@ def insert_run(store: Store, connection: Connection, run: Run, tasks: Sequence[t
         if run.run_id.casefold() not in taken and not (folder.is_file() or any(folder.glob("*"))):
             break
     connection.execute(insert(Run), {name: getattr(run, name) for name in _COLUMNS})
-    for batch in batches(enumerate(tasks)):
+    add_tasks(connection, run.run_id, tasks)
+    return run
+
+
+def add_tasks(connection: Connection, run_id: str, tasks: Sequence[tuple[str, Task]], first_position: int = 0) -> None:
+    for batch in batches(enumerate(tasks, first_position)):
         rows = [task_row(task) for _, (_, task) in batch]
         links = [
             {
-                "run_id": run.run_id,
+                "run_id": run_id,
                 "task_id": task.task_id,
                 "position": position,
                 "dataset": name,
@@ -56,7 +61,6 @@ def insert_run(store: Store, connection: Connection, run: Run, tasks: Sequence[t
         ]
         insert_rows(connection, TaskRow, rows, "OR IGNORE")
         insert_rows(connection, RunTask, links)
-    return run
 
 
 def task_row(task: Task) -> dict[str, Any]:
@@ -154,8 +158,11 @@ def reopen(store: Store, run: Run) -> Run:
 
 
 def model_names(store: Store) -> list[str]:
-    """Return every model in the workspace, in the order in which they first ran."""
-    return list(dict.fromkeys(name for run in reversed(_as_stored(store)) for name in run.spec.system_names))
+    """Return every model in the workspace, in the order in which they first ran, and then every monitor."""
+    with store.read() as connection:
+        monitors = list(connection.scalars(select(Monitor.name)))
+    models = [name for run in reversed(_as_stored(store)) for name in run.spec.system_names]
+    return list(dict.fromkeys([*models, *monitors]))
 
 
 def model_labels(run: Run) -> str:
@@ -176,7 +183,10 @@ def run_facts(run: Run) -> dict[str, Any]:
 
 
 def list_runs(store: Store) -> list[Run]:
-    """Return every run, newest first. The objects are shared between callers, so use `get_run` for one to change."""
+    """Return every run but the days of monitors, newest first.
+
+    The objects are shared between callers, so use `get_run` for one to change.
+    """
     return [_with_true_status(store, run) for run in _as_stored(store)]
 
 
@@ -190,7 +200,8 @@ def _as_stored(store: Store) -> list[Run]:
         state = connection.exec_driver_sql("SELECT data_version, total_changes() FROM pragma_data_version").one()
         read_at, runs = connection.info.get("runs", (None, []))
         if read_at != state:
-            rows = connection.exec_driver_sql(f"SELECT {', '.join(_COLUMNS)} FROM runs ORDER BY created_at DESC")
+            query = f"SELECT {', '.join(_COLUMNS)} FROM runs WHERE kind != ? ORDER BY created_at DESC"
+            rows = connection.exec_driver_sql(query, (MONITOR_DAY,))
             runs = [_parsed(*row) for row in rows]
             connection.info["runs"] = state, runs
     return list(runs)
@@ -209,6 +220,22 @@ def get_run(store: Store, run_id: str) -> Run:
     return _with_true_status(store, _stored_run(store, run_id))
 
 
+def monitor_day_runs(store: Store, run_ids: Collection[str]) -> list[Run]:
+    """Return those of these runs that are days of a monitor. No list has them, so a link must name them."""
+    query = select(Run).where(Run.kind == MONITOR_DAY, col(Run.run_id).in_(run_ids)).order_by(col(Run.run_id).desc())
+    with store.read() as connection, Session(connection) as session:
+        return list(session.exec(query)) if run_ids else []
+
+
+def refuse_a_monitors_day(run: Run) -> None:
+    """Raise InputError for a run whose results feed a monitor's figures, and so change through the monitor alone."""
+    if run.kind == MONITOR_DAY:
+        raise InputError(
+            f"'{run.run_id}' is a day of the monitor '{run.spec.models[0].name}'. To grade it again, use "
+            "`capbench monitor regrade`. To delete conversations, set keep_days or use `capbench monitor erase`."
+        )
+
+
 def system_models(store: Store, system: str) -> list[str]:
     """Return the model that `RUN:MODEL` names, or all the models of `RUN`."""
     run_id, _, model = system.partition(":")
@@ -224,7 +251,8 @@ def resolved(store: Store, system: str) -> str:
     if run_id != "latest":
         return system
     with store.read() as connection, Session(connection) as session:
-        known = session.exec(select(Run.run_id).order_by(col(Run.created_at).desc())).all()
+        query = select(Run.run_id).where(Run.kind != MONITOR_DAY)
+        known = session.exec(query.order_by(col(Run.created_at).desc())).all()
     archived = archived_runs(store)
     newest = next((each for each in known if each not in archived), None)
     return system if newest is None or run_id in known else f"{newest}{colon}{model}"

@@ -18,6 +18,8 @@ def now() -> str:
 
 ACTIVE = ("queued", "running")
 """The statuses of a run or a job that has not ended."""
+MONITOR_DAY = "monitor"
+"""The kind of a run that holds one day of a monitor's conversations, and grows as they arrive."""
 
 
 class _SpecColumn(TypeDecorator[RunSpec]):
@@ -38,7 +40,7 @@ class Run(SQLModel, table=True):
     requested_id: str
     """The id that was asked for, before any suffix."""
     kind: str
-    """`run`, `grade` or `import`."""
+    """`run`, `grade`, `import` or `MONITOR_DAY`."""
     status: str = "queued"
     """`queued`, `running`, `complete`, `incomplete`, `cancelled`, `interrupted`, `stopped` or `failed`."""
     message: str | None = None
@@ -230,7 +232,7 @@ class PairRow(SQLModel, table=True):
     withdrawn_at: str | None
 
 
-JobKind = Literal["run", "import", "rescore", "correction", "judge", "trial", "pairs", "theme", "download"]
+JobKind = Literal["run", "import", "rescore", "correction", "judge", "trial", "pairs", "theme", "download", "monitor"]
 
 
 class Job(SQLModel, table=True):
@@ -312,9 +314,81 @@ class Reservation(SQLModel, table=True):
     """In seconds since the epoch. If it is still there then, its process has died, and it counts as spent."""
 
 
+class Monitor(SQLModel, table=True):
+    """A named stream of one system's production conversations."""
+
+    __tablename__ = "monitors"
+
+    name: str = Field(primary_key=True)
+    config: dict[str, Any] = Field(sa_type=JSON)
+    profile: dict[str, Any] = Field(sa_type=JSON)
+    """What grading has learnt from all of its conversations so far."""
+
+
+class MonitorDay(SQLModel, table=True):
+    """One day of a monitor. Its figures stay when its conversations expire."""
+
+    __tablename__ = "monitor_days"
+
+    monitor: str = Field(primary_key=True, foreign_key="monitors.name")
+    day: str = Field(primary_key=True)
+    run_id: str | None = None
+    received: int = 0
+    drawn: int = 0
+    """How many of its conversations were drawn for the judge's sample."""
+    is_watched: bool = True
+    """The detector has seen its figures as they are now."""
+    figures: str = "{}"
+    slices: str = "{}"
+    """These two are `DayFigures` and `DaySlices`, as JSON."""
+
+
+class ConversationRow(SQLModel, table=True):
+    """The entry of a conversation that a monitor has received. See `store.conversations`."""
+
+    __tablename__ = "monitor_conversations"
+    __table_args__ = (Index("ix_conversations_waiting", "monitor", "day", sqlite_where=text("is_waiting")),)
+
+    monitor: str = Field(primary_key=True, foreign_key="monitors.name")
+    key: str = Field(primary_key=True)
+    moment: str = Field(primary_key=True)
+    opening: str
+    day: str
+    response_id: int | None = Field(index=True)
+    """None once the conversation has expired or was erased."""
+    is_waiting: bool
+    weight: float | None
+    """How many conversations it stands for in the judge's sample: 0 outside the sample, and None before the draw."""
+
+
+class AlertRow(SQLModel, table=True):
+    """A `schema.alerts.Alert`."""
+
+    __tablename__ = "monitor_alerts"
+
+    id: int | None = Field(default=None, primary_key=True)
+    monitor: str = Field(foreign_key="monitors.name")
+    kind: str
+    series: str
+    check_name: str
+    field: str | None
+    value: str | None
+    day: str
+    raised_on: str
+    before: float
+    after: float
+    size: float
+    note: str
+    ended_on: str | None
+    ending: str | None
+    acknowledged_by: str | None
+    sent_to: str
+
+
 TABLES = (
     *(Run, TaskRow, RunTask, ResponseRow, ResultRow, ResultNote, TurnRow, JudgeCall),
     *(VerdictRow, PairRow, Job, Preference),
+    *(Monitor, MonitorDay, ConversationRow, AlertRow),
     *(SignIn, Activity, Spending, Reservation),
 )
 

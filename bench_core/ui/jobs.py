@@ -24,6 +24,7 @@ _TITLES: dict[str, str] = {
     "pairs": "Judging the pairs",
     "theme": "Naming the theme",
     "download": "Downloading",
+    "monitor": "Grading a monitor's conversations",
 }
 ON_A_STORED_RUN: tuple[JobKind, ...] = ("rescore", "correction", "judge", "trial", "pairs", "theme")
 

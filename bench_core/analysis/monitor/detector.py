@@ -156,7 +156,9 @@ def _new_alert(view: History, alerts: Sequence[Alert], level: float, least: floa
         overall = None
     tested = max(1, np.count_nonzero(sizes[1:, -1]))
     each = (_TO_NAME_A_SLICE if overall else level * (1 - _SHARE_OF_THE_OVERALL_TEST)) / tested
-    in_slices = sorted((drop for drop in drops if drop.row != OVERALL and drop.p_value <= each), key=lambda d: d.p_value)
+    in_slices = sorted(
+        (drop for drop in drops if drop.row != OVERALL and drop.p_value <= each), key=lambda d: d.p_value
+    )
 
     fallen = {drop.row for drop in in_slices}
     chosen = next((drop for drop in in_slices if _stands_out(steady, drop, fallen)), overall)

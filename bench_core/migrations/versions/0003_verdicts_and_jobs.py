@@ -21,6 +21,7 @@ def upgrade() -> None:
         attributes["held_secrets"] = remove_secrets(connection, attributes["workspace"])
 
     _add_tables_and_columns()
+    _add_monitors()
     _add_the_servers_tables()
     _date_the_replies(connection)
     _mark_faults_that_were_stored_as_answers(connection)
@@ -112,6 +113,40 @@ def _add_the_servers_tables() -> None:
         Column("id", Integer, primary_key=True),
         *_required(String, "day"),
         *_required(Float, "dollars", "expires_at"),
+    )
+
+
+def _add_monitors() -> None:
+    op.create_table("monitors", Column("name", String, primary_key=True), *_required(JSON, "config", "profile"))
+    op.create_table(
+        "monitor_days",
+        Column("monitor", String, ForeignKey("monitors.name"), primary_key=True),
+        Column("day", String, primary_key=True),
+        *_optional(String, "run_id"),
+        *_required(Integer, "received", "drawn"),
+        *_required(Boolean, "is_watched"),
+        *_required(String, "figures", "slices"),
+    )
+    op.create_table(
+        "monitor_conversations",
+        Column("monitor", String, ForeignKey("monitors.name"), primary_key=True),
+        Column("key", String, primary_key=True),
+        Column("moment", String, primary_key=True),
+        Column("response_id", Integer, index=True),
+        *_required(String, "opening", "day"),
+        *_required(Boolean, "is_waiting"),
+        *_optional(Float, "weight"),
+    )
+    op.create_index(
+        "ix_conversations_waiting", "monitor_conversations", ["monitor", "day"], sqlite_where=text("is_waiting")
+    )
+    op.create_table(
+        "monitor_alerts",
+        Column("id", Integer, primary_key=True),
+        Column("monitor", String, ForeignKey("monitors.name"), nullable=False),
+        *_required(String, "kind", "series", "check_name", "day", "raised_on", "note", "sent_to"),
+        *_required(Float, "before", "after", "size"),
+        *_optional(String, "field", "value", "ended_on", "ending", "acknowledged_by"),
     )
 
 

@@ -1,0 +1,68 @@
+"""When each row of a log happened, however its export spells a time."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, date, datetime
+from typing import Any, NamedTuple
+
+from dateutil import parser
+
+from bench_core.errors import InputError
+from bench_core.tasks.files import cells
+from bench_core.text import excerpt
+
+NAMES = (
+    *("timestamp", "created_at", "start_time", "started_at", "datetime", "time_stamp", "event_time", "logged_at"),
+    *("request_time", "created", "created_time", "ts", "date", "day", "time"),
+)
+_NUMBER = re.compile(r"\d{9,19}(?:\.\d+)?")
+_DAY_AND_MONTH = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2\d{2,4}\b")
+_YEARS = range(2000, 2200)
+_LATEST_SECOND = 7e9
+
+
+class Moment(NamedTuple):
+    when: datetime
+    """It has no timezone if the log gave none."""
+    is_exact: bool
+    """It has a time of day, and not a date alone."""
+
+
+def day_comes_first(values: Sequence[Any]) -> bool:
+    """Tell from a whole column whether 03/04/2026 is the third of April. Raise InputError if it could be either."""
+    found = [match for value in values if isinstance(value, str) and (match := _DAY_AND_MONTH.match(value.strip()))]
+    if not found or any(int(match[3]) > 12 for match in found):
+        return False
+    if any(int(match[1]) > 12 or match[2] == "." for match in found):
+        return True
+    if unclear := next((match for match in found if int(match[1]) != int(match[3])), None):
+        raise InputError(f"'{unclear[0]}' could have the day or the month first. Write dates as 2026-03-04.")
+    return False
+
+
+def read_moment(value: Any, day_first: bool) -> Moment:
+    written = cells.text(value)
+    try:
+        when = _parsed(written, day_first)
+    except (ValueError, OverflowError):
+        when = None
+    if when is None or when.year not in _YEARS:
+        raise InputError(f"'{excerpt(written, 40)}' is not a time. Write it as 2026-03-04T15:30:00Z, or in Unix time.")
+    return Moment(when, when.time() != datetime.min.time())
+
+
+def _parsed(written: str, day_first: bool) -> datetime | None:
+    if _NUMBER.fullmatch(written):
+        seconds = float(written)
+        while seconds > _LATEST_SECOND:  # It is in milliseconds, microseconds or nanoseconds.
+            seconds /= 1000
+        return datetime.fromtimestamp(seconds, UTC)
+    try:
+        return datetime.fromisoformat(written)
+    except ValueError:
+        # The parser takes what a text lacks from its default, so a whole date is one that no default changes.
+        first, second = (
+            parser.parse(written, default=datetime.combine(default, datetime.min.time()), dayfirst=day_first)
+            for default in (date(2001, 1, 1), date(2002, 3, 3))
+        )
+        return first if first == second else None
