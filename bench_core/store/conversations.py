@@ -71,14 +71,14 @@ def waiting_days(store: Store, name: str) -> dict[str, int]:
     """Count the conversations that wait to be graded, by day, oldest first."""
     query = f"SELECT day, count(*) FROM {_WAITING} GROUP BY day ORDER BY day"
     with store.read() as connection:
-        return {day: number for day, number in connection.exec_driver_sql(query, (name,))}
+        return {row[0]: row[1] for row in connection.exec_driver_sql(query, (name,))}
 
 
 def waiting_weights(store: Store, name: str, day: str) -> dict[int, float | None]:
     """Return the response id of each waiting conversation, with its weight if the sample has been drawn."""
     query = f"SELECT response_id, weight FROM {_WAITING} AND day = ? ORDER BY response_id"
     with store.read() as connection:
-        return {response_id: weight for response_id, weight in connection.exec_driver_sql(query, (name, day))}
+        return {row.response_id: row.weight for row in connection.exec_driver_sql(query, (name, day))}
 
 
 def latest_moment(store: Store, response_ids: Sequence[int]) -> str:
@@ -120,7 +120,8 @@ def counted_conversations(store: Store, response_ids: Sequence[int]) -> list[tup
     """Return those of these conversations that are in their day's figures, each with its weight."""
     query = f"SELECT response_id, weight FROM monitor_conversations WHERE NOT is_waiting AND response_id IN {_AMONG}"
     with store.read() as connection:
-        weights = {id_: weight for id_, weight in connection.exec_driver_sql(query, (json.dumps(list(response_ids)),))}
+        rows = connection.exec_driver_sql(query, (json.dumps(list(response_ids)),))
+        weights = {row.response_id: row.weight for row in rows}
     return [(record, weights[record.response_id]) for record in records_of(store, list(weights))]
 
 

@@ -72,7 +72,7 @@ def days_with_conversations(store: Store, name: str, before: str = "9999") -> di
     """Return the run of each day whose conversations have not expired, oldest first."""
     query = "SELECT day, run_id FROM monitor_days WHERE monitor = ? AND day < ? AND run_id IS NOT NULL ORDER BY day"
     with store.read() as connection:
-        return {day: run_id for day, run_id in connection.exec_driver_sql(query, (name, before))}
+        return {row.day: row.run_id for row in connection.exec_driver_sql(query, (name, before))}
 
 
 def recent_volumes(store: Store, name: str, before: str, days: int) -> list[int]:
