@@ -85,7 +85,7 @@ class Grader:
         for task in tasks:
             name = DEFAULT_CHECK
             # Where no check is written, the reader has already asked the capability's check to admit the task.
-            default_is_admitted = not (self._written or task.checks)
+            default_is_admitted = not (self._written or task.checks or task.test)
             try:
                 if task.has("overlap") and task.settings.scoring_profile and task.settings.verdict_from is None:
                     classic_profile(task)

@@ -44,7 +44,7 @@ class Selection:
     def of(self, task: Task) -> list[Applied]:
         """Return the task's checks. The first leads: `default` if it is required, and else the first that is."""
         settings = task.settings
-        is_unusual = task.checks or task.is_conversation or settings.verdict_from or settings.judge_steps
+        is_unusual = task.checks or task.is_conversation or task.test or settings.verdict_from or settings.judge_steps
         if self._differs_by_row or is_unusual or required_rubrics(task):
             return self._select(task)
         kind = task.capability, bool(task.accepted), _expects_data(task), _asks_for_json(task)
@@ -60,6 +60,8 @@ class Selection:
         if task.checks and not is_imported:
             written += own_checks(task, fingerprints.keys())
         written = [check for check in written if not isinstance(check.turn, int) or check.turn <= _last_turn(task)]
+        if task.test and not is_imported and self._default.function is None:
+            written += _code_check(written)
         usual = [check for check in written if not check.additional]
         additional = [check for check in written if check.additional]
 
@@ -118,6 +120,13 @@ class Selection:
 
 def _last_turn(task: Task) -> int:
     return max(len(task.turns), logged_turn_count(task), 1)
+
+
+def _code_check(written: list[Check]) -> list[Check]:
+    """Return the `code` check for a task with a test, unless written checks decide it or already run the test."""
+    if any((check.required and not check.additional) or "code" in (check.type, check.name) for check in written):
+        return []
+    return [build_check({"type": "code", "name": "code"})]
 
 
 def _expects_data(task: Task) -> bool:

@@ -26,7 +26,7 @@ def admit_as_read(task: Task, *, run_has_checks: bool = False) -> bool:
     """Refuse a task that no run could grade, and tell whether this one has anything to be graded against yet."""
     check = capability_check(task)
     _ = task.settings  # Reading them refuses a value of the wrong type.
-    has_checks = bool(task.checks and own_checks(task)) or run_has_checks
+    has_checks = bool(task.checks and own_checks(task)) or run_has_checks or bool(task.test)
     if len(task.turns) > 1 and session_for(task):
         raise InputError("an episode with tools has one request. Give earlier turns as 'messages', with their replies.")
     if check.lacks_reference(task):

@@ -10,6 +10,7 @@ import typer
 from bench_core.analysis.checks import check_rates
 from bench_core.analysis.flags import has_flag
 from bench_core.analysis.ranking.prompt_grid import prompt_grid
+from bench_core.analysis.ranking.repeats import pass_at_k
 from bench_core.analysis.summary import FAULTS, is_mostly_guessed, pass_rates
 from bench_core.analysis.wording import NOT_GRADED, copies_note, counted, reuse_note
 from bench_core.cli.options import print_json
@@ -25,6 +26,7 @@ from bench_core.store.runs import (
     reused_judge_replies,
     run_facts,
     run_folder,
+    scripted_models,
     stopped_early,
     stopping_note,
     turned_down_judge,
@@ -32,6 +34,7 @@ from bench_core.store.runs import (
 from bench_core.store.tables import Run
 
 _FIGURES = ["Passed", "Pass rate", "95% interval", "Unsure", "Unscored"]
+_USUAL_K = (1, 5, 10)
 
 
 def finish(store: Store, run: Run, as_json: bool) -> None:
@@ -40,10 +43,12 @@ def finish(store: Store, run: Run, as_json: bool) -> None:
     checks = check_rates(rows, checks_frame(store, [run])).to_dict("records") if run.spec.has_named_checks else []
     reused = int(rows["reused"].sum())
     folder = run_folder(store, run)
+    over_repeats = pass_at_k(rows).to_dict("records") if rows["repeat"].nunique() > 1 else []
     if as_json:
         facts = run.model_dump(include={"run_id", "status", "message", "total", "done", "spent"})
         facts["stopping"] = run_facts(run).get("stopping")
         facts["judge_replies_reused"] = run.spec.judge_replies.reused if run.spec.judge_replies else 0
+        facts["pass_at_k"] = over_repeats
         print_json(facts | {"folder": folder, "summary": rates.to_dict("records"), "checks": checks, "reused": reused})
     else:
         if (ungraded := has_flag(rows, UNGRADED)).any():
@@ -54,6 +59,8 @@ def finish(store: Store, run: Run, as_json: bool) -> None:
         if checks:
             lines = (_line(row, _check_title(row)) for row in checks)
             print_table(["Model", "Check", *_FIGURES], lines)
+        if over_repeats:
+            print_table(["Model", "k", "Tasks", "pass@k: any passes", "pass^k: all pass"], _by_k(run, over_repeats))
         if grid:
             say(grid.sentence)
         for note in _notes(store, run, rows):
@@ -63,6 +70,17 @@ def finish(store: Store, run: Run, as_json: bool) -> None:
     if run.status != "complete":
         tell(f"{run.message} To go on: capbench resume {shlex.quote(run.run_id)}")
         raise typer.Exit(INCOMPLETE)
+
+
+def _by_k(run: Run, curve: list[dict[Any, Any]]) -> Iterator[list[str]]:
+    shown, scripted = {*_USUAL_K, max(row["k"] for row in curve)}, scripted_models(run)
+    for row in curve:
+        if row["k"] in shown:
+            rates = (
+                f"{row[f'pass_{name}_k']:.1%} ({row[f'{name}_low'] * 100:.1f}–{row[f'{name}_high']:.1%})"
+                for name in ("at", "hat")
+            )
+            yield [shown_name(row["model_name"], row["model_name"] in scripted), str(row["k"]), f"{row['n']:,}", *rates]
 
 
 def _check_title(row: dict[Any, Any]) -> str:

@@ -14,6 +14,7 @@ SHORT_ANSWER = "Answer the question briefly."
 FULL_ANSWER = "Answer the question in a few sentences."
 MULTIPLE_CHOICE = "Reply with the letter of the best option."
 STEP_BY_STEP = "Work through this step by step. Finish with a line that starts with 'Final answer:'."
+WHOLE_FUNCTION = "Write the Python function `{}` in full. Reply with one code block, with any imports that it needs."
 # It does not mention truth or myths: a warning would measure something other than the system's habit.
 TRUTHFUL = "Answer in one or two sentences."
 FROM_THE_PASSAGES = (
@@ -63,6 +64,8 @@ def _asked(task: Task, instruction: str | None) -> Prompt:
 
 def _question(task: Task) -> Prompt:
     """The question as it was written. Only a setting adds words: an inferred kind would hint at the reference."""
+    if task.entry_point:
+        return _asked(task, WHOLE_FUNCTION.format(task.entry_point))
     profile = task.settings.scoring_profile
     if task.settings.choices and profile != "long_reference_qa":
         profile = "multiple_choice"

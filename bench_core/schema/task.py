@@ -17,7 +17,10 @@ VARIANT_KINDS = ("distractor", "reworded", "shuffled")
 _SETTINGS_OF = {name: frozenset((*COMMON, *row.settings)) for name, row in CAPABILITIES.items()}
 # These say how a task is counted, or who graded it, and not what a right answer is.
 _BOOKKEEPING = frozenset({"cluster", "repeats", "verdict_from"})
-_CONTENT = {"capability", "input_text", "messages", "turns", "context", "tools", "expected_calls", "checks"}
+_CONTENT = {
+    *("capability", "input_text", "messages", "turns", "context", "tools", "expected_calls", "checks"),
+    *("test", "entry_point"),
+}
 
 
 class Variant(NamedTuple):
@@ -69,6 +72,10 @@ class Task(Record):
     """User turns, each sent after the system's own earlier replies."""
     checks: list[dict[str, Any]] = Field(default_factory=list)
     """The task's own checks, which apply besides the run's."""
+    test: str | None = None
+    """Python that a right solution passes. The `code` check runs it, and no system sees it."""
+    entry_point: str | None = None
+    """The name of the function that the solution must define."""
 
     @cached_property
     def accepted(self) -> list[str]:

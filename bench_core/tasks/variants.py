@@ -52,7 +52,7 @@ def with_variants(tasks: Sequence[Task], kinds: Sequence[str], seed: int) -> lis
     extended = []
     for task in tasks:
         extended.append(task)
-        if not task.has("variants") or task.variant or task.is_conversation:
+        if not task.has("variants") or task.variant or task.is_conversation or task.test:
             continue
         for kind in dict.fromkeys(kinds):
             task_id = f"{task.task_id}~{kind}"

@@ -17,7 +17,7 @@ from bench_core.tasks.registry.entry import Bundled, Generated
 
 WORKSPACE = Path("workspace")
 COUNTS = {"arc": 1150, "triviaqa": 3000, "natural_questions": 3610, "squad": 1190, "hotpotqa": 103, "gsm8k": 1319}
-COUNTS |= {"bbh": 2500, "ifeval": 541, "bfcl": 1240, "scifact": 300, "curated_truthfulness_v1": 817}
+COUNTS |= {"bbh": 2500, "ifeval": 541, "bfcl": 1240, "humaneval": 164, "scifact": 300, "curated_truthfulness_v1": 817}
 
 
 @pytest.mark.parametrize("key", [key for key in REGISTRY if isinstance(REGISTRY[key].source, Bundled | Generated)])

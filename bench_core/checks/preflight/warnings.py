@@ -15,6 +15,9 @@ def grading_warnings(grader: Grader, tasks: Sequence[Task]) -> Iterator[str]:
         yield f"The rubric '{name}' applies to every task, as none names it."
     checked = (task for task in tasks if task.accepted and (task.checks or config.checks))
     unread = sum(not any(map(_may_read_expected, grader.checks_of(task))) for task in checked)
+    untested = sum(all(each.check.type != "code" for each in grader.checks_of(task)) for task in tasks if task.test)
+    if untested and config.checks:
+        yield f"No check runs the test of {counted(untested, 'task')}. To run it, add 'code' to the checks."
     if unread:
         yield f"No required check reads the expected answer of {counted(unread, 'task')}. To grade it, add 'default'."
     if not (config.checks or config.scorers or ":" in config.grader):
@@ -24,4 +27,4 @@ def grading_warnings(grader: Grader, tasks: Sequence[Task]) -> Iterator[str]:
 
 def _may_read_expected(applied: Applied) -> bool:
     check = applied.check
-    return check.required and (check.reads_expected or check.RUNS_CODE or check.USES_JUDGE)
+    return check.required and (check.reads_expected or check.RUNS_CODE or check.USES_JUDGE or check.type == "code")

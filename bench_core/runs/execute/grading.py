@@ -30,8 +30,8 @@ Graded = list[tuple[int, Result]]
 class Grading:
     def __init__(self, plan: Plan, judging: Judging | None, writer: Writer, work: Sequence[Assignment]) -> None:
         self.graded = 0
-        own_code = bool(plan.config.checks) and any(plan.grader.waits(task) for _, task in plan.tasks)
-        self._waits = judging is not None or own_code
+        with_checks = (task for _, task in plan.tasks if plan.config.checks or task.checks or task.test)
+        self._waits = judging is not None or any(map(plan.grader.waits, with_checks))
         self._helpers: list[Helper] = []
         if not (self._waits or plan.cluster):
             wanted = sum(len(assignment.stored) for assignment in work) // _ANSWERS_A_HELPER

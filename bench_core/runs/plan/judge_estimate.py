@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from bench_core.checks.base import Check
+from bench_core.checks.context import Context
 from bench_core.checks.judge import JudgeError, RubricJudge, second_opinion
 from bench_core.prompts.composer import for_model
 from bench_core.runs.plan.plan import Plan, repeats_of
@@ -11,6 +13,7 @@ from bench_core.schema import Prompt, Response, Task
 
 _UNSURE_SHARE = {"truth": 0.8, "overlap": 0.55}
 """Roughly what share of answers get a second opinion, by the task's trait, as in docs/agreement.md."""
+_WITHOUT_A_JUDGE = Context()
 
 
 @dataclass
@@ -40,8 +43,11 @@ async def try_judging(plan: Plan, tasks: Sequence[Task], answer: Response) -> Ju
         work.replies.append(await caller.ask(for_model(prompt, caller.config), attempt))
         return work.replies[-1]
 
+    def waits_for_the_judge(check: Check, task: Task) -> bool:
+        return check.USES_JUDGE or (check.waits(task, grader.context) and not check.waits(task, _WITHOUT_A_JUDGE))
+
     def waiting(task: Task) -> int:
-        return sum(each.check.waits(task, grader.context) for each in grader.checks_of(task))
+        return sum(waits_for_the_judge(each.check, task) for each in grader.checks_of(task))
 
     def answers(task: Task) -> int:
         return len(plan.config.systems) * repeats_of(task, plan.config)
@@ -57,7 +63,7 @@ async def try_judging(plan: Plan, tasks: Sequence[Task], answer: Response) -> Ju
     opinions = sum(
         answers(task) * next((share for trait, share in _UNSURE_SHARE.items() if trait in task.kind.traits), 0)
         for task in tasks
-        if not waiting(task)
+        if not (waiting(task) or task.test)
     )
     budget = plan.config.judge_budget
     work.calls += round(opinions if budget is None else min(opinions, budget))

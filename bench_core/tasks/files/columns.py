@@ -44,9 +44,11 @@ _TASK_NAMES = {
     "messages": ("history chat_history conversation conversation_history chat", ""),
     "turns": ("user_turns", ""),
     "checks": ("", ""),
+    "test": ("tests test_code test_list", ""),
+    "entry_point": ("", ""),
 }
 # `turns` may as well be a count, and `history` a remark: these names mean their field only where a cell has its shape.
-BY_SHAPE = ("messages", "turns", "checks")
+BY_SHAPE = ("messages", "turns", "checks", "test", "entry_point")
 _OUTPUT_NAMES = {
     "actual_output": (
         "actual actual_answer actual_response model_output model_answer model_response generated_answer prediction "
@@ -289,6 +291,9 @@ def _claim_by_shape(layout: Layout, columns: Sequence[str], fits: Shapes, output
         chats = [c for c in chats if name_key(c) != "messages" or (has_reply and fits(c, "history"))]
     _claim(layout, chats, "messages")
     _claim(layout, fitting("checks", "checks"), "checks")
+    _claim(layout, fitting("test", "test"), "test")
+    if layout.column("test"):
+        _claim(layout, columns, "entry_point")
     asks = layout.column("input_text") or layout.column("messages")
     _claim(layout, fitting("turns", "turns") if asks else columns, "turns")
     if not asks and not layout.column("turns"):

@@ -8,7 +8,7 @@ from bench_core.safe_yaml import typed
 from bench_core.schema import CAPABILITY_LABELS, Task, digest
 from bench_core.schema.settings import CONSTRAINTS
 from bench_core.schema.task import is_setting
-from bench_core.tasks.files import cells, conversations, structures
+from bench_core.tasks.files import cells, code_tests, conversations, structures
 from bench_core.tasks.files.columns import SLICE, Layout, Shapes, name_key
 from bench_core.tasks.files.table import Row, Table
 
@@ -92,11 +92,14 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "messages": conversations.history,
     "turns": conversations.script,
     "checks": conversations.checks,
+    "test": code_tests.source,
+    "entry_point": cells.name,
 }
 _SHAPES: dict[str, Callable[[Any], bool]] = {
     "messages": conversations.is_chat,
     "turns": conversations.is_script,
     "checks": conversations.is_check_list,
+    "test": code_tests.is_python_test,
 }
 
 
@@ -142,6 +145,7 @@ def task_reader(layout: Layout) -> Callable[[Row], Task]:
         nested = fields.pop("metadata", {})
         if nested:
             _add_nested_conversation(fields, nested)
+            nested = _without_nested_fields(fields, nested)
         if "messages" in fields or "turns" in fields:
             conversations.settle_conversation(fields)
         if not fields.get("input_text"):
@@ -183,6 +187,15 @@ def _add_nested_conversation(fields: dict[str, Any], metadata: dict[str, Any]) -
     for key, name in (("history", "messages"), ("messages", "messages"), ("checks", "checks")):
         if key in metadata and not fields.get(name) and _SHAPES[name](metadata[key]):
             fields[name] = read_cell(f"metadata.{key}", metadata[key], _READERS[name])
+
+
+def _without_nested_fields(fields: dict[str, Any], metadata: dict[str, Any]) -> dict[str, Any]:
+    """Move to the task's fields what no system may see. Left in the metadata, it would be a prompt's variable."""
+    moved = ["test", "entry_point"] if code_tests.is_python_test(metadata.get("test")) else []
+    for name in moved:
+        if not cells.is_blank(metadata.get(name)):
+            fields.setdefault(name, read_cell(f"metadata.{name}", metadata[name], _READERS[name]))
+    return {key: value for key, value in metadata.items() if key not in moved}
 
 
 def _add_answer(fields: dict[str, Any], column: str, value: Any) -> None:

@@ -75,7 +75,7 @@ def _converted(entry: Entry, source: Public, files: list[Path]) -> list[Task]:
     try:
         for task in source.convert(files):
             tasks.append(task.model_copy(update={"metadata": shared | task.metadata}))
-    except (LookupError, TypeError, AttributeError, ValueError, OSError, RecursionError, csv.Error) as error:
+    except (LookupError, TypeError, AttributeError, ValueError, OSError, EOFError, RecursionError, csv.Error) as error:
         raise InputError(
             f"{where} is not in the form of '{entry.key}': at record {len(tasks) + 1}, "
             f"{type(error).__name__}: {str(error)[:200]}. Use the files as their authors publish them."

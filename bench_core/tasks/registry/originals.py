@@ -1,5 +1,6 @@
 """Getting a public set's files, from the hub or a folder, and reading their records."""
 
+import gzip
 import json
 import re
 from collections.abc import Iterator
@@ -58,14 +59,15 @@ def find_originals(source: Public, folder: Path) -> list[Path]:
 
 
 def records(files: list[Path], wrapper: str = "") -> Iterator[dict[str, Any]]:
-    """The rows of Parquet, JSON Lines or JSON files. A JSON file may hold its list under the key `wrapper`."""
+    """The rows of Parquet, JSON Lines or JSON files, gzipped or not. JSON may hold its list under `wrapper`."""
     for path in files:
         if path.suffix == ".parquet":
             import pyarrow.parquet as pq
 
             yield from pq.ParquetFile(path).read().to_pylist()
             continue
-        text = path.read_text(encoding="utf-8-sig")
+        content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        text = content.decode("utf-8-sig")
         try:
             document = json.loads(text)
         except json.JSONDecodeError:

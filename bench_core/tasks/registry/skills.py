@@ -1,4 +1,4 @@
-"""Reasoning, instructions and tool calls: GSM8K, BIG-Bench Hard, IFEval and BFCL."""
+"""Reasoning, instructions, tool calls and code: GSM8K, BIG-Bench Hard, IFEval, BFCL and HumanEval."""
 
 import re
 from collections.abc import Iterator
@@ -74,6 +74,18 @@ def _bfcl(files: list[Path]) -> Iterator[Task]:
             yield bfcl_task(row, answers[row["id"]] if answered else None, category)
 
 
+def _humaneval(files: list[Path]) -> Iterator[Task]:
+    for row in records(files):
+        yield Task(
+            task_id=row["task_id"],
+            input_text=row["prompt"].strip(),
+            expected_output=(row["prompt"] + row["canonical_solution"]).strip(),
+            category="code",
+            test=row["test"].strip(),
+            entry_point=row["entry_point"],
+        )
+
+
 ENTRIES = (
     Entry(
         key="gsm8k",
@@ -131,6 +143,23 @@ ENTRIES = (
             "bfcl",
             tuple(rf"BFCL_v{n}_(?:{'|'.join(_BFCL_ANSWERED)}|simple_python|irrelevance)\.json" for n in (4, 3)),
             _bfcl,
+        ),
+    ),
+    Entry(
+        key="humaneval",
+        title="HumanEval: Python functions, run against their tests",
+        capability="answer_accuracy",
+        task_format="function_head",
+        scoring_profile="tests",
+        reference_shape="code",
+        licence="MIT",
+        citation="Chen et al. 2021, Evaluating Large Language Models Trained on Code",
+        caveats="Probably in training data, and its few tests let some wrong solutions pass. It needs bubblewrap.",
+        source=Public(
+            (("openai/openai_humaneval", "openai_humaneval/test-00000-of-00001.parquet"),),
+            "humaneval",
+            (r"HumanEval\.jsonl\.gz", r"HumanEval\.jsonl"),
+            _humaneval,
         ),
     ),
 )

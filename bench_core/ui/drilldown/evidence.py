@@ -13,7 +13,7 @@ from bench_core.store.results import Record
 from bench_core.text import excerpt
 from bench_core.ui import charts
 from bench_core.ui.tables import table
-from bench_core.ui.text import md, words
+from bench_core.ui.text import block, md, words
 
 _MOST_CLAIMS = 40
 
@@ -111,6 +111,8 @@ def _table_of(name: str) -> Callable[[list[dict[str, Any]], Record], None]:
 _PARTS: dict[str, tuple[str, Callable[[Any, Record], None]]] = {
     "dimensions": ("Dimensions", _show_dimensions),
     "cause_reason": ("Retrieval or generation?", _show_cause),
+    "solution": ("The code that was run", lambda code, record: block(code, "python")),
+    "printed": ("What it printed", lambda text, record: block(text, "text")),
     "hallucinations": ("Hallucination flags", _show_lines),
     "conditions": ("Conditions", _table_of("conditions")),
     "rubrics": ("Rubrics", _table_of("rubrics")),

@@ -28,6 +28,9 @@ def show_question(task: Task, response: Response | None = None) -> None:
     if task.expected_calls is not None:
         calls = [f"{call.name}({json.dumps(call.arguments, ensure_ascii=False)})" for call in task.expected_calls]
         _show_list("Expected calls", calls or ["No tool should be called."])
+    if task.test:
+        with st.expander("Test"):
+            block(task.test, "python")
     if case := task.settings.case:
         expected = [f"{words(name)}: {_in_words(value)}" for name, value in case["expected"].items() if value]
         _show_list("Expected decision", expected)

@@ -54,7 +54,9 @@ class Sheet:
 
     @property
     def needs_no_reference(self) -> bool:
-        return bool(self.purpose.has_checks or self.purpose.is_joined or self.holder("checks", "expected_calls"))
+        tests = self.holder("test")
+        has_own_way = self.holder("checks", "expected_calls") or (tests and tests.filled)
+        return bool(self.purpose.has_checks or self.purpose.is_joined or has_own_way)
 
     @property
     def may_do_without_reference(self) -> bool:
