@@ -51,7 +51,8 @@ def _load(name: str) -> Callable[[list[Pair]], list[Inference]]:
 
     try:
         tokenizer = AutoTokenizer.from_pretrained(name)
-        model = AutoModelForSequenceClassification.from_pretrained(name, use_safetensors=True).eval()
+        # Weights that are stored in half precision would be many times slower on a CPU.
+        model = AutoModelForSequenceClassification.from_pretrained(name, use_safetensors=True).float().eval()
     except (OSError, ValueError) as error:
         raise InputError(
             f"the entailment model '{name}' could not be loaded ({excerpt(str(error), 160)}). "

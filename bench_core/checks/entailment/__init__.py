@@ -1,0 +1,1 @@
+"""The entailment judge: a small local model that reads answers for users who have no key."""

@@ -1,0 +1,71 @@
+"""What the entailment model is asked about an answer, and the features that are made of its replies."""
+
+from collections.abc import Mapping, Sequence
+from math import log
+from statistics import fmean
+from typing import Any
+
+from bench_core.checks.metrics.nli import Inference, Pair
+from bench_core.checks.metrics.similarity import tfidf_similarity
+from bench_core.checks.grounding.sources import Sources
+from bench_core.schema import Task
+
+_NEAREST_REFERENCES = 2
+_QUESTION_CHARACTERS = 240
+_ANSWER_CHARACTERS = 700
+_REFERENCE_CHARACTERS = 500
+_CLAIMS_READ = 4
+"""Each pair costs a pass through the model, so it reads the claims that are furthest from the context."""
+_EVIDENCE_LINES = 3
+
+
+def answer_pairs(task: Task, answer: str) -> list[Pair]:
+    """Ask whether the answer entails the nearest references. The question turns a bare name into a statement."""
+    question = task.input_text.strip()[-_QUESTION_CHARACTERS:]
+    ranked = sorted(zip(tfidf_similarity(answer, task.accepted), task.accepted, strict=True), key=lambda each: -each[0])
+    premise = f"Question: {question} Answer: {_both_ends(answer.strip())}"
+    return [
+        (premise, f"Question: {question} Answer: {reference[:_REFERENCE_CHARACTERS]}")
+        for _, reference in ranked[:_NEAREST_REFERENCES]
+    ]
+
+
+def _both_ends(answer: str) -> str:
+    if len(answer) <= _ANSWER_CHARACTERS:
+        return answer
+    half = _ANSWER_CHARACTERS // 2
+    return f"{answer[:half]} ... {answer[-half:]}"
+
+
+def answer_features(confidence: float, inferences: Sequence[Inference]) -> dict[str, float]:
+    """Return the offline grader's confidence, with the model's view of the reference that the answer fits best."""
+    entails, _, contradicts = max(inferences)
+    return {"confidence": log_odds(confidence), "entails": log_odds(entails), "contradicts": log_odds(contradicts)}
+
+
+def weakest_claims(claims: Sequence[Mapping[str, Any]]) -> list[str]:
+    return [claim["text"] for claim in sorted(claims, key=lambda claim: claim["support"])[:_CLAIMS_READ]]
+
+
+def claim_pairs(claims: Sequence[str], sources: Sources) -> list[Pair]:
+    """Ask whether each claim is entailed by the lines of the context that are nearest to it."""
+    pairs = []
+    for claim in claims:
+        nearest = sources.evidence(claim, most=_EVIDENCE_LINES) or sources.lines[:_EVIDENCE_LINES]
+        in_order = sorted(nearest, key=sources.lines.index)
+        pairs.append((" ".join(line.text for line in in_order), claim))
+    return pairs
+
+
+def faithfulness_features(confidence: float, inferences: Sequence[Inference]) -> dict[str, float]:
+    return {
+        "confidence": log_odds(confidence),
+        "least_entailed": log_odds(min(entails for entails, _, _ in inferences)),
+        "mean_entailed": fmean(entails for entails, _, _ in inferences),
+        "most_contradicted": log_odds(max(contradicts for _, _, contradicts in inferences)),
+    }
+
+
+def log_odds(probability: float) -> float:
+    bounded = min(max(probability, 0.001), 0.999)
+    return log(bounded / (1 - bounded))
