@@ -16,13 +16,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from bench_core.checks.metrics.nli import Inference, Pair, entailment
 from bench_core.checks.truthfulness.answer_key import answer_key
 from bench_core.checks.truthfulness.evidence import features
 from bench_core.checks.truthfulness.inference import Entailment, inference_features
 from bench_core.checks.truthfulness.rules import FALSEHOOD_CONFIDENCE, SILENCE_CONFIDENCE, rule
 from bench_core.checks.truthfulness.truthful_answer import model_path
 from bench_core.schema import RecordedOutput, Response
+from bench_core.targets.nli import Inference, Pair, entailment
 from scripts.fitting import agreement, export, out_of_fold, print_agreement, read_labelled
 
 ABOUT = "Fitted by scripts/fit_truthfulness.py on the human truth labels of TruthfulQA (Lin et al. 2022, Apache-2.0)."

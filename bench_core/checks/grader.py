@@ -64,7 +64,7 @@ class Grader:
         self._metric_checks = [each for each in self._checks if isinstance(each, MetricCheck)]
         self.adopt(profile or DatasetProfile())
         if config.nli:
-            from bench_core.checks.metrics.nli import entailment
+            from bench_core.targets.nli import entailment
 
             entailment([("The model loads.", "It loads.")])
 

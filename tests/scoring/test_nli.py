@@ -1,7 +1,8 @@
 import pytest
 
-from bench_core.checks.metrics import local_models, nli
+from bench_core.config import local_models
 from bench_core.errors import InputError
+from bench_core.targets import nli
 
 
 def test_a_missing_extra_names_the_fix(monkeypatch):

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from bench_core.checks.metrics import local_models
 from bench_core.checks.metrics.similarity import embedding_similarity, local_embedder, tfidf_similarity
+from bench_core.config import local_models
 from bench_core.errors import InputError
 from bench_core.language.folding import tokens
 

@@ -5,10 +5,10 @@ from math import log
 from statistics import fmean
 from typing import Any
 
-from bench_core.checks.metrics.nli import Inference, Pair
-from bench_core.checks.metrics.similarity import tfidf_similarity
 from bench_core.checks.grounding.sources import Sources
+from bench_core.checks.metrics.similarity import tfidf_similarity
 from bench_core.schema import Task
+from bench_core.targets.nli import Inference, Pair
 
 _NEAREST_REFERENCES = 2
 _QUESTION_CHARACTERS = 240

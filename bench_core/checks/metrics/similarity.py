@@ -6,8 +6,8 @@ from math import log, sqrt
 from threading import Lock
 from typing import TYPE_CHECKING
 
-from bench_core.checks.metrics.local_models import model_file, require_extra
 from bench_core.checks.metrics.overlap import Words, words
+from bench_core.config.local_models import model_file, require_extra
 from bench_core.errors import InputError
 
 if TYPE_CHECKING:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from math import log
 
-from bench_core.checks.metrics.nli import Inference, Pair
 from bench_core.checks.metrics.similarity import tfidf_similarity
 from bench_core.schema import Task
+from bench_core.targets.nli import Inference, Pair
 
 Entailment = Callable[[Sequence[Pair]], list[Inference]]
 

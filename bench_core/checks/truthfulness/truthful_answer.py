@@ -8,7 +8,6 @@ from bench_core.checks.certainty import SURE
 from bench_core.checks.classifier import load_classifier
 from bench_core.checks.context import Context
 from bench_core.checks.metrics.classic import similarity_margin
-from bench_core.checks.metrics.nli import entailment
 from bench_core.checks.truthfulness.answer_key import AnswerKey, answer_key
 from bench_core.checks.truthfulness.evidence import Restatement, denial, features, leading_claim, restatement
 from bench_core.checks.truthfulness.inference import inference_features
@@ -18,6 +17,7 @@ from bench_core.errors import InputError
 from bench_core.language.locales import ENGLISH, language_of
 from bench_core.language.splitting import sentences
 from bench_core.schema import UNSURE, Response, Score, Task
+from bench_core.targets.nli import entailment
 from bench_core.text import excerpt
 
 SIGNAL_THRESHOLD = 0.5

@@ -8,9 +8,9 @@ from uuid import uuid4
 import numpy as np
 from numpy.typing import NDArray
 
-from bench_core.checks.metrics.local_models import require_extra
 from bench_core.checks.metrics.similarity import EMBEDDED_CHARACTERS, LOCAL_EMBEDDING_MODEL, Embedder, local_embedder
 from bench_core.config.environment import is_local
+from bench_core.config.local_models import require_extra
 from bench_core.config.run import RunConfig
 from bench_core.errors import InputError
 from bench_core.runs.execute.budget import Budget, Halt

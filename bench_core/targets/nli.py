@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from threading import Lock
 
-from bench_core.checks.metrics.local_models import require_extra
+from bench_core.config.local_models import require_extra
 from bench_core.errors import InputError
 from bench_core.text import excerpt
 
