@@ -64,12 +64,12 @@ class Store:
 
         One in an older format is migrated in a temporary copy, which is deleted when this store is discarded.
         """
-        self.engine = create_engine("sqlite://", creator=partial(_connect_read_only, self.path), poolclass=NullPool)
+        self.engine = create_engine("sqlite://", creator=partial(connect_read_only, self.path), poolclass=NullPool)
         event.listen(self.engine, "connect", _configure)
         if self._format() != FORMAT:
             self._copy = TemporaryDirectory()
             path = Path(self._copy.name, DATABASE_NAME)
-            with closing(_connect_read_only(self.path)) as source, closing(sqlite3.connect(path)) as target:
+            with closing(connect_read_only(self.path)) as source, closing(sqlite3.connect(path)) as target:
                 source.backup(target)
             self.engine = _engine(path)
             self._migrate()
@@ -204,7 +204,7 @@ def _engine(path: Path) -> Engine:
     return engine
 
 
-def _connect_read_only(path: Path) -> sqlite3.Connection:
+def connect_read_only(path: Path) -> sqlite3.Connection:
     """Connect to the database without writing anything to its folder.
 
     If there is no write-ahead log beside it, no other process has it open. It is then opened as immutable, which keeps

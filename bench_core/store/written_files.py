@@ -3,14 +3,19 @@
 import hashlib
 from contextlib import suppress
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from bench_core.schema import digest
 from bench_core.store.database import Store
 
 
 def _record_of(store: Store, path: Path) -> Path:
-    return store.workspace / ".written" / digest(str(path.resolve()))
+    return store.workspace / record_name(path.resolve())
+
+
+def record_name(path: PurePath) -> Path:
+    """Return where in a workspace the record of the file with this absolute path is kept."""
+    return Path(".written", digest(str(path)))
 
 
 def _fingerprint(path: Path) -> str:
