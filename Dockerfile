@@ -20,6 +20,7 @@ VOLUME /data
 WORKDIR /home/capbench
 
 EXPOSE 8501
+# The server answers this under any path prefix too.
 HEALTHCHECK --start-period=30s \
     CMD ["python", "-c", "from urllib.request import urlopen; urlopen('http://127.0.0.1:8501/_stcore/health')"]
 # This stops with a message until CAPBENCH_ACCESS is read-only or oidc.

@@ -14,7 +14,7 @@ from tests.support import CAPBENCH, free_port, wait_until
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
-def launch_browser():
+def launch_browser(*arguments):
     names = (os.environ.get("CHROMIUM"), "chromium", "chromium-browser", "google-chrome")
     path = next(filter(None, (shutil.which(name) for name in names if name)), None)
     if path is None:
@@ -23,7 +23,7 @@ def launch_browser():
 
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=_QUIET)
+        browser = playwright.chromium.launch(executable_path=path, args=[*_QUIET, *arguments])
         yield browser
         browser.close()
 

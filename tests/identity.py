@@ -1,14 +1,13 @@
 """An OpenID Connect provider on loopback: oidc-provider-mock as it is installed, in a process of its own."""
 
 import json
-import socket
 import subprocess
 from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
 
-from tests.support import ROOT, free_port, wait_until
+from tests.support import ROOT, free_port, is_listening, wait_until
 
 PROGRAM = ROOT / ".venv/identity/bin/oidc-provider-mock"
 
@@ -24,16 +23,12 @@ def identity_provider(people):
         [PROGRAM, "--port", str(port), *users], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
 
-    def is_up():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
     def stop():
         process.kill()
         process.wait()
 
     try:
-        wait_until(is_up)
+        wait_until(lambda: is_listening(port))
         yield SimpleNamespace(metadata_url=f"http://127.0.0.1:{port}/.well-known/openid-configuration", stop=stop)
     finally:
         stop()

@@ -56,6 +56,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def graded(rows, run_id="r", **settings):
     """Grade recorded rows, each with a question of its own unless it has one, and give the results."""
     import bench_core

@@ -14,8 +14,8 @@ from bench_core.secrets import hide
 MAX_REQUEST_BYTES = 64 * 1024
 
 
-def api_mount() -> Mount:
-    return Mount("/api", app=create_api(), max_body_size=MAX_REQUEST_BYTES)
+def api_mount(path_prefix: str = "") -> Mount:
+    return Mount(f"{path_prefix}/api", app=create_api(), max_body_size=MAX_REQUEST_BYTES)
 
 
 def create_api() -> FastAPI:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, HTTPException
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
-from bench_core.api.dependencies import REFUSALS, OpenStore, StoredRun, may_read, may_write
+from bench_core.api.dependencies import CALLER, REFUSALS, OpenStore, StoredRun, may_read, may_write
 from bench_core.api.events import follow
 from bench_core.api.report import failure_of, listing, report, status_of
 from bench_core.api.shapes import Failed, GovernedCase, Listing, Report, Running, RunRequest, Started
@@ -16,8 +16,9 @@ from bench_core.jobs import background
 from bench_core.runs.plan.defaults import GOVERNED_CASES, backend_run
 from bench_core.runs.plan.hosted import capped
 from bench_core.schema import Task
+from bench_core.store.activity import LAUNCHED, record_activity
 from bench_core.store.database import Store
-from bench_core.store.runs import ACTIVE, list_runs
+from bench_core.store.runs import ACTIVE, list_runs, model_labels
 from bench_core.tasks import load_dataset
 
 router = APIRouter(dependencies=[Depends(may_read)], responses=REFUSALS)
@@ -29,6 +30,7 @@ def start_run(store: OpenStore, request: RunRequest | None = None) -> Started:
     """Run the governed cases on a backend, or run an operator's config. The run gets a process of its own."""
     config = _requested(store, request or RunRequest())
     run = background.launch(store, config.model_copy(update={"max_cost": capped(config.max_cost)}))
+    record_activity(store, CALLER, LAUNCHED, run.run_id, model_labels(run))
     return Started(run_id=run.run_id)
 
 

@@ -16,6 +16,8 @@ from bench_core.store.database import Store
 from bench_core.store.runs import get_run
 from bench_core.store.tables import Run
 
+CALLER = "The API"
+"""Who the record of activity names for a request. There is one token, so it cannot tell its holders apart."""
 _SET_A_TOKEN = (
     "Set CAPBENCH_API_TOKEN to a long random value in the server's environment or .env, restart it, "
     "and send 'Authorization: Bearer <that value>'."

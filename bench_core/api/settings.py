@@ -2,10 +2,11 @@
 
 from fastapi import APIRouter, Depends
 
-from bench_core.api.dependencies import REFUSALS, OpenStore, may_read, may_write
+from bench_core.api.dependencies import CALLER, REFUSALS, OpenStore, may_read, may_write
 from bench_core.api.shapes import Configuration, ConnectionRequest, ConnectionResult, RuntimeChange
 from bench_core.config.environment import setting
 from bench_core.runs.plan.defaults import change_defaults, current_defaults, try_backend
+from bench_core.store.activity import CHANGED_DEFAULTS, describe_changes, record_activity
 from bench_core.tasks.cases import DEFAULT_CRITERIA
 
 router = APIRouter(prefix="/config", dependencies=[Depends(may_read)], responses=REFUSALS, tags=["Settings"])
@@ -28,7 +29,9 @@ def configuration(store: OpenStore) -> Configuration:
 @router.post("/runtime", dependencies=[Depends(may_write)])
 def change_configuration(store: OpenStore, change: RuntimeChange) -> Configuration:
     """Stored in the workspace, so it outlives a restart and wins over the environment."""
-    change_defaults(store, change.model_dump(exclude_none=True))
+    changes = change.model_dump(exclude_none=True)
+    change_defaults(store, changes)
+    record_activity(store, CALLER, CHANGED_DEFAULTS, detail=describe_changes(changes))
     return configuration(store)
 
 

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import socket
 from pathlib import Path
 from typing import Annotated, Literal
@@ -14,6 +15,7 @@ from bench_core.config.paths import bundled, workspace_path
 from bench_core.errors import InputError
 
 _LOOPBACK = "127.0.0.1"
+_PATH = re.compile(r"/?([\w~-][\w.~-]*(/|$))*", re.ASCII)
 
 app = typer.Typer()
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")]
@@ -28,12 +30,19 @@ def dashboard(
         Literal["read-only", "oidc"] | None,
         typer.Option(help="Read-only for everyone, or sign-in with roles. Default: CAPBENCH_ACCESS."),
     ] = None,
+    path_prefix: Annotated[
+        str | None, typer.Option(help="Serve everything under this path, such as /bench, for a proxy.")
+    ] = None,
     no_browser: NoBrowser = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Serve the dashboard, and the HTTP API under /api."""
     if access:
         os.environ["CAPBENCH_ACCESS"] = access
+    if path_prefix is not None:
+        if not _PATH.fullmatch(path_prefix):
+            raise InputError("--path-prefix takes the path alone, such as /bench.")
+        os.environ["STREAMLIT_SERVER_BASE_URL_PATH"] = path_prefix.strip("/")
     serve(port, no_browser, workspace, host)
 
 
@@ -61,7 +70,8 @@ def serve(port: int, no_browser: bool, workspace: Path | None, host: str = _LOOP
 
     if not (hosting.is_hosted() or hosting.is_loopback(host)):
         raise InputError(f"other machines could reach {host}, so say who may use it. {hosting.HOW_TO_CHOOSE}")
-    hosting.spending_cap()  # A bad value stops the server now, not somebody's run later.
+    hosting.mark_as_server()
+    hosting.daily_budget()  # A bad limit on spending stops the server now, not somebody's run later.
     _check_address(host, port)
     from streamlit.web.cli import main as streamlit
 

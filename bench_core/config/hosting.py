@@ -2,6 +2,7 @@
 
 import ipaddress
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -16,6 +17,8 @@ ROLES: tuple[Role, ...] = ("viewer", "reviewer", "operator")
 """Each may do all that the one before it may."""
 
 DEFAULT_SPENDING_CAP = 5.0
+_FULL_RUNS_A_DAY = 5
+_SERVER_MARK = "CAPBENCH_IN_SERVER"
 HOW_TO_CHOOSE = (
     "Set CAPBENCH_ACCESS=read-only to let everyone look and nobody change anything, or CAPBENCH_ACCESS=oidc for "
     "sign-in with roles (capbench app --access ...). See docs/hosting.md."
@@ -30,6 +33,14 @@ class Visitor:
 
     def may(self, needed: Role) -> bool:
         return self.role is not None and ROLES.index(self.role) >= ROLES.index(needed)
+
+    def require(self, needed: Role) -> None:
+        if not self.may(needed):
+            raise InputError(why_not(needed))
+
+
+def why_not(needed: Role) -> str:
+    return "This server is read-only." if access() == "read-only" else f"This needs the {needed} role."
 
 
 def access() -> Access:
@@ -65,15 +76,50 @@ def public_hosts() -> list[str]:
 
 def spending_cap() -> float | None:
     """Return the most that one run may cost, in US dollars, or None if the server is not hosted."""
-    if not is_hosted():
+    return (_dollars("CAPBENCH_MAX_COST") or DEFAULT_SPENDING_CAP) if is_hosted() else None
+
+
+def mark_as_server() -> None:
+    """Note that this process is a server. The mark is in the environment, so the jobs that it starts have it too."""
+    os.environ[_SERVER_MARK] = "1"
+
+
+def in_server() -> bool:
+    """Tell a server and its jobs from a command or a program, which may read the same `.env`."""
+    return setting(_SERVER_MARK) is not None
+
+
+def daily_budget() -> float | None:
+    """Return the most that the server may spend in a day, in US dollars, or None if this process has no such limit."""
+    if not in_server():
+        return None
+    cap = spending_cap()
+    return _dollars("CAPBENCH_DAILY_BUDGET") or (cap and _FULL_RUNS_A_DAY * cap)
+
+
+def is_highest_cap(cap: float | None) -> bool:
+    """Tell whether the server would refuse any cap above this one."""
+    highest = spending_cap() if in_server() else None
+    return cap is not None and highest is not None and cap >= highest
+
+
+def _dollars(variable: str) -> float | None:
+    given = setting(variable)
+    if given is None:
         return None
     try:
-        cap = float(setting("CAPBENCH_MAX_COST") or DEFAULT_SPENDING_CAP)
+        dollars = float(given)
     except ValueError:
-        cap = math.nan
-    if not 0 < cap < math.inf:
-        raise InputError("CAPBENCH_MAX_COST must be a number of dollars above 0, such as 5.")
-    return cap
+        dollars = math.nan
+    if not 0 < dollars < math.inf:
+        raise InputError(f"{variable} must be a number of dollars above 0, such as 5.")
+    return dollars
+
+
+def deciding_claims(claims: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those of a sign-in's claims that `identify` reads."""
+    names = ("is_logged_in", "sub", "email", "email_verified", setting("CAPBENCH_ROLES_CLAIM") or "")
+    return {name: claims[name] for name in names if name in claims}
 
 
 def identify(claims: Mapping[str, Any]) -> Visitor:

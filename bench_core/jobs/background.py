@@ -13,6 +13,7 @@ from typing import Any
 from bench_core.config.paths import bundled
 from bench_core.config.run import RunConfig
 from bench_core.errors import InputError
+from bench_core.runs.execute.daily_budget import refuse_if_used_up
 from bench_core.runs.lifecycle import plan_to_resume
 from bench_core.runs.plan.judge_offer import with_default_judge
 from bench_core.runs.plan.plan import plan_run
@@ -30,6 +31,7 @@ _DOUBLE_CLICK_S = 5
 def launch(store: Store, config: RunConfig, tries: Sequence[str] = ()) -> Run:
     """Check and store a new run here, so that a mistake is reported at once, and execute it elsewhere."""
     plan = replace(plan_run(with_default_judge(store, config), store.workspace), tries=tries)
+    refuse_if_used_up(plan.callers.values())
     run = runs.create_run(store, new_run(plan, "run", plan.calls), plan.tasks)
     submit(store, "run", run.run_id)
     return run
@@ -53,10 +55,11 @@ def relaunch(store: Store, run_id: str, max_cost: float | None = None) -> None:
     run = runs.get_run(store, run_id)
     if run.status in ACTIVE:
         raise InputError(f"run '{run_id}' is already {run.status}.")
-    config = plan_to_resume(store, run, max_cost=max_cost).config.model_dump(mode="json")
+    plan = plan_to_resume(store, run, max_cost=max_cost)
+    refuse_if_used_up(plan.callers.values())
     _refuse_if_busy(store, run_id)
     runs.reopen(store, run)
-    runs.update_run(store, run_id, status="queued", message=None, config=config)
+    runs.update_run(store, run_id, status="queued", message=None, config=plan.config.model_dump(mode="json"))
     submit(store, "run" if run.kind == "run" else "import", run_id)
 
 

@@ -15,6 +15,7 @@ from bench_core.checks.judge import JudgeError
 from bench_core.checks.judge.pairs import pick, shown_answer
 from bench_core.config.pairwise import PairwiseConfig
 from bench_core.errors import InputError, suggest
+from bench_core.runs.execute.budget import CapReached
 from bench_core.runs.execute.judge_requests import ask_judge, judging_plan, stop_if_mostly_failed, stop_on
 from bench_core.runs.execute.judging import Judging, judge_version
 from bench_core.runs.execute.watcher import UNWATCHED, Watcher
@@ -170,8 +171,10 @@ def judge_pairs(
         stop_on(None if is_capped and asked else halt)
         stop_if_mostly_failed(causes, asked, "request")
         _store_choices(store, run_id, comparison, choices)
-    if halt:
+    if isinstance(halt, CapReached):
         return f"{halt} Ask again with a higher max_cost to go on."
+    if halt:
+        return str(halt)
     return f"The judge failed on {counted(len(causes), 'request')}: {causes[0]}" if causes else None
 
 

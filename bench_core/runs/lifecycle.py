@@ -12,6 +12,7 @@ from bench_core.config.run import RunConfig
 from bench_core.config.sending import setting_fingerprints
 from bench_core.errors import InputError, StoreError, notices
 from bench_core.runs.cluster.coordinator import Cluster, connect
+from bench_core.runs.execute.budget import CapReached
 from bench_core.runs.execute.execution import INTERRUPTED, Ending, Execution
 from bench_core.runs.execute.judge_screening import JudgeScreening
 from bench_core.runs.execute.judging import JudgeRequest
@@ -195,7 +196,7 @@ def _waves(store: Store, run: Run, plan: Plan, work: Sequence[Assignment]) -> "W
 
 def _outcome(store: Store, run_id: str, ending: Ending) -> tuple[str, str | None]:
     """Return the status in which the run ends, and why if that is not `complete`."""
-    if ending.halt and ending.halt.status == "stopped":
+    if isinstance(ending.halt, CapReached):
         return "stopped", f"{ending.halt} Resume with a higher --max-cost to go on."
     if ending.halt:
         return ending.halt.status, str(ending.halt)

@@ -1,5 +1,7 @@
 """The record of who did what in the dashboard or through the API."""
 
+from collections.abc import Mapping
+
 from sqlalchemy import insert
 from sqlmodel import Session, col, select
 
@@ -7,15 +9,19 @@ from bench_core.store.database import Store
 from bench_core.store.tables import Activity, Run, now
 
 LAUNCHED = "Launched a run"
-TRIED = "Launched a try"
 UPLOADED_ANSWERS = "Graded uploaded answers"
-_MAKES_A_RUN = (LAUNCHED, TRIED, UPLOADED_ANSWERS)
+CHANGED_DEFAULTS = "Changed the default system or judge"
+_MAKES_A_RUN = (LAUNCHED, UPLOADED_ANSWERS)
 
 
 def record_activity(store: Store, person: str, action: str, run_id: str | None = None, detail: str = "") -> None:
     with store.write() as connection:
         row = {"created_at": now(), "person": person, "action": action, "run_id": run_id, "detail": detail}
         connection.execute(insert(Activity), row)
+
+
+def describe_changes(changes: Mapping[str, object]) -> str:
+    return "; ".join(f"{name}: {value or 'none'}" for name, value in changes.items())
 
 
 def list_activity(

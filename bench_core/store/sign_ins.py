@@ -20,7 +20,7 @@ def start_sign_in(store: Store, cookie_hash: str, replaces: str | None) -> None:
         connection.execute(insert(SignIn), {"cookie_hash": cookie_hash, "claims": {}, "created_at": now()})
 
 
-def claims_of(store: Store, cookie_hash: str | None) -> dict[str, Any] | None:
+def claims_of(store: Store, cookie_hash: str) -> dict[str, Any] | None:
     """Return the claims of a sign-in, or None if it has ended, has expired, or was never made on this server."""
     query = select(SignIn.claims).where(
         SignIn.cookie_hash == cookie_hash, SignIn.created_at >= days_ago(_DAYS_SIGNED_IN)

@@ -27,15 +27,21 @@ from bench_core.runs.plan.preflight import Connection, Preflight, preflight
 from bench_core.runs.recorded import register_outputs
 from bench_core.schema.preferences import Pair
 from bench_core.schema.verdicts import Queue
-from bench_core.store import runs
-from bench_core.store.jobs import request_cancel
+from bench_core.store import activity, runs
+from bench_core.store.jobs import get_job, request_cancel
 from bench_core.store.preferences import TRY_TAG, save_document
 from bench_core.store.results import RowKey
-from bench_core.store.tables import Job, Run
+from bench_core.store.tables import Job, JobKind, Run
 from bench_core.ui import access
 from bench_core.ui.data import store
 
 _NO_STOPPING = dict.fromkeys(STOP_SETTINGS)
+
+
+def _submit(action: str, detail: str, kind: JobKind, run_id: str | None, /, **arguments: Any) -> Job:
+    job = background.submit(store(), kind, run_id, **arguments)
+    access.record(action, run_id, detail)
+    return job
 
 
 def check(config: RunConfig, tries: Sequence[str] = ()) -> Preflight:
@@ -47,9 +53,13 @@ def launch(config: RunConfig, tries: Sequence[str] = ()) -> Run:
     """Start a run. It reuses the answers of `tries`, which are the form's tries since it last started one."""
     access.require("operator")
     confined = confine(store(), config)
-    return background.only_once(
-        store(), confined.model_dump(mode="json"), lambda: background.launch(store(), confined, tries)
-    )
+
+    def start() -> Run:
+        run = background.launch(store(), confined, tries)
+        access.record(activity.LAUNCHED, run.run_id, runs.model_labels(run))
+        return run
+
+    return background.only_once(store(), confined.model_dump(mode="json"), start)
 
 
 def try_out(config: RunConfig, rows: int) -> Run:
@@ -65,6 +75,8 @@ def describe_run(run_id: str, notes: str, tags: Sequence[str], archived: bool) -
     access.require("operator")
     runs.update_run(store(), run_id, config=runs.get_run(store(), run_id).config | {"notes": notes.strip() or None})
     save_document(store(), "run", run_id, {"tags": list(tags), "archived": archived})
+    changes = {"notes": notes.strip(), "tags": ", ".join(tags), "archived": "yes" if archived else "no"}
+    access.record("Changed the notes, tags or archiving", run_id, activity.describe_changes(changes))
 
 
 def keep(kind: Literal["draft", "upload"], document: Mapping[str, Any] | None) -> None:
@@ -75,12 +87,15 @@ def keep(kind: Literal["draft", "upload"], document: Mapping[str, Any] | None) -
 
 def save_model(settings: dict[str, Any]) -> str:
     access.require("operator")
-    return defaults.save_model(store(), typed_model(settings))
+    name = defaults.save_model(store(), typed_model(settings))
+    access.record("Saved a model", detail=name)
+    return name
 
 
 def forget_model(name: str) -> None:
     access.require("operator")
     save_document(store(), "model", name, None)
+    access.record("Removed a saved model", detail=name)
 
 
 def correct_reference(row: RowKey, answers: Sequence[str], who: str, why: str, other_runs: Sequence[str] = ()) -> Job:
@@ -88,29 +103,35 @@ def correct_reference(row: RowKey, answers: Sequence[str], who: str, why: str, o
     run_id, _, task_id, _ = row
     correction = Correction(run_id, task_id, answers, _signed(who), why, other_runs)
     task_to_correct(store(), correction)
-    return background.submit(store(), "correction", **asdict(correction))
+    job = background.submit(store(), "correction", **asdict(correction))
+    access.record("Asked to correct a reference", run_id, f"Task {task_id}: {why}", who)
+    return job
 
 
 def save_tasks(name: str, wanted: Sequence[tuple[str, str]]) -> str:
     access.require("operator")
-    return regression_sets.save_tasks(store(), name, wanted)
+    saved = regression_sets.save_tasks(store(), name, wanted)
+    access.record("Saved a dataset", detail=saved)
+    return saved
 
 
 def name_theme(examples: Sequence[RowKey]) -> Job:
     """Ask for a name for what these rows share. The run of the first of them pays for the call."""
     access.require("operator")
     run_id = examples[0][0]
-    return background.submit(store(), "theme", run_id, rows=examples, changes=_judged_by(run_id))
+    return _submit("Asked the judge to name a theme", "", "theme", run_id, rows=examples, changes=_judged_by(run_id))
 
 
 def cancel(job_id: int | None) -> None:
     access.require("operator")
     request_cancel(store(), job_id)
+    access.record("Cancelled a job", get_job(store(), job_id).run_id, f"Job {job_id}")
 
 
 def resume(run_id: str, max_cost: float | None = None) -> None:
     access.require("operator")
     background.relaunch(store(), run_id, capped(max_cost or runs.get_run(store(), run_id).config["max_cost"]))
+    access.record("Resumed a run", run_id)
 
 
 def _signed(typed: str) -> str:
@@ -122,26 +143,33 @@ def _signed(typed: str) -> str:
 def review(subject: Subject, queue: Queue, passed: bool, reviewer: str, note: str) -> None:
     name = _signed(reviewer)
     give_labels(store(), [Label(subject, queue, name, passed, note.strip())])
+    # The verdict is left out, as a second reviewer must not see it.
+    access.record("Labelled an answer", subject.row[0], f"Task {subject.row[2]}", name)
 
 
 def undo_review(row: RowKey, label_id: int | None, reviewer: str) -> None:
     name = _signed(reviewer)
     undo_label(store(), row, label_id, name)
+    access.record("Withdrew a label", row[0], f"Task {row[2]}", name)
 
 
 def import_labels(run_id: str, path: Path, name: str, reviewer: str) -> str:
     signed = _signed(reviewer)
-    return import_sheet(store(), run_id, path, signed, name)
+    outcome = import_sheet(store(), run_id, path, signed, name)
+    access.record("Uploaded a sheet of labels", run_id, f"{name}: {outcome}", signed)
+    return outcome
 
 
 def pick(run_id: str, criterion: str, pair: Pair, first_won: bool | None, reviewer: str, note: str) -> None:
     name = _signed(reviewer)
     picks.give_pick(store(), run_id, criterion, pair, name, first_won, note.strip())
+    access.record("Picked the better answer", run_id, f"Task {pair.task_id}", name)
 
 
 def undo_pick(run_id: str, pick_id: int | None, reviewer: str) -> None:
     name = _signed(reviewer)
     picks.undo_pick(store(), run_id, pick_id, name)
+    access.record("Withdrew a pick", run_id, typed_name=name)
 
 
 def _judged_by(run_id: str, chosen: dict[str, Any] | None = None) -> dict[str, Any]:
@@ -159,14 +187,16 @@ def send_to_judge(rows: Sequence[RowKey]) -> list[Job]:
     """Ask for the judge's second opinion on these rows, in one job for each of their runs."""
     access.require("operator")
     return [
-        background.submit(store(), "judge", run_id, rows=[row[1:] for row in own], changes=_judged_by(run_id))
+        _submit(
+            "Asked the judge", "Chosen rows", "judge", run_id, rows=[row[1:] for row in own], changes=_judged_by(run_id)
+        )
         for run_id, own in groupby(sorted(rows), lambda row: row[0])
     ]
 
 
 def judge_unsure(run_id: str, judge: dict[str, Any] | None) -> Job:
     changes = _judged_by(run_id, judge)
-    return background.submit(store(), "judge", run_id, rows="unsure", changes=changes)
+    return _submit("Asked the judge", "The unsure rows", "judge", run_id, rows="unsure", changes=changes)
 
 
 def use_criterion(run_id: str, criterion: dict[str, Any], judge: dict[str, Any] | None, whole_run: bool) -> Job:
@@ -175,25 +205,28 @@ def use_criterion(run_id: str, criterion: dict[str, Any], judge: dict[str, Any] 
     changes["checks"] = with_criterion(run, criterion | {"type": "rubric"})
     validated(run.config | changes)
     if whole_run:
-        return background.submit(store(), "rescore", run_id, changes=changes)
-    return background.submit(store(), "trial", run_id, name=criterion["name"], changes=changes)
+        return _submit("Asked to grade by a criterion", criterion["name"], "rescore", run_id, changes=changes)
+    return _submit("Tried a criterion", criterion["name"], "trial", run_id, name=criterion["name"], changes=changes)
 
 
 def remove_criterion(run_id: str, name: str) -> Job:
     access.require("operator")
     run = runs.get_run(store(), run_id)
     changes = {"checks": without_criterion(run, name), "max_cost": capped(run.config["max_cost"])}
-    return background.submit(store(), "rescore", run_id, changes=changes)
+    return _submit("Asked to remove a criterion", name, "rescore", run_id, changes=changes)
 
 
 def judge_pairs(run_id: str, settings: PairwiseConfig, judge: dict[str, Any] | None) -> Job:
     changes = _judged_by(run_id, judge)
-    return background.submit(store(), "pairs", run_id, settings=settings.model_dump(mode="json"), changes=changes)
+    return _submit(
+        "Asked the judge", "Pairs", "pairs", run_id, settings=settings.model_dump(mode="json"), changes=changes
+    )
 
 
 def set_defaults(changes: Mapping[str, str]) -> None:
     access.require("operator")
     defaults.change_defaults(store(), changes)
+    access.record(activity.CHANGED_DEFAULTS, detail=activity.describe_changes(changes))
 
 
 def try_backend(target: Target, backend: Backend, model: str) -> Connection:
@@ -203,7 +236,7 @@ def try_backend(target: Target, backend: Backend, model: str) -> Connection:
 
 def fetch_dataset(key: str) -> Job:
     access.require("operator")
-    return background.submit(store(), "download", None, key=key)
+    return _submit("Downloaded a dataset", key, "download", None, key=key)
 
 
 def save_upload(
@@ -217,7 +250,9 @@ def save_upload(
         )
     else:
         found = tasks.read_dataset(path, mapping, options=options).tasks
-    return tasks.save_dataset(name, found, store().workspace)
+    saved = tasks.save_dataset(name, found, store().workspace)
+    access.record("Saved a dataset", detail=saved)
+    return saved
 
 
 def grade_upload(path: Path, mapping: Mapping[str, str], name: str, options: DatasetOptions = WHOLE) -> Run:
@@ -228,7 +263,7 @@ def grade_upload(path: Path, mapping: Mapping[str, str], name: str, options: Dat
         run, _ = register_outputs(
             store(), [(path, tasks.read_outputs(path, mapping, options=options))], config, "grade"
         )
-        background.submit(store(), "import", run.run_id)
+        _submit(activity.UPLOADED_ANSWERS, path.name, "import", run.run_id)
         return run
 
     return background.only_once(

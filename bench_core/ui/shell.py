@@ -22,7 +22,10 @@ def show_app() -> None:
     # Streamlit's own menu drops the query string, and with it the chosen runs.
     current = st.navigation(listed, position="hidden")
     st.set_page_config(page_title=f"{current.title} · Capability Bench")
-    if not access.admit():
+    is_admitted = False
+    with errors_as_messages():
+        is_admitted = access.admit()
+    if not is_admitted:
         return
     with st.sidebar.container(gap="xxsmall"):
         for section, names in groupby(

@@ -22,12 +22,15 @@ async def greet(websocket):
 def client(monkeypatch):
     """The guard in front of an app that answers everything. Nothing here opens a socket."""
 
-    def make(access="", address="127.0.0.1", peer="127.0.0.1"):
+    def make(access="", address="127.0.0.1", peer="127.0.0.1", prefix=""):
         os.environ["CAPBENCH_ACCESS"] = access
-        monkeypatch.setattr("bench_core.ui.guard.st.get_option", {"server.address": address}.get)
+        monkeypatch.setattr(
+            "bench_core.ui.guard.st.get_option", {"server.address": address, "server.baseUrlPath": prefix}.get
+        )
         routes = [
             WebSocketRoute("/_stcore/stream", greet),
             Route("/oauth2callback", lambda request: RedirectResponse("/", 302)),
+            Route("/bench/_stcore/health", lambda request: PlainTextResponse("ok")),
             Route("/{path:path}", lambda request: PlainTextResponse("data")),
         ]
         app = Starlette(routes=routes, middleware=[Middleware(Guard)])
@@ -82,6 +85,19 @@ def test_any_other_address_needs_a_choice(client, server):
 def test_a_hosting_service_can_probe_a_server_that_shows_nothing(client):
     assert client(address="0.0.0.0", peer="192.0.2.1").get("/_stcore/health").status_code == 200
     assert client().get("/_stcore/health", headers={"Host": "other.example"}).status_code == 403
+
+
+def test_under_a_path_prefix_the_health_check_answers_with_it_and_without(client):
+    os.environ["CAPBENCH_HOSTS"] = "bench.example"
+    hosted = client("read-only", "0.0.0.0", "192.0.2.1", prefix="bench")
+    for path in ("/_stcore/health", "/bench/_stcore/health"):
+        assert hosted.get(path, headers={"Host": "192.0.2.2"}).text == "ok"
+    assert "CAPBENCH_HOSTS" in hosted.get("/bench/api/results", headers={"Host": "192.0.2.2"}).json()["detail"]
+
+
+def test_a_prefix_is_not_taken_for_a_download(client):
+    assert client("oidc", prefix="media").get("/media/rows").status_code == 200
+    assert client("oidc", prefix="media").get("/media/media/a.csv").status_code == 403
 
 
 def test_a_hosted_server_answers_to_its_own_names_and_pages(client):

@@ -19,6 +19,11 @@ def test_the_command_refuses_another_address_without_a_choice(capbench):
     assert (refused.code, "--access" in refused.err) == (2, True)
 
 
+@pytest.mark.parametrize("prefix", ["https://example.com/bench", "/a b", "/../a", "/a?b"])
+def test_the_command_refuses_a_prefix_that_is_no_path(capbench, prefix):
+    assert "such as /bench" in capbench("app", "--path-prefix", prefix).err
+
+
 def test_the_command_says_when_its_port_is_taken(capbench):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "is in use" in capbench("app", "--port", taken.getsockname()[1]).err

@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 
+from bench_core.config.hosting import is_highest_cap
 from bench_core.schema import Response
 from bench_core.targets.base import CallError
 from bench_core.targets.caller import Attempt
@@ -16,6 +17,13 @@ class Halt(Exception):
         self.status = status
         self.grace_s = grace_s
         self.bad_input = bad_input
+
+
+class CapReached(Halt):
+    """The run's own cap is reached, and whoever started it may choose a higher one."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("stopped", message)
 
 
 class Budget:
@@ -37,7 +45,7 @@ class Budget:
     async def pay(self, model: str, attempt: Attempt) -> Response:
         while self.cap is not None and not self._fits(model, self.cap):
             if not self._in_flight:
-                raise Halt("stopped", self._reached(self.cap))
+                raise self._reached(self.cap)
             self._changed.clear()
             await self._changed.wait()
         self._in_flight.append(model)
@@ -70,8 +78,11 @@ class Budget:
         promised = sum(self._dearest.get(name, 0) for name in (*self._in_flight, model))
         return self.spent < cap and self.spent + self._held_back + promised <= cap
 
-    def _reached(self, cap: float) -> str:
+    def _reached(self, cap: float) -> Halt:
         spent = f"${self.spent:.4f} spent"
         if self._held_back:
             spent += f", and perhaps ${self._held_back:.4f} more on calls that timed out"
-        return f"The spending cap of ${cap:g} is reached ({spent})."
+        message = f"The spending cap of ${cap:g} is reached ({spent})."
+        if is_highest_cap(cap):
+            return Halt("stopped", f"{message} That is the most that this server allows for one run.")
+        return CapReached(message)

@@ -6,7 +6,7 @@ from bench_core.analysis.wording import counted, judge_reuse_note
 from bench_core.checks.context import DatasetProfile
 from bench_core.config.run import RunConfig
 from bench_core.errors import InputError, Stopped, notices
-from bench_core.runs.execute.budget import Halt
+from bench_core.runs.execute.budget import CapReached, Halt
 from bench_core.runs.execute.execution import Execution
 from bench_core.runs.execute.judging import JudgeRequest
 from bench_core.runs.execute.watcher import Watcher
@@ -39,8 +39,10 @@ def stop_on(halt: Halt | None) -> None:
     if halt is None:
         return
     message = f"{str(halt).rstrip('.')}. Nothing was changed."
-    if halt.status == "stopped":
+    if isinstance(halt, CapReached):
         message += " The judge's replies so far are kept: ask again with a higher max_cost."
+    elif halt.status == "stopped":
+        message += " The judge's replies so far are kept."
     raise InputError(message) if halt.bad_input else Stopped(message, halt.status)
 
 

@@ -14,6 +14,7 @@ from bench_core.checks.preflight.self_test import Probe, comparisons, self_test
 from bench_core.config.run import RunConfig
 from bench_core.language.folding import tokens
 from bench_core.prompts.variables import variable_marks
+from bench_core.runs.execute.budget import Halt
 from bench_core.runs.execute.pending import Assignment, calls_for
 from bench_core.runs.plan.judge_estimate import try_judging
 from bench_core.runs.plan.plan import Plan, plan_run, repeats_of
@@ -210,7 +211,7 @@ async def _try_judge(plan: Plan, caller: Caller, answer: Response) -> Connection
     name = f"{shown_name(caller.config.name, caller.config.is_scripted)} (judge)"
     try:
         work = await try_judging(plan, [task for _, task in plan.tasks], answer)
-    except CallError as error:
+    except (CallError, Halt) as error:
         return Connection(name, False, str(error))
     finally:
         await caller.target.close()
@@ -223,7 +224,7 @@ async def try_connection(caller: Caller, prompt: Prompt = _GREETING) -> tuple[Co
     name = shown_name(caller.config.name, caller.config.is_scripted)
     try:
         reply = await answer(caller.ask, prompt, 0)
-    except CallError as error:
+    except (CallError, Halt) as error:
         return Connection(name, False, str(error)), None
     finally:
         await caller.target.close()

@@ -9,11 +9,12 @@ import yaml
 
 from bench_core.analysis.summary import pass_rates, summary
 from bench_core.analysis.wording import reuse_note
-from bench_core.config.hosting import spending_cap
+from bench_core.config.hosting import is_highest_cap, spending_cap
 from bench_core.config.load import validated
 from bench_core.config.run import RunConfig
 from bench_core.reports.exports import result_rows, results_table, run_metadata
 from bench_core.reports.spreadsheet import to_csv
+from bench_core.runs.execute.daily_budget import stopped_for_today
 from bench_core.runs.lifecycle import kept_answers_note
 from bench_core.runs.plan.hosted import capped
 from bench_core.store.frames import frame
@@ -39,6 +40,7 @@ from bench_core.ui.filters import say_lapsed
 from bench_core.ui.form_errors import forms_words
 from bench_core.ui.tables import table
 from bench_core.ui.text import errors_as_messages, md, words
+from bench_core.ui.views.activity import show_launcher
 
 _STATUS_COLOURS = {"complete": "green", "running": "blue", "queued": "blue", "failed": "red"}
 
@@ -91,6 +93,7 @@ def config_text(config: RunConfig) -> str:
 
 def show_run(run: Run) -> None:
     show_progress(run)
+    show_launcher(run)
     jobs.show_jobs("runs", [run.run_id])
     if run.done and run.status not in ACTIVE:
         say_lapsed([run])
@@ -172,7 +175,9 @@ def _show_controls(run: Run, job: Job | None) -> None:
                 st.rerun()
         elif run.status != "complete":
             cap = run.config["max_cost"]
-            if run.status == "stopped":
+            if run.status == "stopped" and not stopped_for_today(run):
+                if is_highest_cap(cap):
+                    return
                 cap = st.number_input("New cap ($)", 0.0, spending_cap(), capped(2 * cap), width=150)
             if st.button("Resume", type="primary", icon=":material/play_arrow:"):
                 actions.resume(run.run_id, cap)

@@ -16,6 +16,7 @@ from bench_core.secrets import hide
 from bench_core.store.preferences import read_preferences
 from bench_core.ui import access, actions
 from bench_core.ui.data import store
+from bench_core.ui.site import path_prefix
 from bench_core.ui.text import errors_as_messages, md
 
 _BACKENDS = {"ollama": "Ollama", "api": "OpenAI-compatible API", "platform": "Banking platform"}
@@ -88,7 +89,7 @@ def show_configuration() -> None:
     st.table(shown, border="horizontal", hide_index=True)
     st.caption(
         f"Capability Bench {__version__}. Keys are read from the environment or `.env`, and are never stored or shown. "
-        "The HTTP API is described at [/api/docs](/api/docs)."
+        f"The HTTP API is described at [{path_prefix()}/api/docs]({path_prefix()}/api/docs)."
     )
 
 
@@ -101,11 +102,12 @@ def _default_rows() -> list[tuple[str, str, str]]:
 
 
 def _hosting_rows() -> list[tuple[str, str, str]]:
-    cap = hosting.spending_cap()
+    cap, budget = hosting.spending_cap(), hosting.daily_budget()
     rows: list[tuple[str, str]] = [
         ("CAPBENCH_ACCESS", hosting.access() if hosting.is_hosted() else "this machine alone")
     ]
     rows += [("CAPBENCH_MAX_COST", f"${cap:g} a run")] if cap else []
+    rows += [("CAPBENCH_DAILY_BUDGET", f"${budget:g} a day")] if budget else []
     return [(name, value, _source(name)) for name, value in rows]
 
 

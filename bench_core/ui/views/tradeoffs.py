@@ -82,7 +82,7 @@ def show_stability(scope: Scope) -> None:
     st.subheader("Asked differently", anchor=False)
     changes = scope.figure(robustness)
     if changes.empty:
-        st.info("These runs have no variants. Launch one with distractors, rewording or shuffled options to see this.")
+        st.info("These runs have no variants. This needs a run with distractors, rewording or shuffled options.")
         return
     changes = changes.assign(label=changes["variant"] + ": " + changes["model_name"])
     if (
@@ -104,7 +104,7 @@ def show_stability(scope: Scope) -> None:
 def _show_repeats(scope: Scope) -> None:
     curve = scope.derive(_repeated).figure(pass_at_k)
     if curve.empty:
-        st.info("Each task was asked once. Launch a run with repeats to see pass@k and pass^k.")
+        st.info("Each task was asked once. pass@k and pass^k need a run with repeats.")
         return
     grid = st.grid(2, min_column_width=380)
     colour = charts.by_model({model: scope.colours[model] for model in curve["model_name"]}, legend=True)
