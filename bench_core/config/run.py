@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from bench_core.config.datasets import WHOLE, DatasetOptions, with_options_apart
 from bench_core.config.models import ModelConfig, Omittable, Settings
 from bench_core.config.prompts import PromptConfig
+from bench_core.config.redaction import Redact
 from bench_core.errors import suggest
 from bench_core.schema import CAPABILITY_LABELS, system_name
 
@@ -97,6 +98,8 @@ class RunConfig(ScoringConfig):
     dataset_options: dict[str, DatasetOptions] = {}
     columns: dict[str, str] = {}
     """For the datasets that are files: the field that a column holds, where its name does not say."""
+    redact: Redact = None
+    """Whether personal data is replaced in recorded outputs. By default, it is in production logs alone."""
     cases: Names = []
     """Governed cases to keep, by id or scenario."""
     sample_size: Annotated[Annotated[int, Field(gt=0)] | None, Omittable] = None

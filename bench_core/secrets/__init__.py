@@ -11,7 +11,8 @@ from bench_core.secrets.hiding import (
     hide,
     hide_in,
     hide_in_details,
+    locate,
     read_environment,
 )
 
-__all__ = ["REDACTED", "declare", "find", "hide", "hide_in", "hide_in_details", "read_environment"]
+__all__ = ["REDACTED", "declare", "find", "hide", "hide_in", "hide_in_details", "locate", "read_environment"]

@@ -99,10 +99,14 @@ def _replaced(text: str, places: list[forms.Span]) -> str:
     return "".join([*parts, text[position:]])
 
 
+def locate(text: str, *, by_name: bool = False) -> list[forms.Span]:
+    """Return the places that `hide` would remove from the text, or with `by_name`, that `hide_in_details` would."""
+    return _merged([*_places(text, ()), *forms.named(text)] if by_name else _places(text, ()))
+
+
 def find(text: str, *, by_name: bool = False) -> list[str]:
-    """Return the secrets that `hide` would remove from the text, or with `by_name`, that `hide_in_details` would."""
-    places = [*_places(text, ()), *forms.named(text)] if by_name else _places(text, ())
-    return [text[start:end] for start, end in _merged(places)]
+    """Return the secrets at the places that `locate` gives."""
+    return [text[start:end] for start, end in locate(text, by_name=by_name)]
 
 
 def hide(text: str, also: Collection[str] = ()) -> str:

@@ -1,0 +1,139 @@
+"""People's names and street addresses, found with a local model (the `names` extra)."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from importlib.util import find_spec
+from threading import Lock
+from typing import Any
+
+from bench_core.errors import InputError
+from bench_core.personal_data.found import Found
+from bench_core.personal_data.known_values import is_common_word, words_of
+from bench_core.personal_data.streets import street_addresses
+from bench_core.text import excerpt
+
+NAMES_MODEL = "dslim/bert-base-NER"
+MODEL_VARIABLE = "CAPBENCH_NAMES_MODEL"
+"""This variable names another model that tags people as PER, or a folder that holds one."""
+HOW_TO_INSTALL = "In the project's folder, run: pip install '.[names]'"
+
+_WINDOW_TOKENS, _OVERLAP_TOKENS = 256, 32
+_WINDOWS_AT_ONCE = 8
+# A name that stays does more harm than a word that goes, so a person need not be the likeliest reading.
+_LEAST_PROBABILITY = 0.2
+_WORD = re.compile(r"[^\W\d_]+")
+_WITHIN_A_NAME = re.compile(r"[ .'’-]{0,2}|\.? (?:[A-Z]\.?|van|von|de|da|di|del|der|den|la|le|bin|al) ")
+_INTRODUCTION = re.compile(
+    r"(?:(?i:\b(?:my|first|last|full|given|maiden|family) name(?: is|'s|[:?])|\bsurname(?: is|[:?])|^name:|\bcall me)"
+    r"|\b(?:Mr|Mrs|Ms|Miss|Dr)\.?) +(?=(?P<name>[^\W\d_]+))",
+    re.MULTILINE,
+)
+_lock = Lock()
+
+Tagger = Callable[[str], Iterator[tuple[int, int, dict[str, float]]]]
+"""Yields each word's start, its end, and the probability of each type of entity."""
+
+
+def is_installed() -> bool:
+    return all(find_spec(module) for module in ("torch", "transformers"))
+
+
+def load_model() -> Tagger:
+    return _load(os.environ.get(MODEL_VARIABLE) or NAMES_MODEL)
+
+
+def names_and_addresses(text: str) -> list[Found]:
+    if not _WORD.search(text):
+        return []
+    cased = _with_usual_capitals(text)
+    with _lock:
+        words = list(load_model()(cased))
+    places = [(start, end) for start, end, types in words if types.get("O", 0) < 0.5]
+    people = [(start, end) for start, end, types in words if types.get("PER", 0) >= _LEAST_PROBABILITY]
+    people += [match.span("name") for match in _INTRODUCTION.finditer(cased) if match["name"][0].isupper()]
+    found = [Found(start, end, "address", "") for start, end in street_addresses(cased, _joined(cased, places))]
+    found += [Found(start, end, "name", "") for start, end in _joined(cased, people) if end - start > 1]
+    return [each._replace(value="".join(words_of(text[each.start : each.end]))) for each in found]
+
+
+def _with_usual_capitals(text: str) -> str:
+    """The model leans on capitals, which people often leave out of a chat. They are put on its uncommon words."""
+    if not (text[1:].replace("I ", " ").replace("I'", "'").islower() or text.isupper()):
+        return text
+
+    def recased(match: re.Match[str]) -> str:
+        word = match[0].lower()
+        written = word if is_common_word(word) else word.capitalize()
+        return written if len(written) == len(match[0]) else match[0]
+
+    return _WORD.sub(recased, text)
+
+
+def _joined(text: str, words: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Join neighbouring words into whole names."""
+    joined: list[tuple[int, int]] = []
+    for start, end in sorted(words):
+        if not text[start].isalpha():
+            continue
+        if joined and (start <= joined[-1][1] or _WITHIN_A_NAME.fullmatch(text, joined[-1][1], start)):
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((start, end))
+    return joined
+
+
+@cache
+def _load(name: str) -> Tagger:
+    if not is_installed():
+        raise InputError(f"names and street addresses cannot be found without the 'names' extra. {HOW_TO_INSTALL}")
+    import torch
+    from transformers import AutoModelForTokenClassification, AutoTokenizer
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(name)
+        model = AutoModelForTokenClassification.from_pretrained(name, use_safetensors=True).eval()
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"the model for names, '{name}', could not be loaded ({excerpt(str(error), 160)}). Check the network, set "
+            f"{MODEL_VARIABLE} to a folder that holds it, or leave names in with `redact: {{names: false}}`."
+        ) from error
+    types = [model.config.id2label[place].split("-")[-1] for place in range(model.config.num_labels)]
+    if "PER" not in types:
+        raise InputError(f"'{name}' does not find people: it has no label PER.")
+
+    def tag(text: str) -> Iterator[tuple[int, int, dict[str, float]]]:
+        windows = tokenizer(
+            text,
+            truncation=True,
+            max_length=_WINDOW_TOKENS,
+            stride=_OVERLAP_TOKENS,
+            return_overflowing_tokens=True,
+            padding=True,
+            return_tensors="pt",
+        )
+        for first in range(0, len(windows.encodings), _WINDOWS_AT_ONCE):
+            batch = slice(first, first + _WINDOWS_AT_ONCE)
+            with torch.inference_mode():
+                logits = model(windows["input_ids"][batch], attention_mask=windows["attention_mask"][batch]).logits
+            for encoding, probabilities in zip(windows.encodings[batch], logits.softmax(-1).tolist(), strict=True):
+                yield from _words(encoding, probabilities, types)
+
+    return tag
+
+
+def _words(encoding: Any, rows: list[list[float]], types: list[str]) -> Iterator[tuple[int, int, dict[str, float]]]:
+    """Yield a window's words. The model was trained to tag a word on its first piece."""
+    seen = set()
+    for word, row in zip(encoding.word_ids, rows, strict=True):
+        if word is not None and word not in seen:
+            seen.add(word)
+            by_type = dict.fromkeys(types, 0.0)
+            for entity, probability in zip(types, row, strict=True):
+                by_type[entity] += probability
+            start, end = encoding.word_to_chars(word)
+            yield start, end, by_type
