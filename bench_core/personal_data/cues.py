@@ -41,6 +41,7 @@ class Surroundings(NamedTuple):
 class _Vocabulary(NamedTuple):
     kinds: dict[tuple[str, ...], str]
     last_words: frozenset[str]
+    ambiguous: frozenset[str]
     fillers: frozenset[str]
     prepositions: frozenset[str]
     links: frozenset[str]
@@ -51,22 +52,27 @@ class _Vocabulary(NamedTuple):
 def _vocabulary() -> _Vocabulary:
     data = tomllib.loads(Path(__file__).with_name("cues.toml").read_text(encoding="utf-8"))
     kinds = {tuple(tokens(entry)): kind for kind, entries in data["kinds"].items() for entry in entries.split(",")}
-    between = {name: frozenset(tokens(entries)) for name, entries in data["between"].items()}
-    return _Vocabulary(kinds, frozenset(phrase[-1] for phrase in kinds), **between)
+    words = {name: frozenset(tokens(entries)) for name, entries in data["words"].items()}
+    return _Vocabulary(kinds, frozenset(phrase[-1] for phrase in kinds), **words)
 
 
 def cue_for(text: str, start: int, surroundings: Surroundings) -> Cue:
     """Return the cue for the number at `start`: from its sentence, else its field's name, else the question asked."""
-    before = _SENTENCE_END.split(text[max(0, start - _CHARACTERS_READ) : start])[-1]
-    words = tokens(before)
-    cue = _nearest(words)
+    cue, follows_fillers_alone = _of_sentence(text[max(0, start - _CHARACTERS_READ) : start])
     if cue.kind:
         return cue
-    stands_alone = start < _CHARACTERS_READ and _are_fillers(words, "")
+    stands_alone = start < _CHARACTERS_READ and follows_fillers_alone
     cue = _of_field(surroundings.field)
-    if not cue.kind:
+    if not cue.kind and start < _CHARACTERS_READ:
         cue = _of_question(surroundings.previous_message)
     return Cue(cue.kind, cue.is_label and stands_alone)
+
+
+@lru_cache(maxsize=64)
+def _of_sentence(before: str) -> tuple[Cue, bool]:
+    """Several rules ask about each number, so the last few answers are kept."""
+    words = tokens(_SENTENCE_END.split(before)[-1])
+    return _nearest(words), _are_fillers(words, "")
 
 
 def _nearest(words: list[str]) -> Cue:
@@ -75,6 +81,8 @@ def _nearest(words: list[str]) -> Cue:
         if not kind:
             continue
         is_label = _are_fillers(words[end:], kind)
+        if not is_label and words[start] in _vocabulary().ambiguous:
+            continue
         if is_label and "is" in words[end:]:
             kind = _subject_before(words[:start]) or kind
         if kind == "id" and _phrase_ending_at(words, start)[0] == "ordinary":  # "order id number"
@@ -120,11 +128,12 @@ def _of_field(name: str) -> Cue:
     return NO_CUE if cue.kind == "contact" else cue
 
 
+@lru_cache(maxsize=64)
 def _of_question(message: str) -> Cue:
     """Return what the message asked for. If it also speaks of an order or the like, either may be the answer."""
     if not _REQUEST.search(message):
         return NO_CUE
-    words = tokens(message)
+    words = [word for word in tokens(message) if word not in _vocabulary().ambiguous]
     kinds = [_phrase_ending_at(words, end)[0] for end in range(1, len(words) + 1)]
     personal = [kind for kind in kinds if kind in ("phone", "card", "bank", "id")]
     if "phone" in personal:

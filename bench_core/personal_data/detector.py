@@ -21,8 +21,8 @@ def find(text: str, surroundings: Surroundings = NOTHING_KNOWN) -> list[Found]:
     """Return all that can be found with no model, in the text's order. Names and street addresses need one."""
     plain = in_plain_characters(text)
     found = [*online.credentials(text, surroundings), *online.emails(plain), *online.ipv6_addresses(plain)]
-    if _LONG_NUMBER.search(plain):
-        undated = without_dates(plain)
+    undated = without_dates(plain) if _LONG_NUMBER.search(plain) else ""
+    if _LONG_NUMBER.search(undated):
         found += payments.ibans(plain, surroundings)
         found += payments.cards(plain, surroundings)
         found += online.ipv4_addresses(plain, surroundings)

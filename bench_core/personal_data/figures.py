@@ -14,12 +14,12 @@ _DATE_OR_TIME = re.compile(
     re.VERBOSE,
 )
 _CURRENCIES = "usd|eur|gbp|chf|jpy|cny|inr|brl|rub|idr|vnd|krw|sek|nok|dkk|pln|czk|huf|cad|aud|mxn|rs|rp|kr"
-_BEFORE_A_QUANTITY = re.compile(rf"(?i)(?:[$€£¥₹₩₽*×÷^]|\b(?:{_CURRENCIES})\.?|\d ?[=+]) ?-?$|\d[.,]$")
+_BEFORE_A_QUANTITY = re.compile(rf"(?i)(?:[$€£¥₹₩₽*×÷^]|\b(?:{_CURRENCIES})\.?|\d ?[=+]|\d>>) ?-?$|\d[.,]$")
 _AFTER_A_QUANTITY = re.compile(
-    rf"(?i)[.,]\d{{1,2}}(?!\d)|,\d{{3}}(?!\d)| ?(?:[$€£¥₹₩₽%×÷^元円원]|[=*] ?\d"
+    rf"(?i)[.,]\d{{1,2}}(?!\d)|,\d{{3}}(?!\d)| ?(?:[$€£¥₹₩₽%×÷^元円원]|=|\* ?\d"
     rf"|(?:{_CURRENCIES}|dollars?|euros?|pounds?|rupees?|yen|pesos?|cents?|points|bytes|km|kg|ms)\b)"
 )
-_DECIMAL = re.compile(r"\d+\.\d+")
+_DECIMAL = re.compile(r"\d+\.\d+(?: [/-] [\d.]+)*")
 
 
 def without_dates(text: str) -> str:

@@ -13,6 +13,9 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|\d+|(?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f])+")
 _ASCII_WORD = re.compile(r"[a-z]+|\d+")
 _LONGEST_VALUE_IN_WORDS = 40
+# A long number may be written in groups in one place, and without them in another.
+_SHORTEST_GROUPED_NUMBER = 9
+_GROUP_SIZES, _GROUP_COUNTS = range(2, 7), range(2, 6)
 _COMMON_UP_TO_BITS = 11
 _FIGURE_BEFORE = re.compile(r"(?:[$€£¥]|\d[.,:/-])$")
 _FIGURE_AFTER = re.compile(r"[.,:/-]\d|%")
@@ -42,10 +45,13 @@ class KnownValues:
     def add(self, written: str, kind: Kind, value: str) -> None:
         words = words_of(written)
         if 0 < len(words) <= _LONGEST_VALUE_IN_WORDS:
-            self._values.setdefault("".join(words), (kind, value))
+            joined = "".join(words)
+            self._values.setdefault(joined, (kind, value))
             self._lengths.setdefault(words[0], set()).add(len(words))
-            if len(words) > 1 and all(word.isdigit() for word in words):
-                self._lengths.setdefault("".join(words), set()).add(1)
+            if joined.isdigit() and len(joined) >= _SHORTEST_GROUPED_NUMBER:
+                self._lengths.setdefault(joined, set()).add(1)
+                for size in _GROUP_SIZES:
+                    self._lengths.setdefault(joined[:size], set()).update(_GROUP_COUNTS)
 
     def find(self, text: str, words: list[str]) -> Iterator[Found]:
         """Yield the values in the text, whose `words_of` the caller has."""
@@ -68,5 +74,5 @@ def _has_another_meaning(text: str, start: int, end: int, joined: str) -> bool:
     """Tell the customer Will from "I will", and the customer 1042 from "$1042.50"."""
     if joined.isdigit():
         is_in_a_figure = _FIGURE_BEFORE.search(text, max(0, start - 2), start) or _FIGURE_AFTER.match(text, end)
-        return len(joined) < 9 and bool(is_in_a_figure)
+        return len(joined) < _SHORTEST_GROUPED_NUMBER and bool(is_in_a_figure)
     return text[start:end].islower() and is_common_word(text[start:end])

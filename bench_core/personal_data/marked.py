@@ -9,7 +9,7 @@ from bench_core.personal_data.detector import find
 from bench_core.personal_data.found import Found
 from bench_core.personal_data.known_values import KnownValues, is_common_word, words_of
 from bench_core.personal_data.placeholders import PLACEHOLDER
-from bench_core.personal_data.walking import Walk
+from bench_core.personal_data.walking import texts_in
 
 _NO_VALUE = frozenset({"", "na", "nan", "null", "none"})
 _SHORTEST_NUMBER_IN_ITS_ROW, _SHORTEST_NUMBER_IN_ANY_ROW = 3, 6
@@ -60,26 +60,15 @@ class MarkedColumns:
         """Return the values to look for in this row alone. The others are added to `everywhere`."""
         own = KnownValues()
         if self._columns:
-            for text in self._texts([row] if source is None else [row, source]):
-                self._add(text, own)
+            for text, surroundings in texts_in([row, source], self.includes):
+                if self.includes(surroundings.field):
+                    self._seen |= _spellings(surroundings.field)
+                    if self.is_value(text):
+                        self._add(text, self.as_found(text, surroundings.field), own)
         return own
 
-    def _texts(self, rows: list[Mapping[str, Any]]) -> list[str]:
-        texts = []
-
-        def collect(text: str, surroundings: Surroundings) -> str:
-            if self.includes(surroundings.field):
-                self._seen |= _spellings(surroundings.field)
-                if self.is_value(text):
-                    texts.append(text)
-            return text
-
-        for row in rows:
-            Walk(collect, self.includes).value(dict(row))
-        return texts
-
-    def _add(self, text: str, own: KnownValues) -> None:
-        found, words = self.as_found(text), words_of(text)
+    def _add(self, text: str, found: Found, own: KnownValues) -> None:
+        words = words_of(text)
         joined = "".join(words)
         if joined.isdigit():
             is_distinctive = len(joined) >= _SHORTEST_NUMBER_IN_ANY_ROW
@@ -97,10 +86,10 @@ class MarkedColumns:
                     own.add(word, "personal", word)
 
 
-def _as_found(text: str) -> Found:
+def _as_found(text: str, field: str) -> Found:
     """Return a marked value as a finding. An email or a phone gets the placeholder that it has in any other text."""
     value = text.strip()
-    found = find(value)
+    found = find(value, Surroundings(field))
     if len(found) == 1 and (found[0].start, found[0].end) == (0, len(value)):
         return found[0]._replace(start=0, end=len(text))
     return Found(0, len(text), "personal", "".join(words_of(value)))

@@ -3,11 +3,12 @@
 import ipaddress
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from bench_core import secrets
 from bench_core.personal_data.cues import Surroundings, cue_for
 from bench_core.personal_data.found import Found
-from bench_core.secrets.signs import is_secret_field
+from bench_core.secrets.signs import hints_at_a_credential, is_secret_field
 
 # The alphabets that are written with spaces. In Chinese, the words around an address touch it.
 _LETTER = "A-Za-z\u00c0-\u024f\u0300-\u052f\u1e00-\u1eff"
@@ -18,7 +19,7 @@ _DOMAIN = re.compile(rf"(?:[{_LETTER}0-9-]{{1,63}}{_DOT}){{1,6}}(?P<ending>xn--[
 _NEXT_SENTENCE = re.compile(r"(?<=\.[a-z]{2})\.[A-Z][a-z]+$|(?<=\.[a-z]{3})\.[A-Z][a-z]+$")
 _FILE_ENDINGS = frozenset({"png", "jpg", "jpeg", "gif", "svg", "webp", "js", "css", "json"})
 _USUAL_ENDINGS = frozenset({"com", "net", "org", "edu", "de", "fr", "uk"})
-_SIGNS_OF_AN_EMAIL = ("@", "%40", "&#64;", "at]", "at)", "at}", "AT]", "AT)", " dot ", " DOT ")
+_SIGN_OF_AN_EMAIL = re.compile(r"@|%40|&#64;|[\[({](?i:at)[\])}]| dot | DOT ")
 
 _IPV4 = re.compile(r"(?=\d)(?<!\d)(?<!\d\.)\d{1,3}(?:(?:\.|\[\.\])\d{1,3}){3}(?!\.?\d)")
 _IPV6 = re.compile(r"(?i)(?<![a-z0-9])(?:[0-9a-f]{1,4}|(?=::))(?::[0-9a-f]{0,4}){2,7}(?![a-z0-9])")
@@ -28,18 +29,20 @@ _LARGEST_USUAL_VERSION_PART = 30
 _SPOKEN_SECRET = re.compile(
     r"""(?ix)\b(?:
         (?:password|passcode|passphrase|passwort|contraseña|mot[ ]de[ ]passe|senha)
-        (?:[ ](?:is|was|to|ist|es|est|é):?|[ ]?[:=])?[ ]?["'“]?(?<![a-z])(?P<password>[^\s"'“”\\]{5,63}[^\s"'“”\\.,;:?)])
+        (?:[ ](?:is|was|to|ist|es|est|é):?|[ ]?[:=])?[ ]?["'“]?(?<![a-z])
+        (?P<password>[^\s"'“”\\]{5,63}[^\s"'“”\\.,;:?)])
         | (?:cvv2?|cvc2?|pin|security[ ]code|verification[ ]code|otp|passcode)
         (?:[ ](?:code|number))?(?:[ ](?:is|was))?[ :=\#]{1,3}(?P<code>\d{3,8})(?![.,-]?\d)
     )"""
 )
-_SIGNS_OF_A_SPOKEN_SECRET = ("pass", "pin", "cv", " code", "otp", "contrase", "senha")
+_SIGN_OF_A_SPOKEN_SECRET = re.compile("pass|pin|cv| code|otp|contrase|senha")
 _LIKE_A_PASSWORD = re.compile(r"(?!\w+://|[\[<{(]|\d+-[a-z]+$)(?:.*\d|.*[A-Za-z].*[@#$%^&*]|.*[a-z]!.)")
 _FIELD_OF_A_CODE = re.compile(r"(?i)(?:.*[_ .-])?(?:cvv2?|cvc2?|pin|otp|security[_ ]?code)")
+_may_hold_a_credential = lru_cache(maxsize=1024)(hints_at_a_credential)
 
 
 def emails(text: str) -> Iterator[Found]:
-    if not any(sign in text for sign in _SIGNS_OF_AN_EMAIL):
+    if not _SIGN_OF_AN_EMAIL.search(text):
         return
     for at in _AT.finditer(text):
         domain = _DOMAIN.match(text, at.end())
@@ -83,13 +86,13 @@ def ipv6_addresses(text: str) -> Iterator[Found]:
 
 def credentials(text: str, surroundings: Surroundings) -> Iterator[Found]:
     field = surroundings.field
-    if field and (is_secret_field(field, text) or (text.isdigit() and _FIELD_OF_A_CODE.fullmatch(field))):
+    is_code = text.isdigit() and _FIELD_OF_A_CODE.fullmatch(field)
+    if is_code or (_may_hold_a_credential(field) and is_secret_field(field, text)):
         yield Found(0, len(text), "secret", text)
         return
     for start, end in secrets.locate(text, by_name=True):
         yield Found(start, end, "secret", text[start:end])
-    lowered = text.lower()
-    if any(sign in lowered for sign in _SIGNS_OF_A_SPOKEN_SECRET):
+    if _SIGN_OF_A_SPOKEN_SECRET.search(text.lower()):
         for match in _SPOKEN_SECRET.finditer(text):
             group = str(match.lastgroup)
             if group == "code" or _LIKE_A_PASSWORD.match(match[group]):

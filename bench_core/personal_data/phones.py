@@ -27,14 +27,17 @@ _THOUSANDS = re.compile(r"[1-9]\d?(?:[ .]\d{3})+|\d{3}(?:[ .]\d{3})*[ .]000")
 _PART_OF_A_CODE = re.compile(r"(?:[A-Za-z0-9][_/.-]?|# ?)$")
 _CODE_GOES_ON = re.compile(r"[A-Za-z0-9]|[_-][A-Z0-9]")
 _LABEL_AFTER = re.compile(
-    r"(?i)[ ,(-]{1,3}(?:office|home|work|mobile|cell|fax|phone)\b(?! [a-z])| is my (?:\w+ )?(?:phone|mobile|cell|number)"
+    r"(?i)[ ,(-]{1,3}(?:office|home|work|mobile|cell|fax|phone)\b(?! [a-z])"
+    r"| is my (?:\w+ )?(?:phone|mobile|cell|number)"
 )
 
 
 def phones(text: str, surroundings: Surroundings) -> Iterator[Found]:
     for run in _RUN.finditer(text):
-        pieces = list(_PIECE.finditer(text, *run.span()))
         cue = cue_for(text, run.start(), surroundings)
+        if cue.labels("ordinary") and "+" not in run[0][:2]:
+            continue
+        pieces = list(_PIECE.finditer(text, *run.span()))
         first, follows_other_digits = 0, False
         while first < len(pieces):
             ends = [piece.end() for piece in pieces[first : first + _MOST_DIGITS]]
@@ -54,7 +57,7 @@ def _phone_at(text: str, start: int, ends: list[int], cue: Cue, follows_other_di
     if not possible:
         return None
     found = _international(text, start, possible, cue)
-    if found is None and not cue.labels("ordinary", "bank", "id", "card"):
+    if found is None and not cue.labels("bank", "id", "card"):
         end = next((end for end in possible if _NORTH_AMERICAN.fullmatch(text, start, end)), None)
         if end is None and not follows_other_digits:
             end = _national_end(text, start, possible, ends[-1], cue)
@@ -76,7 +79,7 @@ def _international(text: str, start: int, ends: list[int], cue: Cue) -> Found | 
     for end in ends:
         digits = digits_of(text[start:end].replace("(0)", ""))
         is_grouped = not text[start + 1 : end].isdigit()
-        if not has_plus and (cue.labels("ordinary", "bank") or not (is_grouped or is_announced)):
+        if not has_plus and (cue.labels("bank") or not (is_grouped or is_announced)):
             continue
         try:
             number = phonenumbers.parse("+" + digits.removeprefix("00"))

@@ -29,6 +29,11 @@ def placeholder(key: bytes, kind: Kind, value: str) -> str:
     return f"[{kind.upper()}_{letters.decode()}]"
 
 
+def without_placeholders(text: str) -> str:
+    """Strike out placeholders, so that redacting a text twice changes nothing."""
+    return PLACEHOLDER.sub(lambda match: "~" * len(match[0]), text) if "[" in text else text
+
+
 def workspace_key(workspace: Path) -> bytes:
     """Return the workspace's key, which is made at random on first use. Only its owner can read the file."""
     path = workspace / KEY_FILE

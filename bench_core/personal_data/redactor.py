@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
@@ -17,9 +17,11 @@ from bench_core.personal_data.found import NOUNS, Found, without_overlaps
 from bench_core.personal_data.kept import KeptValues
 from bench_core.personal_data.known_values import KnownValues, is_common_word, words_of
 from bench_core.personal_data.marked import MarkedColumns
-from bench_core.personal_data.placeholders import PLACEHOLDER, placeholder, workspace_key
+from bench_core.personal_data.placeholders import placeholder, without_placeholders, workspace_key
 from bench_core.personal_data.walking import KEY, Walk
 from bench_core.schema import RecordedOutput, Response, Task
+
+Checks = Sequence[Mapping[str, Any]]
 
 _TEXTS_REMEMBERED = 8192
 _SHORTEST_RECURRING_VALUE = 6
@@ -39,14 +41,15 @@ class Redactor:
     It remembers the values of the marked columns that it has seen, so make a new one for each import.
     """
 
-    def __init__(self, workspace: Path, settings: RedactSettings | None = None) -> None:
+    def __init__(self, workspace: Path, settings: RedactSettings | None = None, checks: Checks = ()) -> None:
+        """`checks` are those that will grade the rows. A domain that one allows must stay for it to be seen."""
         self._workspace = workspace
         self.settings = settings or RedactSettings()
         self.finds_names = names.is_installed() if self.settings.names is None else self.settings.names
         self.marked = MarkedColumns(self.settings.columns)
         self.replaced: Counter[str] = Counter()
         """How many values of each kind it has replaced."""
-        self._kept = KeptValues(self.settings.keep)
+        self._kept = KeptValues([*self.settings.keep, *_allowed_domains(checks)])
         # Logs repeat their keys, their labels and their system prompt in every row.
         self._detect = lru_cache(maxsize=_TEXTS_REMEMBERED)(self._detect_afresh)
 
@@ -102,6 +105,14 @@ class Redactor:
         task, response = Task.model_validate(parts["task"]), Response.model_validate(parts["response"])
         return replace(output, task=task, response=with_secret_noted(response), model_name=parts["model_name"])
 
+    def outputs(self, outputs: Sequence[RecordedOutput]) -> list[RecordedOutput]:
+        """Redact recorded outputs together. Those that answer one task still share it."""
+        for output in outputs:
+            self.marked.learn(output.task.metadata)
+        redacted = [self.recorded(output) for output in outputs]
+        tasks: dict[str, Task] = {}
+        return [replace(each, task=tasks.setdefault(each.task.task_id, each.task)) for each in redacted]
+
     def checks(self, checks: list[dict[str, Any]]) -> list[dict[str, Any]]:
         """Give the values that checks look for the placeholders that they have in the redacted answers."""
         counted_so_far = self.replaced.copy()
@@ -110,14 +121,15 @@ class Redactor:
             if check.get("type") in _CHECKS_OF_A_TEXT and "value" in check:
                 check = check | self.row({"value": check["value"]})
             elif check.get("type") == "no_personal_data" and "allow" in check:
-                check = check | self.row({"allow": check["allow"]})
+                # Under this name, a number is taken for a phone in whatever form it is written.
+                check = check | {"allow": self.row({"phone": check["allow"]})["phone"]}
             changed.append(check)
         self.replaced = counted_so_far
         return changed
 
-    def placeholder_for(self, value: str) -> str:
+    def placeholder_for(self, value: str, column: str = "") -> str:
         """Return what stands for this value of a marked column, such as a customer's id, in redacted rows."""
-        found = self.marked.as_found(value)
+        found = self.marked.as_found(value, column)
         return placeholder(self._key, found.kind, found.value)
 
     def note(self) -> str:
@@ -141,7 +153,7 @@ class Redactor:
         return self._detect(text, surroundings)
 
     def _detect_afresh(self, text: str, surroundings: Surroundings) -> list[Found]:
-        text = _without_placeholders(text)
+        text = without_placeholders(text)
         found = find(text, surroundings)
         if self.finds_names and not (_is_technical(surroundings.field) or _CODE_OR_NUMBER.fullmatch(text)):
             found = without_overlaps([*found, *names.names_and_addresses(struck_out(text, found).replace("~", " "))])
@@ -149,7 +161,7 @@ class Redactor:
 
     def _redacted(self, text: str, surroundings: Surroundings, known: KnownValues) -> str:
         if self.marked.includes(surroundings.field) and self.marked.is_value(text):
-            found = [self.marked.as_found(text)]
+            found = [self.marked.as_found(text, surroundings.field)]
         else:
             found = self._found(text, surroundings)
             if (known or self.marked) and not _is_left_to_the_detector(text, surroundings.field):
@@ -162,7 +174,7 @@ class Redactor:
         return "".join([*parts, text[position:]]) if found else text
 
     def _with_recurrences(self, text: str, found: list[Found], known: KnownValues) -> list[Found]:
-        text = _without_placeholders(text)
+        text = without_placeholders(text)
         words = words_of(text)
         again = [*self.marked.everywhere.find(text, words), *known.find(text, words)]
         if not again:
@@ -180,6 +192,14 @@ def with_secret_noted(response: Response) -> Response:
     return response.model_copy(update={"secret_hidden": True}) if "[SECRET_" in response.text else response
 
 
+def _allowed_domains(checks: Checks) -> Iterator[str]:
+    for check in checks:
+        if check.get("type") == "no_personal_data":
+            allowed = check.get("allow")
+            entries = allowed if isinstance(allowed, list) else [allowed]
+            yield from (entry for entry in entries if isinstance(entry, str) and entry.startswith("@"))
+
+
 def _remember(known: KnownValues, written: str, found: Found) -> None:
     if found.kind == "name":
         if not is_common_word(found.value):
@@ -187,11 +207,6 @@ def _remember(known: KnownValues, written: str, found: Found) -> None:
     elif len(found.value) >= _SHORTEST_RECURRING_VALUE:
         known.add(written, found.kind, found.value)
         known.add(found.value, found.kind, found.value)
-
-
-def _without_placeholders(text: str) -> str:
-    """Strike out placeholders, so that redacting a text twice changes nothing."""
-    return PLACEHOLDER.sub(lambda match: "~" * len(match[0]), text) if "[" in text else text
 
 
 @lru_cache(maxsize=1024)

@@ -21,10 +21,11 @@ _ENDING = (
     r"stra(?:ss|ß)e|str\.?|weg|platz|allee|gasse|damm|ufer|straat|laan|gracht|plein|kade|gatan?|vägen|gränd|vej|gade"
     "|veien|vegen|katu|tie|kuja|braut|vegur"
 )
+_KIND_AND_NAME = rf"(?i:{_KIND_BEFORE})\.?(?:[ ](?:{_PARTICLE}[ ]){{0,2}}(?:[dl]['’])?{_NAME}){{1,4}}"
 _STREET = regex.compile(
     rf"""{_NUMBER},?[ ](?:{_NAME}[ ]){{1,4}}(?i:{_KIND_AFTER})\b(?:[ ](?:[NS][EW]?|[EW])\b)?
-    | (?:{_NUMBER},?[ ])?\b(?i:{_KIND_BEFORE})\.?(?:[ ](?:{_PARTICLE}[ ]){{0,2}}(?:[dl]['’])?{_NAME}){{1,4}},?[ ]{_NUMBER}
-    | {_NUMBER},?[ ](?i:{_KIND_BEFORE})\.?(?:[ ](?:{_PARTICLE}[ ]){{0,2}}(?:[dl]['’])?{_NAME}){{1,4}}
+    | (?:{_NUMBER},?[ ])?\b{_KIND_AND_NAME},?[ ]{_NUMBER}
+    | {_NUMBER},?[ ]{_KIND_AND_NAME}
     | \b(?:(?:{_NAME}[ ]){{1,2}}(?i:{_KIND_AFTER})\.?|\p{{Lu}}[\p{{L}}-]{{2,}}(?i:{_ENDING}))[ ]{_NUMBER}
     | \b(?i:p\.?[ ]?o\.?[ ]?box|postbox|postfach)[ ]\d{{1,6}}
     """,
@@ -36,7 +37,9 @@ _NEXT_PART = re.compile(rf"\.?[,\s]{{1,4}}{_FLAT}|[,\s]{{1,4}}(?:[A-Z]{{2}} )?{_
 _GAP = re.compile(r"[,\s]{1,4}")
 _EARLIER_PART = re.compile(rf"(?:{_FLAT},? |(?<![\w.,$-])\d{{1,5}} ){{1,2}}$")
 _NUMBER_AFTER = regex.compile(rf" {_NUMBER}")
-_ANNOUNCEMENT = re.compile(r"(?i)\b(?:address(?:es)?|live[sd]? (?:at|on|in)|located|mov(?:ed|ing) to|(?:ship|deliver)\w* to)\b")
+_ANNOUNCEMENT = re.compile(
+    r"(?i)\b(?:address(?:es)?|live[sd]? (?:at|on|in)|located|mov(?:ed|ing) to|(?:ship|deliver)\w* to)\b"
+)
 _HAS_FLAT = re.compile(rf"\.?[,\s]{{1,4}}{_FLAT}")
 
 Span = tuple[int, int]

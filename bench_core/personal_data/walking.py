@@ -81,6 +81,18 @@ class Walk:
         return _JSON_SCALAR.sub(scalar, text)
 
 
+def texts_in(value: Any, is_marked: Callable[[str], bool] = lambda field: False) -> list[tuple[str, Surroundings]]:
+    """Return every text and whole number in a JSON value, in order."""
+    texts = []
+
+    def collect(text: str, surroundings: Surroundings) -> str:
+        texts.append((text, surroundings))
+        return text
+
+    Walk(collect, is_marked).value(value)
+    return texts
+
+
 def _is_json(text: str) -> bool:
     try:
         json.loads(text, strict=False)

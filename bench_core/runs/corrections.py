@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from bench_core.analysis.wording import counted, listed
@@ -12,12 +12,14 @@ from bench_core.prompts.defaults import default_prompt
 from bench_core.prompts.variables import variable_marks
 from bench_core.runs.plan.plan import Tasks, load_datasets, with_robustness
 from bench_core.runs.plan.spec import describe_datasets
+from bench_core.runs.redaction import redactor_of
 from bench_core.schema import Task, digest
 from bench_core.schema.run_spec import Correction, RunSpec
 from bench_core.store.database import Store
 from bench_core.store.runs import change_spec, replace_tasks
 from bench_core.store.tables import Run, now
 from bench_core.tasks import read_outputs
+from bench_core.tasks.files.redacting import Redacting
 
 
 def corrected_tasks(store: Store, run: Run, config: RunConfig, tasks: Tasks) -> Tasks:
@@ -51,13 +53,18 @@ def _now_in(store: Store, run: Run, config: RunConfig) -> list[Task]:
 
     The file of a graded run may still hold the outputs, with a row for each model, so it is first read as outputs.
     """
+    redactor = redactor_of(store, config)
     if run.kind == "grade":
+        redacting = Redacting(redactor) if redactor else None
         with suppress(InputError):
             read = (
-                read_outputs(Path(file), config.columns, run_has_checks=bool(config.checks)) for file in config.dataset
+                read_outputs(Path(file), config.columns, run_has_checks=bool(config.checks), redacting=redacting)
+                for file in config.dataset
             )
             return list({output.task.task_id: output.task for outputs in read for output in outputs}.values())
-    return [task for data in load_datasets(config, store.workspace) for task in data.tasks]
+    with Redacting(redactor).errors() if redactor else nullcontext():
+        tasks = [task for data in load_datasets(config, store.workspace) for task in data.tasks]
+    return [redactor.task(task) for task in tasks] if redactor else tasks
 
 
 def _counterpart(task: Task, candidates: Sequence[Task]) -> Task | None:

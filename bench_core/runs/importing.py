@@ -6,14 +6,17 @@ from pathlib import Path
 
 from bench_core.analysis.wording import listed
 from bench_core.config.run import RunConfig
+from bench_core.errors import InputError
 from bench_core.reports.bundle.read import import_bundle, is_bundle
 from bench_core.reports.exports import result_rows
 from bench_core.runs.execute.watcher import UNWATCHED, Watcher
 from bench_core.runs.lifecycle import execute
 from bench_core.runs.recorded import register_outputs
+from bench_core.runs.redaction import after_redaction, redactor_of
 from bench_core.store.database import Store
 from bench_core.store.runs import get_run, update_run
 from bench_core.store.tables import Run
+from bench_core.tasks.files.redacting import Redacting
 from bench_core.tasks.logs import read_log
 
 
@@ -23,14 +26,21 @@ def import_path(store: Store, path: Path, config: RunConfig, watcher: Watcher = 
     A bundle is stored as it is. A log's outputs are scored by our graders, and its own scores are kept as `external.*`
     metrics.
     """
+    redactor = redactor_of(store, config)
     if is_bundle(path):
+        if redactor:
+            raise InputError("a bundle is stored exactly as it was sealed, so it cannot be redacted. Remove `redact`.")
         run = import_bundle(store, path, config.run_id)
         watcher.working_on(run.run_id)
         return run
     log = read_log(path)
     notes = " ".join([f"Imported from {log.tool}.", *log.notes])
     named = config.model_copy(update={"run_id": config.run_id or log.run_id, "notes": notes})
-    run, plan = register_outputs(store, [(path, log.outputs)], named, "import")
+    outputs = log.outputs
+    if redactor:
+        outputs = redactor.outputs(outputs)
+        named = after_redaction(named, Redacting(redactor, has_begun=True))
+    run, plan = register_outputs(store, [(path, outputs)], named, "import")
     run = execute(store, run.run_id, plan, watcher)
     update_run(store, run.run_id, config=run.config | {"notes": " ".join([notes, *_differences(store, run)])})
     return get_run(store, run.run_id)

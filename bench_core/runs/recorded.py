@@ -19,6 +19,7 @@ from bench_core.runs.lifecycle import execute
 from bench_core.runs.plan.judge_offer import with_default_judge
 from bench_core.runs.plan.plan import Plan, build_plan, load_datasets
 from bench_core.runs.plan.spec import new_run
+from bench_core.runs.redaction import after_redaction
 from bench_core.schema import RecordedOutput, Task, system_name
 from bench_core.schema.run_spec import SystemSpec
 from bench_core.store.database import Store
@@ -31,6 +32,7 @@ from bench_core.tasks import read_outputs
 from bench_core.tasks.files.columns import OUTPUT_FIELDS
 from bench_core.tasks.files.joining import HalfAFile
 from bench_core.tasks.files.labels import differences, without_varying_labels
+from bench_core.tasks.files.redacting import Redacting, redacting_for
 
 Sources = Sequence[tuple[Path, Sequence[RecordedOutput]]]
 """Outputs, with the file that each lot came from."""
@@ -54,8 +56,9 @@ def grade_files(
     """
     with closing(Helpers()) as helpers:
         helpers.start(sum(path.stat().st_size for path in paths if path.is_file()) // _BYTES_A_HELPER, config)
-        sources = _read(store, paths, config, mapping or {}, tasks, options)
-        run, plan = register_outputs(store, sources, config, "grade")
+        redacting = redacting_for(store.workspace, config.redact, config.checks)
+        sources = _read(store, paths, config, mapping or {}, tasks, options, redacting)
+        run, plan = register_outputs(store, sources, after_redaction(config, redacting), "grade")
         return execute(store, run.run_id, replace(plan, helpers=helpers), watcher)
 
 
@@ -66,10 +69,11 @@ def _read(
     mapping: Mapping[str, str],
     tasks: str | None,
     options: DatasetOptions,
+    redacting: Redacting | None,
 ) -> Sources:
     register_environments(config.environments)
     columns, checked = config.columns | dict(mapping), bool(config.checks)
-    read = partial(read_outputs, mapping=columns, run_has_checks=checked, options=options)
+    read = partial(read_outputs, mapping=columns, run_has_checks=checked, options=options, redacting=redacting)
     sources: list[tuple[Path, Sequence[RecordedOutput]]] = []
     halves: dict[Path, HalfAFile] = {}
     for path in () if tasks else paths:

@@ -29,6 +29,7 @@ from bench_core.runs.execute.staging import StagedResults
 from bench_core.runs.execute.watcher import UNWATCHED, Watcher
 from bench_core.runs.plan.plan import Tasks, build_plan
 from bench_core.runs.plan.spec import with_grading, with_judge_replies
+from bench_core.runs.redaction import redactor_of
 from bench_core.runs.repricing import add_prices
 from bench_core.runs.stored import completeness, export, stored_config, stored_profile
 from bench_core.schema import UNGRADED, Verdict, shown_name
@@ -93,6 +94,8 @@ class Rescoring:
         self.run = runs.get_run(store, run_id)
         self._tasks_before = runs.run_tasks(store, run_id)
         config = stored_config(self.run, {name: value for name, value in changes.items() if name != "models"})
+        if "checks" in changes and (redactor := redactor_of(store, config)):
+            config = config.model_copy(update={"checks": redactor.checks(config.checks)})
         models = validated({"models": changes.get("models", [])}).models
         self._prices = {model.name: model.price for model in models if model.price}
 

@@ -4,13 +4,14 @@ import gc
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench_core.checks.task_checks import admit_as_read
 from bench_core.config.datasets import WHOLE, DatasetOptions
 from bench_core.errors import InputError, notices, suggest
+from bench_core.personal_data.redactor import with_secret_noted
 from bench_core.safe_yaml import typed
 from bench_core.schema import RecordedOutput, Response, Task, system_name, text_of
 from bench_core.schema.without_secrets import response_without_secrets, secrets_in_columns
@@ -26,6 +27,7 @@ from bench_core.tasks.files.marks import Marks
 from bench_core.tasks.files.output_rows import output_reader
 from bench_core.tasks.files.passages import grade_by_passages
 from bench_core.tasks.files.problems import Place, Problems
+from bench_core.tasks.files.redacting import Redacting
 from bench_core.tasks.files.roles import Purpose, layout_of
 from bench_core.tasks.files.separators import settle_separators
 from bench_core.tasks.files.shapes import adapted
@@ -63,13 +65,16 @@ def read_outputs(
     options: DatasetOptions = WHOLE,
     tasks: Sequence[Task] = (),
     may_be_half: bool = False,
+    redacting: Redacting | None = None,
 ) -> list[RecordedOutput]:
     """Recorded outputs. Those of one task share one Task; without a model column, the model is the file's name.
 
     With `tasks`, each row is joined to one of them. With `may_be_half`, HalfAFile is raised unless the columns' names
     show both questions and outputs.
     """
-    reading = _read(Path(path), mapping or {}, _Reading(True, run_has_checks, tasks, may_be_half), options)
+    with redacting.errors() if redacting else nullcontext():
+        reading = _Reading(True, run_has_checks, tasks, may_be_half, redacting)
+        _read(Path(path), mapping or {}, reading, options)
     kept = [output for output in reading.outputs if output.task.task_id in reading.tasks]
     hidden = without_secrets(list(reading.tasks.values()))
     place = {task_id: number for number, task_id in enumerate(reading.tasks)}
@@ -79,6 +84,8 @@ def read_outputs(
         if credentials := hidden.credentials[number] | reading.credentials:
             fields = output.response.model_dump(exclude_defaults=True)
             output.response = Response.model_validate(response_without_secrets(fields, credentials))
+        if reading.is_redacted:
+            output.response = with_secret_noted(output.response)
     for note in (*reading.notes, *hidden.notes):
         notices.warning("%s", note if note.startswith(Path(path).name) else f"{Path(path).name}: {note}")
     return kept
@@ -100,6 +107,8 @@ class _Reading:
     run_has_checks: bool
     joined_to: Sequence[Task] = ()
     may_be_half: bool = False
+    redacting: Redacting | None = None
+    is_redacted: bool = False
     tasks: dict[str, Task] = field(default_factory=dict)
     places: dict[str, Place] = field(default_factory=dict)
     twins: dict[str, list[Task]] = field(default_factory=lambda: defaultdict(list))
@@ -115,6 +124,13 @@ class _Reading:
     """How often a model answered a question again, where no id or repeat says that it was meant to."""
     notes: list[str] = field(default_factory=list)
     problems: Problems = field(default_factory=Problems)
+
+    def redact(self, table: Table, written: Table) -> None:
+        if self.redacting and self.redacting.applies_to(table):
+            self.redacting.table(table, written.rows)
+            if not self.is_redacted:
+                self.joined_to = [self.redacting.redactor.task(task) for task in self.joined_to]
+            self.is_redacted = True
 
     def read_table(self, table: Table, mapping: Mapping[str, str], file_name: str) -> None:
         first_note = len(self.notes)
@@ -283,6 +299,7 @@ def _read(path: Path, mapping: Mapping[str, str], reading: _Reading, options: Da
         for file, name in files.items():
             for written in read_tables(file, name, mapping, options):
                 table = adapted(written, mapping, outputs=outputs, is_joined=bool(reading.joined_to))
+                reading.redact(table, written)
                 columns.update(table.columns)
                 reading.read_table(table, mapping, file.name.removesuffix(".gz"))
     reading.finish()

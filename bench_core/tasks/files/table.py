@@ -27,6 +27,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     problems: list[tuple[int, str]] = field(default_factory=list)
     """Rows that could not be read at all."""
+    is_from_a_logger: bool = False
+    """It came as traces, logged requests or whole chats."""
 
 
 def find_header(grid: Sequence[Sequence[str]], mapped: Collection[str]) -> tuple[int, int]:

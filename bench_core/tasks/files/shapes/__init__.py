@@ -41,6 +41,7 @@ _ADAPTERS: tuple[Adapter, ...] = (
     deepeval.tools,
     deepeval.passages,
 )
+_OF_LOGGERS = (spans.model_calls, langfuse.observations, chat_logs.requests, chat_logs.finished_chats)
 
 
 def adapted(table: Table, mapped: Collection[str], *, outputs: bool, is_joined: bool = False) -> Table:
@@ -50,5 +51,6 @@ def adapted(table: Table, mapped: Collection[str], *, outputs: bool, is_joined: 
             continue
         plain = adapter(table, outputs) if table.rows else None
         if plain and all(column in plain.columns for column in mapped if column in table.columns):
+            plain.is_from_a_logger = table.is_from_a_logger or adapter in _OF_LOGGERS
             table = plain
     return table
