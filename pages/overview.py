@@ -3,8 +3,9 @@ import streamlit as st
 from bench_core.store.runs import list_runs
 from bench_core.ui.data import store
 from bench_core.ui.filters import runs_with_results
-from bench_core.ui.views.overview import show_first_step, show_introduction, show_steps, show_trend
+from bench_core.ui.views.overview import show_first_step, show_introduction, show_steps
 from bench_core.ui.views.runs import show_runs
+from bench_core.ui.views.trend import show_trend
 
 show_introduction()
 if not list_runs(store()):

@@ -13,6 +13,7 @@ import pandas as pd
 _FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)*%?")
 _LONGEST_XLSX_CELL = 32_767
+_MOST_XLSX_ROWS = 1_048_575
 _AS_THEY_ARE = (type(None), bool, int)
 _as_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
@@ -56,22 +57,42 @@ def to_csv(table: pd.DataFrame) -> str:
 
 
 def to_xlsx(table: pd.DataFrame) -> bytes:
+    """Return the table as a workbook. What Excel cannot hold in one cell or sheet continues in the next."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
     book = Workbook(write_only=True)
-    sheet = book.create_sheet("results")
 
-    def cell(value: Any) -> Any:
+    def cell(sheet: Any, value: Any) -> Any:
+        if isinstance(value, int) and abs(value) >= 10**15:  # Excel would round away its last digits.
+            value = str(value)
         if not isinstance(value, str):
             return value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value)[:_LONGEST_XLSX_CELL])
+        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
         text.data_type = "s"  # openpyxl takes a leading = for a formula.
         return text
 
-    for row in _rows(table):
-        sheet.append([cell(_plain(value)) for value in row])
+    fitted = _in_short_cells(table)
+    for number, start in enumerate(range(0, max(1, len(fitted)), _MOST_XLSX_ROWS), 1):
+        sheet = book.create_sheet("results" if number == 1 else f"results ({number})")
+        for row in _rows(fitted.iloc[start : start + _MOST_XLSX_ROWS]):
+            sheet.append([cell(sheet, value) for value in row])
     file = io.BytesIO()
     book.save(file)
     return file.getvalue()
+
+
+def _in_short_cells(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the table in plain values. A text that is too long for a cell goes on in columns such as "Output (2)"."""
+    names, columns = [], []
+    for name, column in table.items():
+        values = [_plain(value) for value in column.astype(object)]
+        longest = max((len(value) for value in values if isinstance(value, str)), default=0)
+        names.append(name)
+        columns.append([value[:_LONGEST_XLSX_CELL] if isinstance(value, str) else value for value in values])
+        for part, start in enumerate(range(_LONGEST_XLSX_CELL, longest, _LONGEST_XLSX_CELL), 2):
+            names.append(f"{name} ({part})")
+            end = start + _LONGEST_XLSX_CELL
+            columns.append([value[start:end] if isinstance(value, str) else None for value in values])
+    return pd.DataFrame(dict(enumerate(columns)), dtype=object).set_axis(names, axis="columns")

@@ -23,6 +23,7 @@ _DELETIONS = (
     "DELETE FROM result_notes WHERE response_id IN (SELECT id FROM responses WHERE run_id = ?)",
     "DELETE FROM verdicts WHERE response_id IN (SELECT id FROM responses WHERE run_id = ?)",
     "DELETE FROM preferences WHERE name = 'run/' || ?",
+    "DELETE FROM preferences WHERE name = 'themes/' || ?",
     *(
         f"DELETE FROM {table} WHERE run_id = ?"
         for table in ("results", "responses", "judge_calls", "pair_preferences", "jobs", "turns", "run_tasks", "runs")

@@ -1,4 +1,4 @@
-"""The controls at the top of every analysis page: which runs, which capability, which check, which model."""
+"""The controls at the top of every analysis page: which runs, which capability, which check, which model and slice."""
 
 from collections.abc import Sequence
 from typing import NoReturn
@@ -6,9 +6,11 @@ from typing import NoReturn
 import streamlit as st
 
 from bench_core.analysis.arrays import stopping_notes
+from bench_core.analysis.weak_spots.slices import Condition, describe, in_slice
 from bench_core.errors import InputError
 from bench_core.review.labels import count_lapsed, lapsed_note
 from bench_core.schema import CAPABILITY_LABELS
+from bench_core.store.questions import same_questions
 from bench_core.store.runs import archived_runs, list_runs
 from bench_core.store.tables import Run
 from bench_core.ui import pages, url
@@ -38,18 +40,12 @@ def runs_with_results() -> list[Run]:
 
 
 def latest_runs(runs: Sequence[Run]) -> list[Run]:
-    """Return the newest run, and earlier ones that gave the same tasks to other models."""
-
-    def names(run: Run) -> set[str]:
-        return set(run.spec.system_names)
-
-    def tasks(run: Run) -> set[str]:
-        return {dataset.hash for dataset in run.spec.datasets}
-
-    chosen, wanted = [runs[0]], tasks(runs[0])
+    """Return the newest run, and earlier ones that put the same questions to other models."""
+    opened, chosen, names = store(), [runs[0]], set(runs[0].spec.system_names)
     for run in runs[1:]:
-        if tasks(run) == wanted and not any(names(run) & names(other) for other in chosen):
+        if names.isdisjoint(run.spec.system_names) and same_questions(opened, runs[0], run):
             chosen.append(run)
+            names.update(run.spec.system_names)
     return chosen
 
 
@@ -88,6 +84,47 @@ def choose_scope(*, model: bool = False, check: bool = True, notes: bool = True)
     if notes:
         say_stopping(scope)
     return scope
+
+
+def chosen_slice() -> list[Condition]:
+    """Return the conditions of the slice that the URL names, if any."""
+    fields, labels = st.query_params.get_all("field"), st.query_params.get_all("is")
+    if len(fields) != len(labels):
+        pages.link("rows", "Browse all the rows", **to_slice([]))
+        raise InputError("This link is incomplete. Copy the whole address.")
+    return list(zip(fields, labels, strict=True))
+
+
+def to_slice(conditions: Sequence[Condition]) -> dict[str, pages.Params]:
+    """Return the part of a link that names this slice, in the place of any that was chosen before."""
+    return {"field": [field for field, _ in conditions], "is": [label for _, label in conditions]}
+
+
+def show_filters(filters: Sequence[str], names: Sequence[str] = ("field", "is")) -> None:
+    """Show filters that have no control of their own, with a button that takes these names out of the URL."""
+
+    def clear() -> None:
+        for name in names:
+            url.change(name, None)
+
+    if filters:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            for each in filters:
+                st.badge(md(each), icon=":material/filter_alt:")
+            st.button("Clear", type="tertiary", on_click=clear)
+
+
+def narrow_to_slice(scope: Scope) -> Scope:
+    """Return the results that are in the chosen slice, and say which slice that is."""
+    conditions = chosen_slice()
+    if not conditions:
+        return scope
+    show_filters([describe([condition]) for condition in conditions])
+    narrowed = scope.derive(in_slice, conditions)
+    if narrowed.rows.empty:
+        st.info("No row meets all of these filters.", icon=":material/search_off:")
+        st.stop()
+    return narrowed
 
 
 def say_lapsed(runs: Sequence[Run]) -> None:

@@ -25,7 +25,7 @@ PAGES = {
     "leaderboard": PageInfo("Leaderboard", "leaderboard", "Decide", "Which model?"),
     "compare": PageInfo("Compare", "compare_arrows", "Decide", "Is B really better than A?"),
     "pairwise": PageInfo("Pairwise", "thumbs_up_down", "Decide", "Whose answers are preferred?", "compare"),
-    "slices": PageInfo("Weak spots", "grid_view", "Decide", "Where does it fail?"),
+    "slices": PageInfo("Slices", "grid_view", "Decide", "Where does it fail?"),
     "release": PageInfo("Release", "verified", "Decide", "May it ship?"),
     "disagreement": PageInfo("Grader", "balance", "Check", "Is the grader to blame?"),
     "threshold": PageInfo("Near threshold", "tune", "Check", "Which calls are close?", "disagreement"),
@@ -40,6 +40,15 @@ PAGES = {
     "settings": PageInfo("Settings", "settings", "Run", "Which system and judge are the default, and do they answer?"),
 }
 
+ROW_FILTERS = ("search", "outcome", "failure", "flag")
+_OF_THE_VIEW = ("capability", "check")
+_OF_A_DRILL_DOWN = (*_OF_THE_VIEW, "model", "field", "is", "a", "b", *ROW_FILTERS)
+_FOLLOWING = {
+    **dict.fromkeys(["leaderboard", "disagreement", "threshold", "review"], _OF_THE_VIEW),
+    **dict.fromkeys(["rows", "slices", "compare", "task"], _OF_A_DRILL_DOWN),
+}
+"""The choices that follow the reader to each page. A page that has no use for one keeps it for her way back."""
+
 
 def script(name: str) -> str:
     return str(bundled(f"pages/{name}.py"))
@@ -49,18 +58,21 @@ def icon(name: str) -> str:
     return f":material/{PAGES[name].icon}:"
 
 
-def _query(params: dict[str, Params]) -> dict[str, Any]:
-    """Return the query of a link. The chosen runs follow the reader from page to page, unless the link names others."""
-    return {name: value for name, value in ({"run": st.query_params.get_all("run")} | params).items() if value}
+def _query(page: str, params: dict[str, Params]) -> dict[str, Any]:
+    """Return the query of a link. The chosen runs and filters follow the reader, unless the link names other runs."""
+    runs = st.query_params.get_all("run")
+    following = _FOLLOWING.get(page, ()) if params.get("run", runs) == runs else ()
+    kept = {name: st.query_params.get_all(name) for name in ("run", *following)}
+    return {name: value for name, value in (kept | params).items() if value}
 
 
 def link(name: str, label: str | None = None, **params: Params) -> None:
-    st.page_link(script(name), label=label or PAGES[name].title, icon=icon(name), query_params=_query(params))
+    st.page_link(script(name), label=label or PAGES[name].title, icon=icon(name), query_params=_query(name, params))
 
 
 def go(name: str, **params: Params) -> NoReturn:
     st.session_state["jumps"] = st.session_state.get("jumps", 0) + 1
-    st.switch_page(script(name), query_params=_query(params))
+    st.switch_page(script(name), query_params=_query(name, params))
 
 
 def header(name: str) -> None:

@@ -7,8 +7,10 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from bench_core.analysis.columns import META
+from bench_core.analysis.columns import META, TAG
+from bench_core.analysis.row_texts import expected_text, output_text
 from bench_core.reports.spreadsheet import to_csv, to_xlsx
+from bench_core.store.results import Record
 from bench_core.text import excerpt
 from bench_core.ui import pages, url
 from bench_core.ui.data import records
@@ -16,7 +18,6 @@ from bench_core.ui.text import verdict_word, words
 
 CHANGE_HEADINGS = {"difference": "Difference", "ci_low": "From", "ci_high": "To", "p_value": "p", "verdict": "Verdict"}
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-_MOST_XLSX_ROWS = 1_048_575
 _ROWS_WITHOUT_SCROLLING = 16
 
 
@@ -64,7 +65,7 @@ def downloads(make: Callable[[], pd.DataFrame], name: str, about: Sequence[str] 
         "-."
     )
     with st.container(horizontal=True, horizontal_alignment="right"):
-        as_csv, as_xlsx = lambda: to_csv(make()).encode("utf-8-sig"), lambda: to_xlsx(make().head(_MOST_XLSX_ROWS))
+        as_csv, as_xlsx = lambda: to_csv(make()).encode("utf-8-sig"), lambda: to_xlsx(make())
         st.download_button("CSV", as_csv, f"{file}.csv", "text/csv", key=f"csv.{name}", **settings)
         st.download_button("Excel", as_xlsx, f"{file}.xlsx", _XLSX, key=f"xlsx.{name}", **settings)
 
@@ -74,7 +75,7 @@ def results_table(
 ) -> None:
     """Show rows of a scope with their text, each with a button to its task. The download holds `everything`, uncut."""
     check = url.get("check") if "expected_label" in rows else None  # Only the rows of one check have that column.
-    shown = _with_text(rows, 160, check).assign(**extra)
+    shown = pd.DataFrame(_lines(rows, records(rows), check, 160)).assign(**extra)
     config = {
         "Question": st.column_config.TextColumn(width=270),
         "Output": st.column_config.TextColumn(width=230),
@@ -86,41 +87,58 @@ def results_table(
         shown, name, button="Open", columns=config, download=lambda: with_everything(whole, check), about=about
     )
     if clicked is not None:
-        open_task(rows.iloc[clicked])
+        pages.go("task", **to_task(rows.iloc[clicked]))
 
 
-def open_task(row: pd.Series) -> None:
+def to_task(row: pd.Series) -> dict[str, pages.Params]:
+    """Return the query of a link to this very answer: its task, its run and system, and its repeat."""
     runs = st.query_params.get_all("run")
-    runs = runs if row["run_id"] in runs else [*runs, row["run_id"]]
-    pages.go("task", run=runs, task=row["task_hash"], model=row["model_name"], repeat=str(row["repeat"] or ""))
+    return {
+        "run": runs if row["run_id"] in runs else [*runs, row["run_id"]],
+        "task": row["task_hash"],
+        "answer": f"{row['run_id']}:{row['stored_model']}",
+        "repeat": str(row["repeat"]),
+    }
 
 
 def with_everything(rows: pd.DataFrame, check: str | None) -> pd.DataFrame:
-    """Return the rows with their texts uncut, and with every field that they can be sliced by."""
-    fields = [name for name in rows if name in ("category", "subcategory", "dataset") or str(name).startswith(META)]
-    texts, slices = _with_text(rows, None, check), rows[fields].dropna(axis="columns", how="all").reset_index(drop=True)
-    names = {name: own for name in slices if (own := str(name).removeprefix(META)) not in {*texts, *slices}}
-    return pd.concat([texts, slices.rename(columns=names)], axis="columns")
+    """Return the rows with their texts uncut, and with every column that their tasks came with, as it was typed."""
+    found = records(rows)
+    tags = {name.removeprefix(META): rows[name].tolist() for name in rows if name.startswith(TAG)}
+    # As objects, a column of whole numbers with a blank in it does not turn into floats.
+    ours = pd.DataFrame(_lines(rows, found, check, None)).join(pd.DataFrame(map(_details, found), dtype=object))
+    theirs = pd.DataFrame([record.task.metadata for record in found], dtype=object).assign(**tags)
+    return pd.concat([ours, theirs.rename(columns={name: META + name for name in ours})], axis="columns")
 
 
-def _with_text(rows: pd.DataFrame, limit: int | None, check: str | None) -> pd.DataFrame:
+def _lines(rows: pd.DataFrame, found: Sequence[Record], check: str | None, limit: int | None) -> list[dict[str, Any]]:
+    """Return a table's line for each row, given its record. Texts are cut to `limit` characters."""
+
     def cut(text: str | None) -> str:
         return excerpt(text or "", limit) if limit else text or ""
 
-    lines = [
+    return [
         {
             "Verdict": verdict_word(passed) or words(record.result.by(check).status),
             "Model": model,
             "Question": cut(record.task.input_text),
-            "Expected": cut(" | ".join(record.task.accepted)),
-            "Output": cut(record.response.text or "; ".join(call.name for call in record.response.tool_calls)),
+            "Expected": cut(expected_text(record.task)),
+            "Output": cut(output_text(record.response)),
             "Score": record.result.by(check).score,
             "Reason": cut(record.result.by(check).reason),
             "Flags": ", ".join(map(words, record.result.by(check).flags)),
             "Task": record.task.task_id,
-            "Repeat": record.result.repeat,
+            "Repeat": record.result.repeat + 1,
             "Run": record.run_id,
         }
-        for record, model, passed in zip(records(rows), rows["model_name"], rows["passed"], strict=True)
+        for record, model, passed in zip(found, rows["model_name"], rows["passed"], strict=True)
     ]
-    return pd.DataFrame(lines)
+
+
+def _details(record: Record) -> dict[str, Any]:
+    """Return whatever else the task and its answer hold, under the names that a task file uses."""
+    task = record.task
+    labels = {"capability": task.capability, "category": task.category, "dataset": record.dataset}
+    in_the_line = {"task_id", "input_text", "expected_output", "references", "metadata"}
+    answer = record.response.model_dump(include={"tool_calls"}, exclude_defaults=True)
+    return labels | task.model_dump(exclude=in_the_line, exclude_defaults=True) | answer

@@ -30,6 +30,9 @@ if (window.capbenchJumps !== JUMPS) document.querySelector("[data-testid=stMain]
 window.capbenchJumps = JUMPS;
 </script>"""
 
+_RESET_BY = {"run": ("a", "b"), "answer": ("repeat",), "by": ("as", "find")}
+"""The choices that no longer hold once the reader changes another."""
+
 
 def mend_back_button() -> None:
     """Add a script that keeps one history entry for each click.
@@ -59,10 +62,17 @@ def put(name: str, value: str | Sequence[str] | None) -> None:
         del st.query_params[name]
 
 
+def change(name: str, value: str | Sequence[str] | None) -> None:
+    """Store a choice that the reader has made. Any list that it changes starts again from its first page."""
+    for stale in ("page", *_RESET_BY.get(name, ())):
+        put(stale, None)
+    put(name, value)
+
+
 def _bound(name: str, value: Any, write: Callable[[Any], Any] = lambda value: value) -> dict[str, Any]:
     key = f"url.{name}"
     st.session_state[key] = value
-    return {"key": key, "on_change": lambda: put(name, write(st.session_state[key]))}
+    return {"key": key, "on_change": lambda: change(name, write(st.session_state[key]))}
 
 
 def select(label: str, name: str, options: Sequence[str], default: str | None = None, **settings: Any) -> str:
@@ -122,10 +132,10 @@ def amount(label: str, name: str, **settings: Any) -> float | None:
     return st.number_input(label, min_value=1, value=None, step=1, **bound, **settings)
 
 
-def page_of(total: int, size: int, name: str = "page") -> slice:
+def page_of(total: int, size: int) -> slice:
     """Show the control for paging through a long list, and return the slice of the list to show."""
     last = max(1, math.ceil(total / size))
-    page = int(number(name, 1, 1, last))
+    page = int(number("page", 1, 1, last))
     if last > 1:
-        page = st.pagination(last, **_bound(name, page, str))
+        page = st.pagination(last, **_bound("page", page, str))
     return slice((page - 1) * size, page * size)

@@ -5,7 +5,7 @@ import pytest
 
 from bench_core.analysis.ranking.repeats import pass_at_k
 from bench_core.analysis.ranking.robustness import robustness
-from bench_core.analysis.ranking.trend import trend
+from bench_core.analysis.ranking.trend import standing_regressions, trend
 from tests.frames import repeated, results, stack
 
 
@@ -20,6 +20,20 @@ def test_a_run_is_held_against_the_last_comparable_one():
     assert table["previous_run"].fillna("").tolist() == ["", "", "a", "c"]
     assert table["regression"].tolist() == [False, False, True, False]
     assert table.at[2, "change"] == pytest.approx(-0.3)
+
+
+def test_a_line_joins_runs_on_the_same_tasks_and_other_tasks_win_nothing_back():
+    other = [f"other{number}" for number in range(50)]
+    frame = stack(
+        results(np.arange(50) < 45, run_id="a"),
+        results(np.arange(50) < 10, run_id="b", task_id=other),
+        results(np.arange(10) < 10, run_id="c"),
+        results(np.arange(50) < 0, run_id="d"),
+        results(np.arange(50) < 50, run_id="e", task_id=other),
+    )
+    table = trend(frame, list("abcde"))
+    assert sorted(table.groupby("line")["run_id"].sum()) == ["ad", "be", "c"]
+    assert standing_regressions(table)["run_id"].tolist() == ["d"]
 
 
 def test_variants_pair_with_their_originals():

@@ -143,6 +143,15 @@ def test_regression_is_paired_and_like_for_like(now, expected):
     assert verdict(now, results(outcomes(352, 48)), max_regression=0.05) == expected
 
 
+def test_a_rule_takes_codes_one_by_one_and_values_in_any_spelling():
+    store = [number % 10 + 1 for number in range(1000)]
+    meta = {"store": list(map(str, store)), "vip": ["TRUE", "true"] * 500, "level": "2.0"}
+    frame = results([int(number != 7) for number in store], meta=meta)
+    verdicts = [check.verdict for check in checks(frame, rules=[{"each": "store", "min_pass_rate": 0.8}])]
+    assert verdicts == ["pass"] * 6 + ["fail"] + ["pass"] * 3
+    assert checks(frame, rules=[{"slice": {"vip": True, "level": 2}, "min_pass_rate": 0.8}])[0].n == 1000
+
+
 def test_a_drop_in_one_slice_is_caught_when_gains_elsewhere_hide_it():
     category = ["billing"] * 60 + ["other"] * 940
     before = results([1] * 60 + [0] * 40 + [1] * 900, category=category)

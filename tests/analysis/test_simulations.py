@@ -61,6 +61,22 @@ def test_discovery_rarely_finds_what_is_not_there(cluster_size, attempts, rate):
     assert max(weak, regressed) <= 0.1 * trials
 
 
+@pytest.mark.parametrize("rate", [0.6, 0.95])
+def test_long_lists_and_ranges_rarely_give_a_false_slice(rate):
+    random, trials, size = np.random.default_rng(0), 100, 5200
+    meta = {
+        "store": random.integers(520, size=size).astype(str),
+        "steps": random.integers(1, 13, size=size).astype(str),
+        "price": random.lognormal(3, size=size).round(2).astype(str),
+    }
+    frame, weak = results(np.ones(size), category=random.integers(8, size=size), meta=meta), 0
+    for _ in range(trials):
+        frame["passed"] = random.random(size) < rate
+        weak += not weak_slices(frame).empty
+    print(f"520 stores and two quantities, passing at {rate}: {weak} weak in {trials}")
+    assert weak <= 0.1 * trials
+
+
 @pytest.mark.parametrize(
     ("shares", "n", "repeats", "least"),
     [([1] * 4, 100, 3, 0.92), ([90, 7, 3], 200, 1, 0.92), ([1] * 77, 200, 1, 0.92), ([1] * 77, 100, 1, 0.8)],

@@ -165,7 +165,7 @@ def test_an_archived_run_is_kept_and_out_of_the_way():
 def test_a_regression_that_was_won_back_has_no_banner():
     def standing(*changes):
         found = pd.DataFrame({"model_name": "m", "change": [None, *changes]}, dtype=object).astype({"change": float})
-        return len(standing_regressions(found.assign(regression=found["change"] < -0.1)))
+        return len(standing_regressions(found.assign(chain=0, regression=found["change"] < -0.1)))
 
     assert (standing(-0.3), standing(-0.3, 0.02), standing(-0.3, 0.29)) == (1, 1, 0)
 

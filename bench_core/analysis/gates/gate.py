@@ -245,9 +245,10 @@ def _absent_in_scope(absent: pd.DataFrame, scope: list[Condition], each: list[li
     """
     if absent.empty or any(field not in absent for field, _ in scope):
         return absent
-    mask = slice_mask(absent, scope)
+    mask = slice_mask(absent, scope, any_spelling=True)
     if each:
-        mask |= slice_mask(absent, scope[:-1]) & ~np.any([slice_mask(absent, other) for other in each], axis=0)
+        in_any_scope = np.any([slice_mask(absent, other, any_spelling=True) for other in each], axis=0)
+        mask |= slice_mask(absent, scope[:-1], any_spelling=True) & ~in_any_scope
     return absent[mask]
 
 
@@ -264,7 +265,7 @@ def _scopes(results: pd.DataFrame, rule: Rule) -> Iterator[tuple[list[Condition]
             yield stated, f"No task has the field '{name}'. {suggest(name, columns)}"
             return
     conditions = [(columns[name], label) for name, label in stated]
-    rows = results[slice_mask(results, conditions)] if conditions else results
+    rows = results[slice_mask(results, conditions, any_spelling=True)] if conditions else results
     if originals(rows).empty:
         yield conditions, _no_match(results, conditions)
     elif rule.each is None:
@@ -280,7 +281,7 @@ def _scopes(results: pd.DataFrame, rule: Rule) -> Iterator[tuple[list[Condition]
 
 def _no_match(results: pd.DataFrame, conditions: list[Condition]) -> str:
     for field, label in conditions:
-        if not slice_mask(results, [(field, label)]).any():
+        if not slice_mask(results, [(field, label)], any_spelling=True).any():
             known = slice_labels(results, field).remove_unused_categories().categories
             return f"No result matches: no {field_name(field)} is '{label}'. {suggest(label, known)}"
     return "No result matches."

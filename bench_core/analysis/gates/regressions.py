@@ -9,8 +9,9 @@ from bench_core.analysis.arrays import codes, first_rows, group_codes, is_origin
 from bench_core.analysis.compare.pairing import overall_change, pair
 from bench_core.analysis.compare.verdict import compare, graded_unlike
 from bench_core.analysis.gates.limits import Finding, allowance, decide, with_grading_notes
-from bench_core.analysis.weak_spots.discovery import FEWEST_CLUSTERS, regressed_slices
-from bench_core.analysis.weak_spots.slices import describe, holds_codes, slice_labels, sliceable_fields
+from bench_core.analysis.weak_spots.discovery import regressed_slices
+from bench_core.analysis.weak_spots.search import FEWEST_CLUSTERS
+from bench_core.analysis.weak_spots.slices import describe, slice_labels, sliceable_fields
 from bench_core.analysis.wording import RESCORE_ALIKE, counted, points
 from bench_core.stats.bias import Bias
 from bench_core.stats.grouped import means
@@ -135,14 +136,15 @@ def _widest_gap(rows: pd.DataFrame, unknown: np.ndarray, margin: float) -> str |
     gaps = [(unknown.mean(), tasks["task_key"][unknown].nunique(), "")]
     for field in sliceable_fields(tasks):
         if field != "output_length":
-            labels = slice_labels(tasks, field, exact=holds_codes(tasks, field))
+            labels = slice_labels(tasks, field)
             table = pd.DataFrame({"label": labels, "unknown": unknown, "task": tasks["task_key"].to_numpy()})
             shares = table.groupby("label", observed=True)["unknown"].mean()
             counts = table[unknown].groupby("label", observed=True)["task"].nunique()
+            counts = counts[counts >= FEWEST_CLUSTERS]
             gaps += [
                 (shares[label], count, f" where {describe([(field, str(label))])}") for label, count in counts.items()
             ]
-    share, count, where = max((gap for gap in gaps if gap[1] >= FEWEST_CLUSTERS), key=lambda gap: gap[:2])
+    share, count, where = max(gaps, key=lambda gap: gap[:2])
     return f"{counted(count, 'task')}{where}" if share > margin else None
 
 

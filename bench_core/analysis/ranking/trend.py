@@ -1,6 +1,7 @@
 """Pass rates over runs, with regressions marked."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,9 @@ from bench_core.stats.grouped import Codes, Floats, means, renumber
 from bench_core.stats.intervals import ALPHA
 from bench_core.stats.paired import holm, paired_differences
 
+_ALIKE = 0.9
+"""Two points are on one line if they share this much of the tasks of each."""
+
 
 def trend(
     frame: pd.DataFrame, run_order: Sequence[str], by: Sequence[str] = ("model_name", "capability")
@@ -24,7 +28,10 @@ def trend(
     `run_order` starts with the oldest run, and `by` must include `model_name`. These columns follow `run_id` and the
     `by` columns:
     - `position` in the order; `scripted`, `n`, `pass_rate`, `ci_low`, `ci_high`
+    - `line`: equal for the points of a group whose pass rates can be set side by side, as they rest on nearly the same
+      tasks, graded alike
     - `previous_run`: the latest earlier run that scored some of the same tasks and graded them alike
+    - `chain`: equal for the points that `previous_run` links
     - `change` on those `shared` tasks, with `change_low`, `change_high` and `p_value`
     - `regression`: true for a drop that is significant after Holm's correction over the model's groups in that run,
       and also with truncated outputs as failures
@@ -39,9 +46,10 @@ def trend(
     table["position"] = pd.Index(run_order).get_indexer(table["run_id"])
     table = table.join(group_rates(rows, point, len(table))[["scripted", "n", "pass_rate", "ci_low", "ci_high"]])
 
-    lines = [line.index for _, line in table.sort_values("position").groupby(list(by))]
-    comparisons = [_against_previous(rows, verdicts, point, lines) for verdicts in counted_both_ways(rows)]
-    previous, tests = comparisons[0]
+    histories = [points.index for _, points in table.sort_values("position").groupby(list(by))]
+    comparisons = [_against_previous(rows, verdicts, point, histories) for verdicts in counted_both_ways(rows)]
+    links, tests = comparisons[0]
+    previous, table["line"], table["chain"] = links
     table["previous_run"] = table["run_id"].reindex(previous).to_numpy()
     table[["shared", "change", "change_low", "change_high", "p_value"]] = tests[
         ["n", "difference", "ci_low", "ci_high", "p_value"]
@@ -55,18 +63,49 @@ def trend(
 
 
 def standing_regressions(points: pd.DataFrame) -> pd.DataFrame:
-    """Return the regressions in a `trend` by model of which later runs won back under three quarters, newest first."""
+    """Return the regressions in a `trend` by model that still stand, newest first.
+
+    One stands until later runs on its tasks have won back three quarters of it.
+    """
     change = points["change"].fillna(0)
-    later_change = change.iloc[::-1].groupby(points["model_name"], observed=True).cumsum().iloc[::-1] - change
+    later_change = change.iloc[::-1].groupby(points["chain"]).cumsum().iloc[::-1] - change
     return points[points["regression"] & (later_change < -0.75 * change)].iloc[::-1]
 
 
-def _against_previous(
-    rows: pd.DataFrame, verdicts: Floats, point: Codes, lines: Iterable[pd.Index]
-) -> tuple[Codes, pd.DataFrame]:
-    """Return, for each point, the earlier point of its line that it is compared with (or -1), and the paired test.
+class _Links(NamedTuple):
+    """How each point is related to the earlier points of its group."""
 
-    A point is one group in one run, and a line lists one group's points from the oldest.
+    previous: Codes
+    """The point that it is compared with, or -1."""
+    line: Codes
+    """The first point of its line."""
+    chain: Codes
+    """The point at which `previous` ends, if it is followed back."""
+
+
+def _link(tasks: list[Codes], items: int, histories: Iterable[pd.Index]) -> _Links:
+    """Link the points of each history, given the tasks that each point scored. Tasks are numbered below `items`."""
+    links = _Links(np.full(len(tasks), -1), np.arange(len(tasks)), np.arange(len(tasks)))
+    for history in histories:
+        for position, now in enumerate(history):
+            is_scored_now = np.zeros(items, dtype=bool)
+            is_scored_now[tasks[now]] = True
+            for then in history[:position][::-1]:
+                shared = np.count_nonzero(is_scored_now[tasks[then]])
+                if shared and links.previous[now] < 0:
+                    links.previous[now], links.chain[now] = then, links.chain[then]
+                if shared and shared >= _ALIKE * max(len(tasks[now]), len(tasks[then])):
+                    links.line[now] = links.line[then]
+                    break
+    return links
+
+
+def _against_previous(
+    rows: pd.DataFrame, verdicts: Floats, point: Codes, histories: Iterable[pd.Index]
+) -> tuple[_Links, pd.DataFrame]:
+    """Return the links between the points, and each point's paired test against the one that it is compared with.
+
+    A point is one group in one run, and a history lists one group's points from the oldest.
     """
     size = int(point.max(initial=-1)) + 1
     item, items = group_codes(rows, graded_alike(rows))
@@ -80,16 +119,12 @@ def _against_previous(
     order = order[np.argsort(keys[order], kind="stable")]
     cells = np.split(order, np.searchsorted(keys[order], np.arange(1, size) * items))
 
-    previous, none = np.full(size, -1), np.empty(0, dtype=np.intp)
-    new_cells, old_cells = [none] * size, [none] * size
-    for line in lines:
-        for position, now in enumerate(line):
-            for then in line[:position][::-1]:
-                tasks_now, tasks_then = cell_task[cells[now]], cell_task[cells[then]]
-                common, new, old = np.intersect1d(tasks_now, tasks_then, assume_unique=True, return_indices=True)
-                if len(common):
-                    previous[now], new_cells[now], old_cells[now] = then, cells[now][new], cells[then][old]
-                    break
+    tasks = [cell_task[own] for own in cells[:size]]
+    links, none = _link(tasks, items, histories), np.empty(0, dtype=np.intp)
+    previous, new_cells, old_cells = links.previous, [none] * size, [none] * size
+    for now in np.flatnonzero(previous >= 0):
+        _, new, old = np.intersect1d(tasks[now], tasks[previous[now]], assume_unique=True, return_indices=True)
+        new_cells[now], old_cells[now] = cells[now][new], cells[previous[now]][old]
     group = np.repeat(np.arange(size), list(map(len, new_cells)))
     # The empty array is there because numpy cannot concatenate none.
     new, old = np.concatenate([none, *new_cells]), np.concatenate([none, *old_cells])
@@ -103,4 +138,4 @@ def _against_previous(
     sequential = could_stop | (could_stop[previous] & (previous >= 0))
     if sequential.any():
         tests.loc[sequential] = paired_differences(all_changes, group, size, cluster, True, bias)[sequential]
-    return previous, tests
+    return links, tests

@@ -1,85 +1,99 @@
-"""Search slices of one or two conditions for weakness or regression, with false-discovery control.
+"""Find the slices on which systems are weak, or on which one system has fallen behind another.
 
 The search is over what a task is, so `output_length` and reviewers' tags take no part. A task counts once,
 however many models and repeats it has.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import combinations
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import (
-    codes,
-    distinct_counts,
-    first_rows,
-    group_codes,
-    is_original,
-    is_sequential,
-    outcomes,
-)
-from bench_core.analysis.columns import TAG
-from bench_core.analysis.compare.pairing import CHANGE_COLUMNS, overall_change, pair
-from bench_core.analysis.trust.grader_error import row_bias
-from bench_core.analysis.weak_spots.slices import Condition, describe, holds_codes, slice_labels, sliceable_fields
-from bench_core.stats.bias import Bias, widened
-from bench_core.stats.grouped import Codes, Floats, Mask, cluster_totals, means, renumber, totals
-from bench_core.stats.intervals import ALPHA, cluster_rates
-from bench_core.stats.paired import benjamini_hochberg, sign_test
-from bench_core.stats.shortfall import Parents
-
-FEWEST_CLUSTERS = 6
-MOST_FINDINGS = 12
-_MOST_PAIRED_FIELDS = 8
-_MOST_CANDIDATES = 60
-
-SliceTest = Callable[[Codes, int], Floats]
-"""A test takes each task's slice and the number of slices, and returns a p-value for each slice."""
+from bench_core.analysis.arrays import codes, first_rows, is_original, is_sequential, outcomes
+from bench_core.analysis.compare.pairing import CHANGE_COLUMNS, Pairs, overall_change, pair
+from bench_core.analysis.summary import RATE_INPUTS, pass_rates
+from bench_core.analysis.weak_spots.search import search
+from bench_core.analysis.weak_spots.slices import Condition, all_fields, slice_mask, splits, task_fields
+from bench_core.stats.grouped import Codes, Floats, cluster_totals, means, renumber, totals
+from bench_core.stats.paired import sign_test
 
 
-@dataclass(frozen=True)
-class _Finding:
-    conditions: list[Condition]
-    tasks: Mask
-    q_value: float
+class _Tasks(NamedTuple):
+    """Scored rows, counted by task. A task that has other labels in another run is here once for each set of labels."""
 
-    def row(self) -> dict[str, object]:
-        return {"slice": describe(self.conditions), "conditions": self.conditions, "q_value": self.q_value}
+    labels: pd.DataFrame
+    residual: Floats
+    """How much better the systems did on the task than they do in general."""
+    cluster: Codes
+    of_row: Codes
+    """The task of each scored row."""
 
 
 def weak_slices(frame: pd.DataFrame) -> pd.DataFrame:
     """Return the slices that pass less often than the rest, strongest evidence first. Several models are pooled.
 
     Columns: `slice` (in words), `conditions` (for `slice_mask`), `tasks`, `n` (scored rows), `pass_rate`, `ci_low`,
-    `ci_high`, `rest_rate`, `q_value`.
+    `ci_high`, `rest_rate` (of the same systems' other rows), `q_value`. Slices of a missing value come last.
     """
     verdicts = outcomes(frame)
     used = np.flatnonzero(is_original(frame) & ~np.isnan(verdicts))
     verdicts = verdicts[used]
-    task_key, width = codes(frame["task_key"])
-    task, distinct = renumber(task_key[used], width)
-    tasks = frame.iloc[used[first_rows(task, len(distinct))]]
-    cluster, _ = codes(tasks["cluster"])
-    # Verdicts are centred on their system's rate, or the tasks that only a weak system met would look hard.
-    system, systems = group_codes(frame, ["run_id", "model_name"])
-    residuals = means(verdicts - means(verdicts, system[used], systems)[system[used]], task, len(tasks))
-    passes, attempts = totals(verdicts, task, len(tasks)), totals(None, task, len(tasks))
-    under, over = (totals(side[used], task, len(tasks)) for side in row_bias(frame))
+    system, systems = codes(frame["model_name"])
+    system = system[used]
+    tasks = _count_by_task(frame, used, verdicts, system)
 
     rows = []
-    for finding in _search(tasks, residuals, cluster, None):
-        inside = finding.tasks
-        sums, sizes = totals(passes[inside], cluster[inside], 0), totals(attempts[inside], cluster[inside], 0)
-        sums, sizes = sums[sizes > 0], sizes[sizes > 0]
-        rate = cluster_rates(np.zeros(len(sizes), dtype=np.intp), sums, sizes, 1, is_sequential(tasks))
-        bias = Bias(under[inside].sum() / sizes.sum(), over[inside].sum() / sizes.sum())
-        rate["ci_low"], rate["ci_high"] = widened(rate["rate"], rate["ci_low"], rate["ci_high"], bias)
-        rest_rate = passes[~inside].sum() / attempts[~inside].sum()
-        rows.append(finding.row() | rate.to_dict("records")[0] | {"tasks": inside.sum(), "rest_rate": rest_rate})
-    columns = ["slice", "conditions", "tasks", "n", "rate", "ci_low", "ci_high", "rest_rate", "q_value"]
-    return pd.DataFrame(rows, columns=columns).rename(columns={"rate": "pass_rate"})
+    for finding in search(tasks.labels, tasks.residual, tasks.cluster):
+        inside = finding.tasks[tasks.of_row]
+        rates = pass_rates(frame[RATE_INPUTS].iloc[used[inside]], []).to_dict("records")[0]
+        elsewhere = ~inside & (totals(None, system[inside], systems) > 0)[system]
+        about = {
+            "tasks": frame["task_key"].iloc[used[inside]].nunique(),
+            "rest_rate": verdicts[elsewhere if elsewhere.any() else ~inside].mean(),
+        }
+        rows.append(finding.row() | rates | about)
+    columns = ["slice", "conditions", "tasks", "n", "pass_rate", "ci_low", "ci_high", "rest_rate", "q_value"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _count_by_task(frame: pd.DataFrame, used: Codes, verdicts: Floats, system: Codes) -> _Tasks:
+    """Count the rows at the positions `used`, whose verdicts and systems are given."""
+    task_key, width = codes(frame["task_key"])
+    question, distinct = renumber(task_key[used], width)
+    task, size, fields = question, len(distinct), task_fields(frame)
+    if splits(frame["run_id"]):
+        for field in list(fields):
+            label, labels = codes(frame[field])
+            label = label[used]
+            if not _varies_within(task, label):
+                continue
+            if _varies_within(system, label):
+                task, keys = renumber(task * labels + label, size * labels)
+                size = len(keys)
+            else:  # It tells the systems apart and not their tasks, as the name of each system's file does.
+                fields.remove(field)
+
+    # Verdicts are centred on their system's rate, or the tasks that only a weak system met would look hard.
+    residual = means(verdicts - means(verdicts, system, 0)[system], task, size)
+    first = first_rows(task, size)
+    cluster = _largest_cluster(question, codes(frame["cluster"])[0][used])[question[first]]
+    return _Tasks(frame[fields].iloc[used[first]], residual, cluster, task)
+
+
+def _varies_within(group: Codes, label: Codes) -> bool:
+    """Tell whether any group has rows with different labels."""
+    some_label = np.zeros(group.max(initial=0) + 1, dtype=np.intp)
+    some_label[group] = label
+    return bool((some_label[group] != label).any())
+
+
+def _largest_cluster(question: Codes, cluster: Codes) -> Codes:
+    """Return one cluster for each question. Where runs put it into different clusters, the largest is taken."""
+    width = cluster.max(initial=0) + 1
+    largest = np.zeros(question.max(initial=0) + 1, dtype=np.intp)
+    np.maximum.at(largest, question, np.bincount(cluster)[cluster] * width + cluster)
+    return largest % width
 
 
 def regressed_slices(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
@@ -100,8 +114,9 @@ def regressed_slices(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
         net, absolute, squares = (totals(part, cluster_group, size) for part in (nets, np.abs(nets), nets**2))
         return np.where(net < 0, sign_test(net, absolute, squares, sequential) / 2, 1.0)
 
+    labels = _shared_labels(pairs)
     rows = []
-    for finding in _search(second.iloc[pairs.second_row[scored]], changes, cluster, drop_test):
+    for finding in search(labels[task_fields(labels)][scored], changes, cluster, drop_test):
         inside = finding.tasks
         first_bias, second_bias = (side.at(scored).at(inside) for side in pairs.bias)
         change = overall_change(before[inside], after[inside], cluster[inside], sequential, (first_bias, second_bias))
@@ -111,81 +126,17 @@ def regressed_slices(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def _search(tasks: pd.DataFrame, values: Floats, cluster: Codes, extra_test: SliceTest | None) -> list[_Finding]:
-    """Return the slices of the tasks whose values are significantly low.
-
-    A slice must be lower than the whole, a pair of conditions lower than each of its two parents too, and both must
-    pass `extra_test`. Its p-value is the largest of those tests' (an intersection–union test). Single conditions and
-    pairs are separate families for the Benjamini–Hochberg correction, so that the many pairs do not drown the few
-    singles.
-    """
-    fields = (field for field in sliceable_fields(tasks) if field != "output_length" and not field.startswith(TAG))
-    labels = {field: slice_labels(tasks, field, exact=holds_codes(tasks, field)) for field in fields}
-    if not labels:
-        return []
-    cluster, distinct = renumber(cluster, int(cluster.max()) + 1)
-    clusters = cluster if len(distinct) < len(cluster) else None
-    whole = Parents(values, np.zeros_like(cluster), 1, clusters)
-    split = {field: (column.codes.astype(np.intp), len(column.categories)) for field, column in labels.items()}
-
-    def tested(fields: tuple[str, ...], group: Codes, size: int, parents: list[Parents]) -> pd.DataFrame:
-        """Return a row for each slice that has enough clusters. `example` is the position of one of its tasks."""
-        support = (
-            totals(None, group, size) if clusters is None else distinct_counts(cluster, len(distinct), group, size)
-        )
-        eligible = np.flatnonzero(support >= FEWEST_CLUSTERS)
-        p_value = p_overall = whole.p_values(group, size)[eligible]
-        further_tests: list[SliceTest] = [parent.p_values for parent in parents]
-        if extra_test:
-            further_tests.append(extra_test)
-        for test in further_tests:
-            # Further tests can only raise p-values, so they are skipped once none is small enough.
-            if (p_value < ALPHA).any():
-                p_value = np.maximum(p_value, test(group, size)[eligible])
-        example = first_rows(group, size)[eligible]
-        return pd.DataFrame(
-            {"fields": [fields] * len(example), "example": example, "p": p_value, "p_overall": p_overall}
-        )
-
-    singles = {field: tested((field,), *split[field], []) for field in labels}
-    promising = sorted((field for field in labels if len(singles[field])), key=lambda field: singles[field]["p"].min())
-    parents = {
-        field: Parents(values, *split[field], clusters) for field in labels if field in promising[:_MOST_PAIRED_FIELDS]
-    }
-    doubles = []
-    for one, two in combinations(parents, 2):
-        (one_code, one_size), (two_code, two_size) = split[one], split[two]
-        group, keys = renumber(one_code * two_size + two_code, one_size * two_size)
-        doubles.append(tested((one, two), group, len(keys), [parents[one], parents[two]]))
-
-    families = [pd.concat(family) for family in (list(singles.values()), doubles) if family]
-    table = pd.concat([family.assign(q=benjamini_hochberg(family["p"].to_numpy())) for family in families])
-    candidates = table[table["q"] < ALPHA].sort_values("p_overall", kind="stable").head(_MOST_CANDIDATES)
-    return _without_redundant(_findings(candidates, labels), values, clusters)
+def shared_tasks_in(first: pd.DataFrame, second: pd.DataFrame, conditions: Sequence[Condition]) -> pd.Series:
+    """Return the shared tasks that are in a slice, by the `task_hash` that they have in the second system's run."""
+    pairs = pair(first, second)
+    return second["task_hash"].iloc[pairs.second_row[slice_mask(_shared_labels(pairs), conditions)]]
 
 
-def _findings(candidates: pd.DataFrame, labels: dict[str, pd.Categorical]) -> Iterator[_Finding]:
-    for row in candidates.itertuples():
-        conditions = [(field, str(labels[field][row.example])) for field in row.fields]
-        tasks = np.logical_and.reduce([labels[field] == label for field, label in conditions])
-        yield _Finding(conditions, tasks, row.q)
-
-
-def _without_redundant(candidates: Iterator[_Finding], values: Floats, cluster: Codes | None) -> list[_Finding]:
-    """Drop a slice that is low only because it overlaps stronger findings.
-
-    It is tested again inside the findings that contain it, with the tasks of all other findings set aside.
-    """
-    kept: list[_Finding] = []
-    for candidate in candidates:
-        scope = np.ones(len(values), dtype=bool)
-        for stronger in kept:
-            is_contained = not (candidate.tasks & ~stronger.tasks).any()
-            scope &= stronger.tasks if is_contained else ~stronger.tasks
-        inside = candidate.tasks[scope].astype(np.intp)
-        rest = Parents(values[scope], np.zeros_like(inside), 1, None if cluster is None else cluster[scope])
-        if rest.p_values(inside, 2)[1] < ALPHA:
-            kept.append(candidate)
-        if len(kept) == MOST_FINDINGS:
-            break
-    return kept
+def _shared_labels(pairs: Pairs) -> pd.DataFrame:
+    """Return the labels of each shared task. A field comes from the second run, unless only the first divides by it."""
+    first = pairs.first[all_fields(pairs.first)].iloc[pairs.first_row].reset_index(drop=True)
+    second = pairs.second[all_fields(pairs.second)].iloc[pairs.second_row].reset_index(drop=True)
+    from_first = [
+        field for field in first if field not in second or (splits(first[field]) and not splits(second[field]))
+    ]
+    return pd.concat([second.drop(columns=from_first, errors="ignore"), first[from_first]], axis="columns")

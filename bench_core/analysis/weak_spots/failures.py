@@ -23,7 +23,7 @@ def failure_kinds(frame: pd.DataFrame) -> pd.Series:
     `cause:<name>` flag; `refusal`; `format_miss`; `wrong`. Pass every model's rows, since a suspect reference is seen
     only across models.
     """
-    by_flags = [_kind(flags) for flags in flag_sets(frame)]
+    by_flags = [kind_of_failure(flags) for flags in flag_sets(frame)]
     causes = sorted({kind for kind in by_flags if kind.startswith(CAUSE)})
     kinds = ["wrong", "format_miss", "refusal", *causes, "suspect_reference", *FAULTS]
     code = np.array([kinds.index(kind) for kind in by_flags]).take(frame["flags"].array.codes)
@@ -67,7 +67,8 @@ def suspect_references(frame: pd.DataFrame) -> Mask:
     return suspect & frame["review_passed"].isna().to_numpy()
 
 
-def _kind(flags: list[str]) -> str:
+def kind_of_failure(flags: list[str]) -> str:
+    """Return the kind of failure that a failed row's flags show."""
     if causes := [flag for flag in flags if flag.startswith(CAUSE)]:
         return causes[0]
     if not set(flags).isdisjoint(_REFUSALS):

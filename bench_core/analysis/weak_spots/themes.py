@@ -1,33 +1,32 @@
-"""What failed rows have in common: a word of the question, the expected answer, or a word of the output.
+"""What failed rows have in common: something about the task, or one way of going wrong.
 
-Themes are taken one at a time, the clearest first, and each sets its rows aside. A theme is a weak spot only if it is
-about the task, and some system fails it more often than its other tasks by Fisher's exact test, with Bonferroni's
-correction for every word and system that was tried. Any other theme describes the failures, and may be chance.
+A weak spot is about the task: a word of the question, or the expected answer. Some system must fail it more often than
+its other tasks by Fisher's exact test, with Bonferroni's correction for every test that was made. The failures that are
+in no weak spot are then grouped by how they went wrong. Each theme sets its rows aside, so a failure is in one theme.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import outcomes
-from bench_core.stats.grouped import Mask
+from bench_core.analysis.weak_spots.theme_features import (
+    FEWEST_FAILURES,
+    LONGEST_ANSWER,
+    OF_THE_TASK,
+    Kind,
+    feature_matrix,
+)
+from bench_core.stats.grouped import Codes, Floats, Mask
 from bench_core.text import excerpt
 
 MOST_ROWS = 20_000
 _ALPHA = 0.01
-_MOST_THEMES = 8
-_FEWEST_FAILURES = 3
-_WORTH_SHOWING = 0.1
-_LONGEST_ANSWER = 60
-
-# A feature is a kind and a text. Each kind is written as the start of a theme's title.
-_QUESTION_PHRASE = "The question has"
-_WHOLE_EXPECTED = "The expected answer is"
-_OUTPUT_PHRASE = "The output has"
-_WHOLE_OUTPUT = "The output is"
-_PHRASES = (_QUESTION_PHRASE, _OUTPUT_PHRASE)
+_MOST_WEAK_SPOTS = 6
+_MOST_THEMES = 12
+_LEAST_SHARE_OF_FAILURES = 0.05
+_NEARLY_ALWAYS = 0.9
 
 
 @dataclass(frozen=True)
@@ -35,118 +34,159 @@ class Theme:
     title: str
     words: list[str]
     """The words that its failed questions and outputs use far more often than the other rows do."""
-    is_of_the_task: bool
-    """Whether the theme is about the question or the expected answer. Otherwise it is about the output."""
     is_weak_spot: bool
+    """Whether the theme is a kind of task that fails more often. Otherwise it is a way of going wrong."""
     rows: Mask
-    """All the rows that fit the theme, passed or failed."""
+    """The rows that fit the theme and no theme that was found before it, passed or failed."""
     failures: Mask
-    """Its failed rows that no earlier theme has."""
     usual_output: str | None
 
 
+def sample_of_tasks(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return about `MOST_ROWS` of these rows: those of a random sample of tasks, each with all its repeats."""
+    if len(rows) <= MOST_ROWS:
+        return rows
+    tasks = rows["task_key"].drop_duplicates()
+    chosen = tasks.sample(max(1, len(tasks) * MOST_ROWS // len(rows)), random_state=0)
+    return rows[rows["task_key"].isin(chosen)]
+
+
 def find_themes(rows: pd.DataFrame) -> list[Theme]:
-    """Return the themes of the failures among scored rows, whose texts are in `question`, `expected` and `output`."""
-    failed = outcomes(rows) == 0
-    if failed.sum() < _FEWEST_FAILURES:
+    """Return the themes of the failures among scored rows, the largest first. The rows have `TEXT_COLUMNS`."""
+    if (~rows["passed"]).sum() < FEWEST_FAILURES:
         return []
-    matrix, features = _features(rows)
-    of_the_task = np.array([kind in (_QUESTION_PHRASE, _WHOLE_EXPECTED) for kind, _ in features], dtype=bool)
-    # Repeats and copies of a task are one observation.
-    independent = ~rows.duplicated(["model_name", "cluster"]).to_numpy()
-    systems = [(rows["model_name"] == name).to_numpy() & independent for name in rows["model_name"].unique()]
-    corrected_alpha = _ALPHA / max(1, int(of_the_task.sum()) * len(systems))
-    remaining = np.ones(len(rows), dtype=bool)
+    finder = _Finder(rows)
     themes: list[Theme] = []
-    while len(themes) < _MOST_THEMES and features:
-        p_values = np.min([_p_values(matrix, system & remaining, failed) for system in systems], axis=0)
-        is_weak = bool((p_values[of_the_task] < corrected_alpha).any())
-        best = int(np.argmin(np.where(of_the_task, p_values, 1) if is_weak else p_values))
-        if p_values[best] > _WORTH_SHOWING:
-            # Where nearly everything fails, nothing stands out, but the outputs may still go wrong in one way.
-            failure_counts = _failures_by_output(matrix, features, remaining & independent, failed)
-            best = int(np.argmax(failure_counts))
-            if failure_counts[best] < max(_FEWEST_FAILURES, (remaining & failed).sum() / 10):
-                break
-        fitting = matrix[:, [best]].toarray().ravel() > 0
-        failures = fitting & failed & remaining
-        outputs = rows["output"][failures].value_counts()
-        usual = excerpt(str(outputs.index[0]), _LONGEST_ANSWER) if outputs.iloc[0] > failures.sum() / 2 else None
-        kind, text = features[best]
-        themes.append(
-            Theme(
-                title=f"{kind} “{text}”",
-                words=_distinctive_words(matrix, features, failures),
-                is_of_the_task=bool(of_the_task[best]),
-                is_weak_spot=is_weak,
-                rows=fitting,
-                failures=failures,
-                usual_output=usual,
-            )
+    while len(themes) < _MOST_WEAK_SPOTS and (feature := finder.next_weak_spot()) is not None:
+        themes.append(finder.take(feature))
+    while len(themes) < _MOST_THEMES and (feature := finder.next_way_of_failing()) is not None:
+        themes.append(finder.take(feature))
+    return sorted(themes, key=lambda theme: -theme.failures.sum())
+
+
+class _Sample(NamedTuple):
+    """Independent tasks of one system, with one way to tell which of them failed."""
+
+    features: Any
+    """A sparse matrix of tasks by features."""
+    failed: Mask
+    first_row: Codes
+
+
+class _Finder:
+    """Takes themes one at a time from the rows that no theme has yet."""
+
+    def __init__(self, rows: pd.DataFrame) -> None:
+        self.rows = rows
+        self.failed = ~rows["passed"].to_numpy(dtype=bool)
+        self.remaining = np.ones(len(rows), dtype=bool)
+        self.matrix, self.features = feature_matrix(rows)
+        self.kinds = np.array([feature.kind for feature in self.features], dtype=int)
+        self.samples = _samples(rows, self.matrix, self.failed)
+
+    def next_weak_spot(self) -> int | None:
+        """Return the feature of the task that fails most clearly, if any does."""
+        p_values = self._corrected_p_values(*OF_THE_TASK)
+        return int(np.argmin(p_values)) if (p_values < _ALPHA).any() else None
+
+    def next_way_of_failing(self) -> int | None:
+        """Return the commonest feature of the failed outputs, taking a specific kind before a general one."""
+        sizes = _counts(self.matrix, self.remaining)
+        failures = _counts(self.matrix, self.remaining & self.failed)
+        nearly_always_fails = failures >= _NEARLY_ALWAYS * sizes
+        # Where nearly everything fails, no phrase stands out, but most outputs may still go wrong in one way.
+        is_in_most = (failures > (self.remaining & self.failed).sum() / 2) & (self.kinds == Kind.OUTPUT_PHRASE)
+        stands_out = self._corrected_p_values(Kind.OUTPUT_PHRASE, Kind.OUTPUT_WORD) < _ALPHA
+        is_common = failures >= max(FEWEST_FAILURES, _LEAST_SHARE_OF_FAILURES * self.failed.sum())
+        for eligible in (
+            self.kinds == Kind.MISTAKE,
+            (self.kinds == Kind.WHOLE_OUTPUT) & nearly_always_fails,
+            self.kinds == Kind.CAUSE,
+            (stands_out | is_in_most) & nearly_always_fails,
+        ):
+            for feature in sorted(np.flatnonzero(eligible & is_common), key=lambda column: -failures[column]):
+                # The repeats of a single task are no theme.
+                if self.rows["task_key"][self._fitting(feature) & self.failed].nunique() > 1:
+                    return int(feature)
+        return None
+
+    def take(self, feature: int) -> Theme:
+        """Make a theme of the remaining rows that have this feature, and set them aside."""
+        fitting = self._fitting(feature)
+        failures = fitting & self.failed
+        self.remaining &= ~fitting
+        outputs = self.rows["output"][failures].value_counts()
+        usual = excerpt(str(outputs.index[0]), LONGEST_ANSWER) if outputs.iloc[0] > failures.sum() / 2 else None
+        return Theme(
+            title=self.features[feature].title(self.rows[failures], usual),
+            words=self._distinctive_words(failures),
+            is_weak_spot=self.features[feature].kind in OF_THE_TASK,
+            rows=fitting,
+            failures=failures,
+            usual_output=usual,
         )
-        remaining &= ~fitting
-    return themes
+
+    def _fitting(self, feature: int) -> Mask:
+        return np.asarray(self.matrix[:, [feature]].toarray().ravel() > 0) & self.remaining
+
+    def _corrected_p_values(self, *kinds: Kind) -> Floats:
+        """Return each feature's least p-value in any sample, times the number of tests. Other kinds get 1."""
+        tested = np.isin(self.kinds, kinds)
+        least = np.ones(len(self.features))
+        for sample in self.samples:
+            least = np.minimum(least, _p_values(sample.features, self.remaining[sample.first_row], sample.failed))
+        return np.where(tested, least * max(1, tested.sum() * len(self.samples)), 1.0)
+
+    def _distinctive_words(self, failures: Mask) -> list[str]:
+        """Return up to six words that a far larger share of these rows has than of the others."""
+        inside = _counts(self.matrix, failures) / max(1, failures.sum())
+        outside = _counts(self.matrix, ~failures) / max(1, (~failures).sum())
+        is_word = np.isin(self.kinds, (Kind.QUESTION_WORD, Kind.OUTPUT_WORD))
+        distinctive = np.flatnonzero(is_word & (inside > np.maximum(0.2, 3 * outside)))
+        widest_gap_first = sorted(distinctive, key=lambda column: outside[column] - inside[column])
+        return list(dict.fromkeys(self.features[column].text for column in widest_gap_first))[:6]
 
 
-def _features(rows: pd.DataFrame) -> tuple[Any, list[tuple[str, str]]]:
-    """Return a sparse matrix of rows by features, with 1 where a row has the feature, and the features themselves."""
-    from sklearn.feature_extraction.text import CountVectorizer
+def _samples(rows: pd.DataFrame, matrix: Any, failed: Mask) -> list[_Sample]:
+    """Count the rows by system and task, and return the samples in which to test each feature.
 
-    phrases = CountVectorizer(ngram_range=(1, 2)).build_analyzer()
+    A task's repeats are one observation, and one task stands for its cluster. A task with repeats is tested as having
+    failed if any of them did, and again if most did. More repeats give more chances to fail, so only tasks with the
+    same number of them are held against each other.
+    """
+    from scipy.sparse import csr_matrix
 
-    def features_of(row: tuple[str, str, str]) -> list[tuple[str, str]]:
-        question, expected, output = row
-        features = []
-        if 0 < len(expected) <= _LONGEST_ANSWER:
-            features.append((_WHOLE_EXPECTED, expected))
-        if len(output) <= _LONGEST_ANSWER:
-            features.append((_WHOLE_OUTPUT, output))
-        features += [(_QUESTION_PHRASE, phrase) for phrase in phrases(question[:1000])]
-        only_in_output = set(phrases(output[:1000])) - set(phrases(f"{expected[:1000]} {question[:1000]}"))
-        return features + [(_OUTPUT_PHRASE, phrase) for phrase in only_in_output]
+    attempt = rows.groupby(["model_name", "task_key"], observed=True, sort=False).ngroup().to_numpy()
+    first_row = np.unique(attempt, return_index=True)[1]
+    repeats, failures = np.bincount(attempt), np.bincount(attempt, failed)
+    rows_of_task = csr_matrix((np.ones(len(rows)), (attempt, np.arange(len(rows)))))
+    features = (rows_of_task @ matrix > 0).tocsr()
 
-    counter = CountVectorizer(analyzer=features_of, binary=True)
-    matrix = counter.fit_transform(rows[["question", "expected", "output"]].itertuples(index=False, name=None)).tocsc()
-    features = sorted(counter.vocabulary_, key=counter.vocabulary_.get)
-    common = np.flatnonzero(np.asarray(matrix.sum(axis=0)).ravel() >= _FEWEST_FAILURES)
-    # Of features that fit the same rows the earliest is taken: a whole answer, or else the shorter phrase.
-    kept = sorted(common, key=lambda column: (features[column][0] in _PHRASES, features[column][1].count(" ")))
-    return matrix[:, kept], [features[column] for column in kept]
+    tasks = rows[["model_name", "cluster"]].iloc[first_row].reset_index(drop=True).assign(repeats=repeats)
+    samples = []
+    for _, alike in tasks.drop_duplicates(["model_name", "cluster"]).groupby(["model_name", "repeats"], observed=True):
+        own = alike.index.to_numpy()
+        any_failed, most_failed = failures[own] > 0, failures[own] > repeats[own] / 2
+        for outcome in [any_failed] if (any_failed == most_failed).all() else [any_failed, most_failed]:
+            if outcome.sum() >= FEWEST_FAILURES:
+                samples.append(_Sample(features[own], outcome, first_row[own]))
+    return samples
 
 
-def _row_counts(matrix: Any, rows: Mask) -> np.ndarray:
+def _counts(matrix: Any, rows: Mask) -> np.ndarray:
     """Return how many of these rows have each feature."""
     return np.asarray(matrix.T @ rows.astype(np.int64))
 
 
-def _failures_by_output(matrix: Any, features: list[tuple[str, str]], among: Mask, failed: Mask) -> np.ndarray:
-    """Count the failures with each whole output or two-word output phrase that nearly always fails. Others get 0."""
-    is_specific = np.array(
-        [kind == _WHOLE_OUTPUT or (kind == _OUTPUT_PHRASE and " " in text) for kind, text in features], dtype=bool
-    )
-    sizes, failures = _row_counts(matrix, among), _row_counts(matrix, among & failed)
-    return np.where(is_specific & (failures >= 0.9 * sizes), failures, 0)
-
-
-def _p_values(matrix: Any, among: Mask, failed: Mask) -> np.ndarray:
+def _p_values(matrix: Any, among: Mask, failed: Mask) -> Floats:
     """Return, for each feature, the p-value of Fisher's one-sided exact test that its rows fail more often."""
     from scipy.stats import hypergeom
 
-    sizes, failures = _row_counts(matrix, among), _row_counts(matrix, among & failed)
-    p_values, tested = np.ones(len(sizes)), failures >= _FEWEST_FAILURES
+    sizes, failures = _counts(matrix, among), _counts(matrix, among & failed)
+    p_values, tested = np.ones(len(sizes)), failures >= FEWEST_FAILURES
     # Many features have the same two counts, and each distinct pair is tested once.
     pairs, pair_of_feature = np.unique(np.stack([failures[tested], sizes[tested]]), axis=1, return_inverse=True)
     if tested.any():
         tails = hypergeom.sf(pairs[0] - 1, among.sum(), (among & failed).sum(), pairs[1])
         p_values[tested] = tails[pair_of_feature.ravel()]
     return p_values
-
-
-def _distinctive_words(matrix: Any, features: list[tuple[str, str]], failures: Mask) -> list[str]:
-    """Return up to six words that a far larger share of these rows has than of the others."""
-    inside = _row_counts(matrix, failures) / max(1, failures.sum())
-    outside = _row_counts(matrix, ~failures) / max(1, (~failures).sum())
-    widest_gaps = np.argsort(outside - inside, kind="stable")[:60]
-    distinctive = (features[column] for column in widest_gaps if inside[column] > max(0.2, 3 * outside[column]))
-    words = (text for kind, text in distinctive if kind in _PHRASES and " " not in text and len(text) > 3)
-    return list(dict.fromkeys(words))[:6]

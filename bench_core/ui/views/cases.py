@@ -38,7 +38,9 @@ def show_cases() -> None:
     rows = scope_of(runs).where("content_key", case.content_key()).rows
     if len(rows):
         st.subheader("Results", anchor=False)
-        results_table(rows[rows["repeat"] == 0], "case_results", everything=rows)
+        # Where a system has several repeats, one that failed is shown.
+        shown = rows.sort_values("passed", kind="stable").drop_duplicates(["run_id", "model_name"]).sort_index()
+        results_table(shown, "case_results", everything=rows)
     st.subheader("All cases", anchor=False)
     if (clicked := table(pd.DataFrame(map(_line, cases.values())), "cases", button="Open")) is not None:
         pages.go("cases", scenario=scenario, case=list(cases)[clicked])

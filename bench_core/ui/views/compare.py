@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from difflib import ndiff
+from itertools import chain
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -13,17 +15,28 @@ from bench_core.analysis.compare.sensitivity import config_diff, sensitivity
 from bench_core.analysis.compare.sources import corpus_warnings
 from bench_core.analysis.compare.verdict import Comparison, compare, flipped_tasks
 from bench_core.analysis.ranking.leaderboard import leaderboard
-from bench_core.analysis.weak_spots.discovery import regressed_slices
-from bench_core.analysis.weak_spots.slices import describe, slice_mask
+from bench_core.analysis.weak_spots.discovery import regressed_slices, shared_tasks_in
+from bench_core.analysis.weak_spots.slices import describe
 from bench_core.analysis.wording import counted, listed, p_text
 from bench_core.config.load import validated
 from bench_core.schema import CAPABILITY_LABELS, DEFAULT_CHECK, shown_name
 from bench_core.schema.run_spec import SystemSpec
+from bench_core.store.questions import same_questions
 from bench_core.store.tables import Run
 from bench_core.ui import charts, pages, url
-from bench_core.ui.data import Scope, records, scope_of
+from bench_core.ui.data import Scope, records, scope_of, store
 from bench_core.ui.drilldown.answer import show_output, show_verdict_line
-from bench_core.ui.filters import carried, choose_capability, choose_check, chosen_runs, runs_with_results, say_lapsed
+from bench_core.ui.filters import (
+    carried,
+    choose_capability,
+    choose_check,
+    chosen_runs,
+    chosen_slice,
+    runs_with_results,
+    say_lapsed,
+    show_filters,
+    to_slice,
+)
 from bench_core.ui.tables import CHANGE_HEADINGS, downloads, figures_table, table, with_everything
 from bench_core.ui.text import block, md, percent, signed, words
 
@@ -56,6 +69,15 @@ class Side:
         return next(each for each in self.run.spec.models if each.name == self.model)
 
     @property
+    def name(self) -> str:
+        """The model's name as it is shown, without its run."""
+        return shown_name(self.model, self.system.scripted)
+
+    @property
+    def key(self) -> str:
+        return f"{self.run.run_id}:{self.model}"
+
+    @property
     def settings(self) -> dict[str, Any]:
         """The settings and versions that apply to this system, under names that are the same on both sides."""
         shared = {name: value for name, value in self.run.config.items() if name not in _NOT_SHARED}
@@ -75,10 +97,7 @@ def choose_sides() -> tuple[Side, Side]:
         pages.link("launch", "Launch a run")
         st.stop()
     if not (url.get("a") and url.get("b")):
-        # A side that the link leaves open gets the best system that is not taken. B chooses first.
-        best_first = dict.fromkeys([*_best_first(chosen_runs(runs)), *systems])
-        not_taken = (key for key in best_first if key not in (url.get("a"), url.get("b")))
-        st.query_params.update({name: url.get(name) or next(not_taken) for name in ("b", "a")})
+        _fill_in_sides(runs, systems)
 
     def label(key: str) -> str:
         run, model = systems[key]
@@ -86,6 +105,7 @@ def choose_sides() -> tuple[Side, Side]:
 
     with st.grid(4, min_column_width=230):
         keys = [url.named(name.upper(), name, list(systems), format_func=label) for name in "ab"]
+        _keep_runs_chosen([systems[key][0].run_id for key in keys])
         scopes = [scope_of([systems[key][0]]).where("stored_model", systems[key][1].name) for key in keys]
         capability = choose_capability([name for scope in scopes for name in scope.values("capability")])
         in_a, in_b = (scope.check_names() or [DEFAULT_CHECK] for scope in scopes)
@@ -104,10 +124,51 @@ def choose_sides() -> tuple[Side, Side]:
     return a, b
 
 
+def _fill_in_sides(runs: list[Run], systems: dict[str, tuple[Run, SystemSpec]]) -> None:
+    """Give each side that the link leaves open the likeliest system that is not taken. B chooses first.
+
+    The systems of the chosen runs come first, then those that were asked the same questions, and then any other.
+    """
+    chosen = chosen_runs(runs)
+    if not url.get("run") and not (url.get("a") or url.get("b")):
+        url.put("run", [run.run_id for run in chosen])
+    best_first = _best_first(chosen)
+    for name, other in (("b", "a"), ("a", "b")):
+        if not url.get(name):
+            rival = systems[url.get(other) or ""][0] if url.get(other) in systems else chosen[0]
+            alike = (key for key, (run, _) in systems.items() if same_questions(store(), rival, run))
+            url.put(name, next(key for key in chain(best_first, alike, systems) if key != url.get(other)))
+
+
 def _best_first(runs: list[Run]) -> list[str]:
+    """Return these runs' systems in the order of their ranks, but first of all any that the reader has filtered by."""
     scope = scope_of(runs).where("capability", url.get("capability"))
     scope = scope.by_check(url.get("check") if url.get("check") in scope.check_names() else None)
-    return [scope.systems[label] for label in scope.figure(leaderboard).overall["model_name"]]
+    ranked = sorted(scope.figure(leaderboard).overall["model_name"], key=lambda label: label != url.get("model"))
+    return [scope.systems[label] for label in ranked]
+
+
+def _keep_runs_chosen(run_ids: list[str]) -> None:
+    """Make the two sides' runs the chosen ones, unless they are among them, so that other pages show them too."""
+    if not set(run_ids) <= set(st.query_params.get_all("run")):
+        url.put("run", list(dict.fromkeys(reversed(run_ids))))
+        st.rerun()  # The menu's links were drawn with the earlier runs.
+
+
+def _differences(a: Side, b: Side) -> pd.DataFrame:
+    """Return the settings that differ. Tasks that differ only in their ids, labels or order are the same tasks."""
+    first, second = a.settings, b.settings
+    if same_questions(store(), a.run, b.run):
+        for name in ("tasks", "dataset"):
+            first[name] = second[name] = None
+    return config_diff(first, second)
+
+
+def _with_sides(figures: pd.DataFrame, a: Side, b: Side) -> pd.DataFrame:
+    """Add the run and the model of each side to a table that is to be downloaded."""
+    for letter, side in zip("AB", (a, b), strict=True):
+        figures = figures.assign(**{f"{letter}: Run": side.run.run_id, f"{letter}: Model": side.name})
+    return figures
 
 
 def show_verdict(a: Side, b: Side) -> Comparison:
@@ -129,10 +190,10 @@ def show_verdict(a: Side, b: Side) -> Comparison:
             "review",
             "Settle it with an audit",
             run=list(dict.fromkeys([a.run.run_id, b.run.run_id])),
-            system=[f"{side.run.run_id}:{side.model}" for side in (a, b)],
+            system=[a.key, b.key],
             **carried("capability", "check"),
         )
-    differing = config_diff(a.settings, b.settings)["setting"]
+    differing = _differences(a, b)["setting"]
     top_level_keys = [name.partition(".")[0].partition("[")[0] for name in differing]
     changed = list(dict.fromkeys(_PARTS.get(key, "settings") for key in top_level_keys))
     if changed:
@@ -172,12 +233,9 @@ def _by_capability(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
 
 def show_flips(a: Side, b: Side) -> None:
     flips = a.scope.against(b.scope, flipped_tasks)
-    conditions = list(zip(st.query_params.get_all("field"), st.query_params.get_all("is"), strict=False))
-    if conditions:
-        flips = flips[flips["task_hash"].isin(b.scope.rows["task_hash"][slice_mask(b.scope.rows, conditions)])]
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.badge(md(describe(conditions)), icon=":material/filter_alt:")
-            pages.link("compare", "All flipped tasks", **carried("a", "b", "capability", "check"))
+    if conditions := chosen_slice():
+        show_filters([f"Only the tasks where {describe(conditions)}"])
+        flips = flips[flips["task_hash"].isin(a.scope.against(b.scope, shared_tasks_in, conditions))]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         change = url.optional(
             "Show", "change", ["lost", "gained"], "Lost and gained", format_func="B {}".format, width=220
@@ -197,27 +255,27 @@ def show_flips(a: Side, b: Side) -> None:
 
 
 def _flips_in_full(a: Side, b: Side, flips: pd.DataFrame) -> pd.DataFrame:
-    """Return the download of the flipped tasks: a row for each, with both sides' verdicts and uncut outputs."""
+    """Return the download of the flipped tasks: a row for each, with both sides' runs, verdicts and uncut outputs."""
 
     def texts(side: Side, hashes: str, passes_if: str) -> pd.DataFrame:
         rows = side.scope.rows.dropna(subset="passed").sort_values("passed", kind="stable")
-        first, last = (
-            rows.drop_duplicates("task_hash", keep=end).set_index("task_hash", drop=False) for end in ("first", "last")
+        rows = rows[rows["task_hash"].isin(flips[hashes])]
+        worst, best = (
+            pd.Series(rows.index, rows["task_hash"].astype(str)).groupby(level=0).agg(end)[flips[hashes]]
+            for end in ("first", "last")
         )
-        shown = [
-            (last if change == passes_if else first).loc[key]
-            for key, change in zip(flips[hashes], flips["change"], strict=True)
-        ]
-        return with_everything(pd.DataFrame(shown, columns=rows.columns), side.scope.check)
+        return with_everything(rows.loc[np.where(flips["change"] == passes_if, best, worst)], side.scope.check)
 
     if flips.empty:
-        return flips
+        return _with_sides(flips, a, b)
     first, second = texts(a, "first_hash", "lost"), texts(b, "task_hash", "gained")
-    own = ["Model", "Verdict", "Output", "Reason"]
-    shared = second.drop(columns=[*own, "Score", "Flags", "Repeat", "Run"]).assign(
-        Change=[f"B {each}" for each in flips["change"]]
-    )
-    return pd.concat([shared, first[own].add_prefix("A: "), second[own].add_prefix("B: ")], axis="columns")
+    parts = ["Run", "Model", "Repeat", "Verdict", "Score", "Output", "tool_calls", "Reason", "Flags"]
+    own = [name for name in parts if name in first or name in second]
+    # The task is as B has it, with any column that only A's run has.
+    shared = second.join(first.drop(columns=second.columns, errors="ignore")).drop(columns=own)
+    shared.insert(0, "Change", [f"B {each}" for each in flips["change"]], allow_duplicates=True)
+    sides = [side.reindex(columns=own).add_prefix(f"{letter}: ") for letter, side in (("A", first), ("B", second))]
+    return pd.concat([shared, *sides], axis="columns")
 
 
 def _attempt(rows: pd.DataFrame, task_hash: str, passed: bool) -> pd.DataFrame:
@@ -236,14 +294,9 @@ def _show_flip(a: Side, b: Side, hashes: tuple[str, str], gained: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(":green-badge[B gained]" if gained else ":red-badge[B lost]")
         st.caption(md(f"{words(task.capability)} · {task.category}"), width="stretch")
-        systems = [f"{side.run.run_id}:{side.model}" for side in (a, b)]
-        pages.link(
-            "task",
-            "Open the task",
-            run=list(dict.fromkeys([a.run.run_id, b.run.run_id])),
-            task=hashes[1],
-            system=systems,
-        )
+        repeats = [str(record.result.repeat) for record in found]
+        pair: dict[str, pages.Params] = {"system": [a.key, b.key], "repeats": repeats}
+        pages.link("task", "Open the task", task=hashes[1], answer=b.key, repeat=repeats[1], **pair)
     block(task.input_text)
     if task.accepted:
         st.text(f"Expected: {' | '.join(task.accepted)[:300]}")
@@ -271,11 +324,12 @@ def show_regressions(a: Side, b: Side) -> None:
             "Risk of a false find": found["q_value"].map("{:.2g}".format),
         }
     )
-    if (clicked := table(shown, "regressed_slices", button="Tasks")) is not None:
+    if (
+        clicked := table(shown, "regressed_slices", button="Tasks", download=lambda: _with_sides(shown, a, b))
+    ) is not None:
         row = found.iloc[clicked]
     if row is not None:
-        fields, labels = zip(*row["conditions"], strict=True)
-        pages.go("compare", **carried("a", "b", "capability", "check") | {"field": list(fields), "is": list(labels)})
+        pages.go("compare", **to_slice(row["conditions"]))
 
 
 def show_sensitivity(a: Side, b: Side) -> None:
@@ -288,17 +342,17 @@ def show_sensitivity(a: Side, b: Side) -> None:
         st.success(f"The verdict is the same under all {len(scenarios) - 1} other choices.")
     if charts.difference_chart(scenarios, "scenario", "sensitivity", "B minus A, in points") is not None:
         pages.go("threshold", run=list(dict.fromkeys([a.run.run_id, b.run.run_id])), **carried("capability", "check"))
-    figures_table(
-        scenarios, "sensitivity", scenario="Choice", n="Tasks", first_rate="A", second_rate="B", **CHANGE_HEADINGS
-    )
+    headings = {"scenario": "Choice", "n": "Tasks", "first_rate": "A", "second_rate": "B"} | CHANGE_HEADINGS
+    figures_table(_with_sides(scenarios, a, b), "sensitivity", **headings)
 
 
 def show_settings(a: Side, b: Side) -> None:
-    differences = config_diff(a.settings, b.settings)
+    differences = _differences(a, b)
     if differences.empty:
         st.info("The two were set up alike.")
     else:
-        table(differences.set_axis(["Setting", "A", "B"], axis="columns"), "settings")
+        shown = differences.set_axis(["Setting", "A", "B"], axis="columns")
+        table(shown, "settings", download=lambda: _with_sides(shown, a, b))
     for name, first, second in differences.itertuples(index=False):
         if name.endswith(("user", "system", "system_prompt")):
             st.caption(md(name))

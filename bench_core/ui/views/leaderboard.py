@@ -10,7 +10,6 @@ from bench_core.analysis.wording import listed, narrowing_step
 from bench_core.schema import CAPABILITY_LABELS, capabilities_with
 from bench_core.ui import charts, pages
 from bench_core.ui.data import Scope
-from bench_core.ui.filters import carried
 from bench_core.ui.tables import table
 from bench_core.ui.text import interval, md, percent, words
 from bench_core.ui.views.prompts import show_grid
@@ -47,8 +46,8 @@ def show_verdict(board: Leaderboard) -> None:
                     f":gray-badge[Performance: {best['rating']}] :{colour}-badge[Reliability: {best['reliability']}]"
                 )
             if len(ranked) > 1:
-                pages.link("compare", "Compare the top two", **carried("capability", "check"))
-            pages.link("slices", "Where does it fail?", model=best["model_name"], **carried("capability", "check"))
+                pages.link("compare", "Compare the top two", model=None)
+            pages.link("slices", "Where does it fail?", model=best["model_name"])
     for note in board.notes:
         st.caption(f":material/info: {md(note)}")
 

@@ -28,6 +28,7 @@ from bench_core.ui.drilldown.timeline import show_timeline
 from bench_core.ui.drilldown.verdict_bar import reviewer
 from bench_core.ui.drilldown.verdict_form import judge_button, verdict_form
 from bench_core.ui.filters import carried
+from bench_core.ui.tables import to_task
 from bench_core.ui.text import block, errors_as_messages, md, verdict_word
 
 VIEWS = {
@@ -95,7 +96,7 @@ def show_next_row(scope: Scope, queue: str) -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 batch = row_keys(waiting.head(_FOR_THE_JUDGE))
                 judge_button(f"Send {counted(len(batch), 'row')} to the judge", batch, "review")
-                pages.link("task", "Open the task", task=row.iloc[0]["task_hash"], model=row.iloc[0]["model_name"])
+                pages.link("task", "Open the task", **to_task(row.iloc[0]))
 
 
 def _show_row(scope: Scope, row: pd.DataFrame, record: Record, blind: bool) -> None:

@@ -16,9 +16,9 @@ from bench_core.errors import InputError
 from bench_core.store.search import matching_responses
 from bench_core.ui import access, actions, pages, url
 from bench_core.ui.data import Scope, store
-from bench_core.ui.filters import carried
+from bench_core.ui.filters import chosen_slice, show_filters, to_slice
 from bench_core.ui.tables import results_table
-from bench_core.ui.text import errors_as_messages, interval, md, percent, words
+from bench_core.ui.text import errors_as_messages, interval, percent, words
 from bench_core.ui.views.side_by_side import show_grid
 
 _PAGE = 100
@@ -28,15 +28,18 @@ _FROM_A_CHART = ("field", "is", "figure", "low", "high", "differ", "variant", "r
 def open_rows(
     conditions: Sequence[Condition] = (), ranges: Sequence[tuple[str, float, float]] = (), **params: pages.Params
 ) -> None:
-    """Go to the rows that meet these conditions, keeping the present page's filters."""
+    """Go to the rows that meet these conditions, within the present page's capability, check and model.
+
+    The filters that were last used on Rows are dropped, as the figure that was clicked did not have them.
+    """
     parts: dict[str, pages.Params] = {
-        "field": [field for field, _ in conditions],
-        "is": [label for _, label in conditions],
+        **dict.fromkeys(pages.ROW_FILTERS),
+        **to_slice(conditions),
         "figure": [column for column, _, _ in ranges],
         "low": [repr(float(low)) for _, low, _ in ranges],
         "high": [repr(float(high)) for _, _, high in ranges],
     }
-    pages.go("rows", **carried() | parts | params)
+    pages.go("rows", **parts | params)
 
 
 def choose_rows(scope: Scope) -> Selection:
@@ -49,7 +52,6 @@ def choose_rows(scope: Scope) -> Selection:
         flag = url.optional("Flag", "flag", scope.figure(flag_names), "Any", format_func=words)
     every = st.query_params.get_all
     try:
-        conditions = list(zip(every("field"), every("is"), strict=True))
         ranges = list(zip(every("figure"), map(float, every("low")), map(float, every("high")), strict=True))
         first, second = every("differ") or ("", "")
     except ValueError:
@@ -61,7 +63,7 @@ def choose_rows(scope: Scope) -> Selection:
         flag=flag,
         variant=url.get("variant"),
         ranked=url.get("ranked"),
-        conditions=conditions,
+        conditions=chosen_slice(),
         ranges=ranges,
         differ=(first, second) if first else None,
         verdicts=every("verdicts"),
@@ -79,17 +81,7 @@ def _show_chart_filters(selection: Selection) -> None:
     parts += ["tasks that the leaderboard ranks on"] if selection.ranked else []
     parts += [f"{who}: {verdict}" for who, verdict in zip(VERDICTS, selection.verdicts, strict=False)]
     parts += ["decided by the threshold" if selection.only == "movable" else "audited"] if selection.only else []
-    if not parts:
-        return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        for part in parts:
-            st.badge(md(part), icon=":material/filter_alt:")
-        st.button("Clear", type="tertiary", on_click=_clear)
-
-
-def _clear() -> None:
-    for name in _FROM_A_CHART:
-        url.put(name, None)
+    show_filters(parts, _FROM_A_CHART)
 
 
 def show_rows(scope: Scope, selection: Selection) -> None:
@@ -106,7 +98,7 @@ def show_rows(scope: Scope, selection: Selection) -> None:
         sentence += f" {rate['passed']:,} of {rate['n']:,} scored pass: {percent(rate['pass_rate'])} ({span})."
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(sentence, width="stretch")
-        pages.link("slices", "Where does it fail?", **carried())
+        pages.link("slices", "Where does it fail?")
         if access.may("operator"):
             _save_as_a_set(chosen.rows)
     if url.view({"table": "Table", "grid": "Side by side"}) == "grid":

@@ -8,6 +8,7 @@ from bench_core.text import excerpt
 from bench_core.ui import pages, url
 from bench_core.ui.data import Scope, records
 from bench_core.ui.drilldown.answer import show_checks, show_output, show_verdict_line
+from bench_core.ui.tables import to_task
 from bench_core.ui.text import md
 
 _TASKS_AT_A_TIME = 8
@@ -43,7 +44,7 @@ def show_tasks(rows: pd.DataFrame, check: str | None = None) -> None:
         with st.container(border=True):
             with st.container(horizontal=True):
                 st.markdown(f"**{md(excerpt(task.input_text, 400))}**", width="stretch")
-                pages.link("task", "Open the task", run=list(own["run_id"].unique()), task=own.iloc[0]["task_hash"])
+                pages.link("task", "Open the task", **to_task(own.sort_values("passed", kind="stable").iloc[0]))
             if task.accepted:
                 st.text(f"Expected: {excerpt(' | '.join(task.accepted), 300)}")
             show_abreast(own.head(_MOST_SYSTEMS), list(own["model_name"]), check)

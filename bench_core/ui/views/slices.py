@@ -3,42 +3,62 @@
 import pandas as pd
 import streamlit as st
 
-from bench_core.analysis.columns import META
 from bench_core.analysis.weak_spots.discovery import weak_slices
-from bench_core.analysis.weak_spots.slices import exact_values, field_name, slice_table, sliceable_fields
+from bench_core.analysis.weak_spots.slices import (
+    Condition,
+    field_name,
+    field_values,
+    is_about_a_blank,
+    slice_table,
+    sliceable_fields,
+)
+from bench_core.analysis.weak_spots.values import is_range
+from bench_core.analysis.wording import counted
 from bench_core.ui import charts, url
 from bench_core.ui.data import Scope
+from bench_core.ui.filters import chosen_slice
 from bench_core.ui.tables import table
 from bench_core.ui.text import interval, md, percent
 from bench_core.ui.views.rows import open_rows
 
 _MOST_LABELS_DRAWN = 30
+_ROWS_AT_A_TIME = 500
+_HOW_FOUND = (
+    "A slice is a group of tasks that share a value, such as one category or one region. Every slice of one or two "
+    "conditions is searched, and one is listed only if chance is unlikely to explain it among so many."
+)
 
 
 def show_discovered(scope: Scope) -> None:
-    st.caption("A slice is a group of tasks that share a value, such as one category or one region.")
     found = scope.figure(weak_slices)
-    if found.empty:
-        st.info("No slice is clearly weaker than the rest, once the number of slices searched is allowed for.")
-        return
-    worst, models = found.iloc[0], scope.values("model_name")
-    who = f"{md(models[0])} passes" if len(models) == 1 else f"the {len(models)} models together pass"
-    st.markdown(
-        f"Where **{md(worst['slice'])}**, {who} {percent(worst['pass_rate'])} "
-        f"({interval(worst['ci_low'], worst['ci_high'])}, n = {worst['n']:,}), "
-        f"against {percent(worst['rest_rate'])} elsewhere."
-    )
-    row = charts.rate_chart(found, "slice", "weak")
-    with st.expander("The figures"):
-        shown = _figures(found, {"Slice": found["slice"]})
-        shown = shown.assign(
-            Elsewhere=found["rest_rate"].map(percent), **{"Risk of a false find": found["q_value"].map("{:.2g}".format)}
+    blank = found["conditions"].map(is_about_a_blank).astype(bool)
+    useful = found[~blank]
+    if useful.empty:
+        st.info("No value of any column marks a group of tasks that is clearly weaker than the rest.")
+    else:
+        worst, models = useful.iloc[0], scope.values("model_name")
+        who = f"{md(models[0])} passes" if len(models) == 1 else "the answers pass at"
+        st.markdown(
+            f"Where **{md(worst['slice'])}**, {who} {percent(worst['pass_rate'])} "
+            f"({interval(worst['ci_low'], worst['ci_high'])}, n = {worst['n']:,}), "
+            f"against {percent(worst['rest_rate'])} elsewhere.",
+            help=_HOW_FOUND,
         )
-        if (clicked := table(shown, "weak_slices", button="Rows")) is not None:
-            row = found.iloc[clicked]
-        st.caption("Found among all slices of one or two conditions. The risk allows for how many were searched.")
-    if row is not None:
-        open_rows(row["conditions"])
+        if (row := charts.rate_chart(useful, "slice", "weak")) is not None:
+            _open(row["conditions"])
+        with st.expander("The figures"):
+            _show_findings(useful, "weak_slices")
+    if blank.any():
+        with st.expander(f"{counted(int(blank.sum()), 'weak slice')} in which a column was left blank"):
+            _show_findings(found[blank], "blank_slices")
+
+
+def _show_findings(found: pd.DataFrame, name: str) -> None:
+    shown = _figures(found, {"Slice": found["slice"]})
+    shown["Elsewhere"] = found["rest_rate"].map(percent)
+    shown["Risk of a false find"] = found["q_value"].map("{:.2g}".format)
+    if (clicked := table(shown, name, button="Rows")) is not None:
+        _open(found.iloc[clicked]["conditions"])
 
 
 def show_field(scope: Scope) -> None:
@@ -47,19 +67,55 @@ def show_field(scope: Scope) -> None:
     if not fields:
         st.info("These tasks are all alike in every field. Any extra column in a task file becomes a slice.")
         return
-    weak = scope.figure(weak_slices)
-    usual = "category" if "category" in fields or weak.empty else weak.iloc[0]["conditions"][0][0]
-    field = url.select("Field", "by", fields, usual, format_func=field_name, width=280, label_visibility="collapsed")
-    ways = {"values": "Exact values", "ranges": "Ranges"}
-    if not field.startswith(META):  # The first way is the default, which for a built-in field is ranges.
-        ways = dict(reversed(ways.items()))
-    exact = bool(scope.figure(exact_values, field)) and url.view(ways, "as") == "values"
+    found = [each for each in scope.figure(weak_slices)["conditions"] if not is_about_a_blank(each)]
+    weakest = dict(found[0]) if found else {}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        usual = next(iter(weakest), "category")
+        field = url.select(
+            "Field", "by", fields, usual, format_func=field_name, width=280, label_visibility="collapsed"
+        )
+        exact = _choose_exact(scope, field, weakest.get(field))
+        pooled = scope.figure(slice_table, field, (), exact)
+        listed = _search(pooled) if len(pooled) > _MOST_LABELS_DRAWN else pooled
+    if listed.empty:
+        st.info(md(f"No value of {field_name(field)} holds that text."), icon=":material/search_off:")
+        return
+    if len(listed) > _MOST_LABELS_DRAWN:
+        st.caption(f"The {_MOST_LABELS_DRAWN} most clearly weak of {len(listed):,} slices. The table has them all.")
+
     rates = scope.figure(slice_table, field, ("model_name",), exact)
-    pooled = scope.figure(slice_table, field, (), exact)
-    drawn = pooled
     if len(pooled) > _MOST_LABELS_DRAWN:
-        drawn = pooled.nsmallest(_MOST_LABELS_DRAWN, "ci_high")
-        st.caption(f"The {_MOST_LABELS_DRAWN} most clearly weak of {len(pooled):,} slices. The table has them all.")
+        rates = listed[["label"]].merge(rates, on="label")
+    _draw(scope, field, listed.head(_MOST_LABELS_DRAWN), rates)
+    place = st.container()
+    part = rates.iloc[url.page_of(len(rates), _ROWS_AT_A_TIME)]
+    with place:
+        shown = _figures(part, {"Slice": part["label"], "Model": part["model_name"]})
+        clicked = table(shown, "slices", button="Rows", download=lambda: rates, about=[field_name(field)])
+    if clicked is not None:
+        _open([(field, part.iloc[clicked]["label"])], model=part.iloc[clicked]["model_name"])
+
+
+def _choose_exact(scope: Scope, field: str, weakest_label: str | None) -> bool:
+    """Offer a quantity by value or in ranges. It opens in the way that shows its weakest slice, if it has one."""
+    values = scope.figure(field_values, field)
+    if not values.has_ranges:
+        return True
+    ways = {"values": "Exact values", "ranges": "Ranges"}
+    if values.prefers_ranges and (weakest_label is None or is_range(weakest_label)):
+        ways = dict(reversed(ways.items()))
+    return url.view(ways, "as") == "values"
+
+
+def _search(slices: pd.DataFrame) -> pd.DataFrame:
+    """Offer a search of a long list of slices. Return those that it finds, the most clearly weak first."""
+    wanted = url.text("Find a value", "find", placeholder="Find a value", label_visibility="collapsed", width=260)
+    found = slices[slices["label"].str.lower().str.contains(wanted.strip().lower(), regex=False)]
+    return found.sort_values("ci_high", kind="stable")
+
+
+def _draw(scope: Scope, field: str, drawn: pd.DataFrame, rates: pd.DataFrame) -> None:
+    """Draw these slices for all models together, and with several models, for each of them."""
     models = scope.values("model_name")
     if len(models) > 1:
         cells = rates[rates["label"].isin(drawn["label"])]
@@ -68,16 +124,18 @@ def show_field(scope: Scope) -> None:
         down, across = sorted(names, key=lambda side: -len(names[side]))
         cells = cells.assign(row=cells[down], column=cells[across], value=cells["pass_rate"])
         if (cell := charts.heatmap(cells, rows=names[down], columns=names[across], key="heatmap")) is not None:
-            open_rows([(field, cell["label"])], model=cell["model_name"])
+            _open([(field, cell["label"])], model=cell["model_name"])
         st.caption("All models together. Choose a model above for its own intervals.")
         row = charts.rate_chart(drawn, "label", "slices")
     else:
         row = charts.rate_chart(drawn.assign(model_name=models[0]), "label", "slices", scope.colours)
     if row is not None:
-        open_rows([(field, row["label"])])
-    shown = _figures(rates, {"Slice": rates["label"], "Model": rates["model_name"]})
-    if (clicked := table(shown, "slices", button="Rows", download=lambda: rates)) is not None:
-        open_rows([(field, rates.iloc[clicked]["label"])], model=rates.iloc[clicked]["model_name"])
+        _open([(field, row["label"])])
+
+
+def _open(conditions: list[Condition], **params: str) -> None:
+    """Go to the rows of a slice, which lies within any slice that the page is already narrowed to."""
+    open_rows(list(dict.fromkeys([*chosen_slice(), *conditions])), (), **params)
 
 
 def _figures(rates: pd.DataFrame, names: dict[str, pd.Series]) -> pd.DataFrame:

@@ -1,8 +1,11 @@
 """The one drill-down that every page leads to."""
 
+from itertools import zip_longest
+
 import pandas as pd
 import streamlit as st
 
+from bench_core.errors import InputError
 from bench_core.review.labels import subject_of
 from bench_core.store.runs import stored_task
 from bench_core.text import excerpt
@@ -43,28 +46,17 @@ def _corrected_keys(scope: Scope) -> list[str]:
 
 def show_task(rows: pd.DataFrame) -> None:
     """Show the question, the chosen answer in full, and then every other answer to it."""
-    first = rows.iloc[0]
+    # Another run may have the task under another id, so the heading is that of the task that the link names.
+    first = rows.iloc[int((rows["task_hash"] == url.get("task")).argmax())]
     st.title(md(f"Task {first['task_id']}"), anchor=False)
     st.caption(md(" · ".join([words(first["capability"]), first["category"], first["dataset"]])))
     jobs.show_jobs("task", list(rows["run_id"].unique()), ["correction", "judge"])
-    stored = rows["run_id"].astype(str) + ":" + rows["stored_model"].astype(str)
-    pair = pd.concat(
-        [rows.head(0), *(rows[stored == system].head(1) for system in st.query_params.get_all("system")[:2])]
-    )
-    if len(pair) == 2:
-        st.text(excerpt(records(pair)[0].task.input_text, 400))
-        show_abreast(pair, [f"{side}: {name}" for side, name in zip("AB", pair["model_name"], strict=True)])
-        st.divider()
+    rows = rows.assign(system=rows["run_id"].astype(str) + ":" + rows["stored_model"].astype(str))
+    _show_compared(rows)
     asked, answered = st.columns(2, gap="medium")
     with answered, st.container(horizontal=True):
-        model = url.select(
-            "Model", "model", list(rows["model_name"].unique()), next(iter(pair["model_name"].tail(1)), None)
-        )
-        own = rows[rows["model_name"] == model]
-        if len(own) > 1:
-            repeats = [str(repeat) for repeat in own["repeat"]]
-            repeat = url.select("Repeat", "repeat", repeats, format_func=lambda n: str(int(n) + 1), width=100)
-            own = own[own["repeat"] == int(repeat)]
+        own = _choose_repeat(_choose_system(rows))
+    model = own.iloc[0]["model_name"]
     (record,) = records(own)
     with asked:
         show_question(record.task, record.response)
@@ -88,8 +80,45 @@ def show_task(rows: pd.DataFrame) -> None:
     _show_others(rows, model)
 
 
+def _show_compared(rows: pd.DataFrame) -> None:
+    """Show the two answers that a link from Compare names, side by side."""
+    systems = st.query_params.get_all("system")
+    if len(systems) != 2:
+        return
+    sides = []
+    for system, repeat in zip_longest(systems, st.query_params.get_all("repeats")[:2]):
+        own = rows[rows["system"] == system]
+        sides.append(own if repeat is None else own[own["repeat"].astype(str) == repeat])
+        if sides[-1].empty:
+            raise InputError(f"This link names an answer of '{system}' that is not here: it may have been pruned.")
+    pair = pd.concat([side.head(1) for side in sides])
+    st.text(excerpt(records(pair)[0].task.input_text, 400))
+    show_abreast(pair, [f"{side}: {name}" for side, name in zip("AB", pair["model_name"], strict=True)])
+    st.divider()
+
+
+def _choose_system(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows of the chosen system. A link names it as `answer=RUN:MODEL`, or by its name as `model`."""
+    labels = dict(zip(rows["system"], rows["model_name"], strict=True))
+    if not url.get("answer") and (name := url.get("model")):
+        named = rows["system"][(rows["model_name"] == name) | (rows["stored_model"] == name)]
+        url.put("answer", next(iter(named), name))
+    usual = next(reversed(st.query_params.get_all("system")), None)
+    return rows[rows["system"] == url.named("Model", "answer", list(labels), usual, format_func=labels.get)]
+
+
+def _choose_repeat(rows: pd.DataFrame) -> pd.DataFrame:
+    repeats = [str(repeat) for repeat in rows["repeat"]]
+    if len(rows) == 1 and url.get("repeat") in (None, *repeats):
+        return rows
+    repeat = url.named("Repeat", "repeat", repeats, format_func=lambda repeat: str(int(repeat) + 1), width=100)
+    return rows[rows["repeat"] == int(repeat)]
+
+
 def _show_others(rows: pd.DataFrame, model: str) -> None:
-    repeats, others = rows[rows["model_name"] == model], rows[rows["model_name"] != model].drop_duplicates("model_name")
+    repeats, others = rows[rows["model_name"] == model], rows[rows["model_name"] != model]
+    # Where another model has several repeats, one that failed is shown.
+    others = others.sort_values(["model_name", "passed"]).drop_duplicates("model_name")
     if len(repeats) > 1:
         _show_abreast("The repeats", repeats, [f"Repeat {repeat + 1}" for repeat in repeats["repeat"]])
     if len(others):
