@@ -123,7 +123,7 @@ def test_a_blank_comes_after_what_can_be_acted_on():
     frame = results(~(blank | late), subcategory=np.where(blank, None, "known"), meta={"late": late.astype(str)})
     assert weak_slices(frame)["slice"].tolist()[0] == "late is True"
     assert "subcategory is (missing)" in weak_slices(frame)["slice"].tolist()
-    named = frame.assign(category=results(number, category=np.where(blank, "maths", "law"))["category"])
+    named = frame.assign(category=results(blank, category=np.where(blank, "maths", "law"))["category"])
     assert not weak_slices(named)["slice"].str.contains("missing").any()
 
 

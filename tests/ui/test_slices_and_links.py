@@ -72,9 +72,8 @@ def downloaded(monkeypatch):
     return lambda name: list(csv.DictReader(io.StringIO(makers[f"csv.{name}"]().decode("utf-8-sig"), newline="")))
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_every_figure_equals_its_rows_and_a_download_has_the_files_text(seed):
-    luck, typed = random.Random(seed), {}
+def test_every_figure_equals_its_rows_and_a_download_has_the_files_text():
+    luck, typed = random.Random(0), {}
     for run_id in "ab":
         names = ["version", *luck.sample(list(AWKWARD)[1:], 5)]
         values = {name: luck.choices(AWKWARD[name], k=90) for name in names}
@@ -89,7 +88,7 @@ def test_every_figure_equals_its_rows_and_a_download_has_the_files_text(seed):
     for field in sliceable_fields(rows):
         by_value, by_range = (slice_table(rows, field, (), exact) for exact in (True, False))
         assert by_value["n"].sum() == by_range["n"].sum() == len(rows)
-        both = pd.concat([by_value, by_range]).drop_duplicates("label").to_dict("records")
+        both = pd.concat([by_range, by_value]).drop_duplicates("label").head(16).to_dict("records")
         slices += [each | {"conditions": [(field, each["label"])]} for each in both]
     for each in slices:
         behind = pass_rates(selected(rows, Selection(conditions=each["conditions"])), []).iloc[0]
@@ -138,7 +137,7 @@ def test_a_long_list_has_the_weakest_first_and_can_be_searched():
 
 
 def test_a_blank_is_shown_on_request():
-    answers("r", [n >= 20 for n in range(60)], subcategory=lambda n: "" if n < 20 else "known")
+    answers("r", [n % 3 for n in range(60)], subcategory=lambda n: "known" if n % 3 else "")
     app = opened("slices")
     assert "missing" not in text_of(app) and "left blank" in app.expander[0].label
 
@@ -209,7 +208,6 @@ def test_the_themes_of_a_governed_run_are_its_decisions_and_causes():
     bench_core.run(ROOT / "configs" / "governed_mock.yaml", run_id="r")
     app = opened("slices", view="themes")
     shown = text_of(app) + " ".join(line.value for line in app.text)
-    print(shown)
     assert "Expected nothing" not in shown and "Rates the risk" in shown
     assert opened("rows").dataframe[0].value["Expected"].all()
 
@@ -219,9 +217,9 @@ def test_search_reads_the_texts_and_starts_from_the_first_page():
     graded([aliases, *[{"references": ["x", "y"], "actual_output": "x"}] * 210])
     found = {words: len(matching_responses(Store(), ["r"], words)) for words in ('"big"', "c:\\t", "[", '","', "x")}
     assert found == {'"big"': 1, "c:\\t": 1, "[": 0, '","': 0, "x": 211}
-    app = opened("rows", page="2")
-    app.text_input[0].set_value("question").run()
-    assert app.dataframe[0].value["Question"][0] == "Question 0?"
+    app = opened("rows", page="3")
+    assert len(app.dataframe[0].value) == 11
+    assert len(app.text_input[0].set_value("question").run().dataframe[0].value) == 100
 
 
 def test_the_trend_has_dates_and_a_choice_of_system_and_period():

@@ -138,7 +138,7 @@ def test_exact_values_tags_and_downloads():
     assert labels == {
         "version": ["1.1", "1.10"],
         "store": list(map(str, range(100, 108))),
-        "vip": ["TRUE", "false", "true"],
+        "vip": ["false", "TRUE", "true"],
         "#tone": ["not tagged", "tagged"],
     }
     assert {"Question", "version", "store"} <= set(with_everything(found.assign(stored_model="r"), None))

@@ -6,7 +6,7 @@ value, and in ranges. The slices that explain the data best are kept.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +39,11 @@ class Finding:
 
     def contains(self, other: "Finding") -> bool:
         return not (other.tasks & ~self.tasks).any()
+
+    def is_wider_than(self, other: "Finding") -> bool:
+        """Tell whether both are about one and the same field, and this contains the other, as "≥ 3" does "≥ 5"."""
+        fields = [field for field, _ in (*self.conditions, *other.conditions)]
+        return fields == fields[:1] * 2 and self.contains(other)
 
     def overlaps_on_a_field(self, other: "Finding") -> bool:
         shares_a_field = not dict(self.conditions).keys().isdisjoint(dict(other.conditions))
@@ -82,6 +87,13 @@ class _Candidate(NamedTuple):
     def conditions(self) -> list[Condition]:
         return [(cut.field, cut.split.labels[cut.split.group[cut.value[self.example]]]) for cut in self.cuts]
 
+    @property
+    def side(self) -> int | None:
+        """For a slice that is one of the two sides of a threshold, which side it is."""
+        cut = self.cuts[0]
+        is_threshold = len(self.cuts) == 1 and len(cut.split.labels) == 2
+        return int(cut.split.group[cut.value[self.example]]) if is_threshold else None
+
     def finding(self) -> Finding:
         groups = [cut.groups()[0] for cut in self.cuts]
         tasks = np.logical_and.reduce([group == group[self.example] for group in groups])
@@ -96,7 +108,8 @@ def search(tasks: pd.DataFrame, values: Floats, cluster: Codes, extra_test: Slic
     A slice must be lower than the whole, a pair of conditions lower than each of its two parents too, and both must
     pass `extra_test`. Its p-value is the largest of those tests' (an intersection–union test).
 
-    The findings are in order of evidence, except that those about a missing value come last.
+    The findings are in order of evidence, with two exceptions. The worst end of a weak range comes before that range,
+    and the findings about a missing value come last.
     """
     if tasks.empty:
         return []
@@ -199,7 +212,16 @@ def _significant(families: Sequence[Sequence[_Tested]]) -> Iterable[_Candidate]:
             for (tested, place), q_value in zip(slices, q_values, strict=True)
             if q_value < ALPHA
         ]
-        yield from sorted(found, key=_strongest_first)[:MOST_FINDINGS]
+        yield from islice(_best_thresholds(sorted(found, key=_strongest_first)), MOST_FINDINGS)
+
+
+def _best_thresholds(strongest_first: Iterable[_Candidate]) -> Iterable[_Candidate]:
+    """Keep one threshold in each direction, as its neighbours say nearly the same thing. Other slices all stay."""
+    sides_taken = set()
+    for candidate in strongest_first:
+        if candidate.side is None or candidate.side not in sides_taken:
+            sides_taken.add(candidate.side)
+            yield candidate
 
 
 def _without_redundant(candidates: Sequence[_Candidate], tester: _Tester) -> list[Finding]:
@@ -208,8 +230,10 @@ def _without_redundant(candidates: Sequence[_Candidate], tester: _Tester) -> lis
     for candidate in map(_Candidate.finding, candidates):
         # Any part of a weak range is a candidate too, and one of so many would stand out within it by chance.
         is_one_of_many = any(candidate.overlaps_on_a_field(stronger) for stronger in kept)
-        if _p_value_beside(candidate, kept, tester) < (ALPHA / len(candidates) if is_one_of_many else ALPHA):
-            kept.append(candidate)
+        wider = [stronger for stronger in kept if stronger.is_wider_than(candidate)]
+        others = [stronger for stronger in kept if wider[0].is_wider_than(stronger)] if wider else kept
+        if _p_value_beside(candidate, others, tester) < (ALPHA / len(candidates) if is_one_of_many else ALPHA):
+            kept.insert(kept.index(wider[0]) if wider else len(kept), candidate)
         if len(kept) == MOST_FINDINGS:
             break
     # A range of stores may have come first, though its only fault is a few bad stores that were found after it.

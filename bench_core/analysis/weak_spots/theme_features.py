@@ -80,9 +80,9 @@ def feature_matrix(rows: pd.DataFrame) -> tuple[Any, list[Feature]]:
         if len(output) <= LONGEST_ANSWER and not mistake:
             features.append((Kind.WHOLE_OUTPUT, output))
         features += [(kind, text) for kind, text in ((Kind.MISTAKE, mistake), (Kind.CAUSE, cause)) if text]
-        said, asked, wanted = read(output), read(question), read(expected)
-        features += [(Kind.OUTPUT_WORD, word) for word in said.words - asked.words - wanted.words]
-        return features + [(Kind.OUTPUT_PHRASE, phrase) for phrase in said.phrases - asked.phrases - wanted.phrases]
+        said = read(output)
+        features += [(Kind.OUTPUT_WORD, word) for word in said.words]
+        return features + [(Kind.OUTPUT_PHRASE, phrase) for phrase in said.phrases]
 
     counter = CountVectorizer(analyzer=features_of, binary=True)
     texts = rows[["question", "expected", "output", "mistake", "cause"]]
