@@ -16,6 +16,7 @@ _CAUSES = {
     "several_labels": "Names several labels",
     "retrieval": "The passages that it needed were not retrieved",
     "generation": "Answers wrongly although it had the right passages",
+    "cannot_tell": "Answers wrongly, and it is not known whether it had the right passages",
     "citation": "Cites its sources wrongly",
     "decision": "Makes the wrong decision",
     "guard": "Claims something that the case forbids",
@@ -75,4 +76,4 @@ def _cause(kind: str, result: Result) -> str:
         return f"Fails the check “{name}”"
     if kind == "wrong":
         return ""
-    return _CAUSES.get(name, f"Does not meet the condition on {name.replace('_', ' ')}")
+    return _CAUSES.get(name, f"Fails on “{name.replace('_', ' ')}”")
