@@ -104,7 +104,7 @@ class _Finder:
             self.kinds == Kind.CAUSE,
             (stands_out | is_in_most) & nearly_always_fails,
         ):
-            for feature in sorted(np.flatnonzero(eligible & is_common), key=lambda column: -failures[column]):
+            for feature in sorted(np.flatnonzero(eligible & is_common).tolist(), key=lambda column: -failures[column]):
                 # The repeats of a single task are no theme.
                 if self.rows["task_key"][self._fitting(feature) & self.failed].nunique() > 1:
                     return int(feature)
