@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from bench_core import __version__
-from bench_core.cli import analyse, backups, datasets, evidence, jobs, judging, running, serve
+from bench_core.cli import analyse, backups, datasets, evidence, jobs, judging, monitors, running, serve
 from bench_core.cli.options import WorkspaceOption
 from bench_core.cli.terminal import BAD_INPUT, INCOMPLETE, secrets_hidden, tell
 from bench_core.errors import InputError, Stopped, StoreError, notices
@@ -21,6 +21,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=N
 for commands in (serve, running, jobs, analyse, judging, evidence, backups):
     app.add_typer(commands.app)
 app.add_typer(datasets.app, name="datasets")
+app.add_typer(monitors.app, name="monitor")
 
 
 def _show_version(asked: bool) -> None:

@@ -30,6 +30,16 @@ class MonitorSettings(Settings):
     """The columns to slice by. By default they are told by their names."""
     min_drop: float = Field(default=0.02, gt=0, lt=1)
     """The smallest drop in a pass rate that is worth an alert."""
+    notify: Names = []
+    """The environment variables that hold the addresses to which alerts go."""
+    dashboard_url: str | None = None
+    """Where the dashboard is served, for the link in an alert."""
+
+    @field_validator("notify")
+    @classmethod
+    def _names_of_variables(cls, value: list[str]) -> list[str]:
+        """Take `${SLACK_URL}` for the variable's name. It is never expanded, as the address in it is a secret."""
+        return [name.removeprefix("$").strip("{}") for name in value]
 
     @field_validator("timezone")
     @classmethod
@@ -53,6 +63,10 @@ class MonitorConfig(NamedTuple):
     @property
     def judge_budget(self) -> int:
         return _USUAL_JUDGE_BUDGET if self.grading.judge_budget is None else self.grading.judge_budget
+
+    @property
+    def is_scripted(self) -> bool:
+        return any(model.is_scripted for model in self.grading.every_model)
 
     def as_json(self) -> dict[str, Any]:
         return {"settings": self.settings.model_dump(mode="json"), "grading": self.grading.model_dump(mode="json")}
@@ -82,7 +96,8 @@ def parse_monitor_config(data: Mapping[str, Any], *, base: Path | None = None, s
             "%s: these settings are for runs, and a monitor does not use them: %s.", source, ", ".join(unused)
         )
     grading = parse_config({key: data[key] for key in data if key in _FROM_A_RUN}, base=base, source=source)
-    own = expand({key: data[key] for key in data if key in MonitorSettings.model_fields})
+    own = {key: data[key] for key in data if key in MonitorSettings.model_fields}
+    own |= expand({key: value for key, value in own.items() if key != "notify"})
     try:
         settings = MonitorSettings.model_validate({key: value for key, value in own.items() if value is not None})
     except ValidationError as error:

@@ -94,6 +94,7 @@ def resume(
 
 
 def plan_to_resume(store: Store, run: Run, cluster: Cluster | None = None, **changes: Any) -> Plan:
+    runs.refuse_a_monitors_day(run)
     config, tasks = stored_config(run, changes), runs.run_tasks(store, run.run_id)
     began_with = run.spec.variable_settings
     for model in config.models:

@@ -92,6 +92,7 @@ class Rescoring:
             raise InputError(f"'{unknown[0]}' is not a scoring setting, so changing it needs a new run.")
         self._store, self._changes = store, changes
         self.run = runs.get_run(store, run_id)
+        runs.refuse_a_monitors_day(self.run)
         self._tasks_before = runs.run_tasks(store, run_id)
         config = stored_config(self.run, {name: value for name, value in changes.items() if name != "models"})
         if "checks" in changes and (redactor := redactor_of(store, config)):

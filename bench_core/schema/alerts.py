@@ -30,7 +30,7 @@ class Alert:
     ending: Literal["recovered", "withdrawn", "accepted", "check changed"] | None = None
     acknowledged_by: str | None = None
     sent_to: str = ""
-    """A fingerprint of each destination that has had its message, with commas between them."""
+    """The destinations that have had its message, with spaces between them."""
     id: int | None = None
 
     @property

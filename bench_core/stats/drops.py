@@ -24,9 +24,9 @@ FEWEST_SAMPLES = 10
 _WINDOW_SHARES = np.array([0.2, 0.45, 0.1, 0.05, 0.05, 0.05, 0.05, 0.05])
 """How the chance of a false alarm is divided among the windows."""
 _NOISE = np.geomspace(0.005, 0.64, 15)
-_LOG_PRIOR = -0.5 * (np.log(_NOISE / 0.04) / 0.8) ** 2
-"""Before any history, a rate of 90% is expected to vary by about 1.2 points between days, and seldom by more than 5."""
-_LINGERING = 0.1
+_LOG_PRIOR = -0.5 * (np.log(_NOISE / 0.04) / 0.45) ** 2
+"""Before any history, a rate of 90% is expected to vary by about 1.2 points between days, and seldom by more than 3."""
+_LINGERING = 0.2
 """The share of the noise's variance that is taken to last from day to day, so that more days do not average it out."""
 _WORTH_TESTING = 3.0
 _RECOVERY_EVIDENCE = 4.0

@@ -103,10 +103,10 @@ def load_waiting(store: Store, weights: Mapping[int, float]) -> list[Waiting]:
         return [Waiting(Task.model_validate_json(body), answers[id_], weights[id_]) for id_, body in rows]
 
 
-def mark_graded(store: Store, response_ids: Sequence[int]) -> None:
+def mark_graded(store: Store, weights: Mapping[int, float]) -> None:
+    statement = "UPDATE monitor_conversations SET is_waiting = 0, weight = ? WHERE response_id = ?"
     with store.write() as connection:
-        statement = f"UPDATE monitor_conversations SET is_waiting = 0 WHERE response_id IN {_AMONG}"
-        connection.exec_driver_sql(statement, (json.dumps(list(response_ids)),))
+        connection.exec_driver_sql(statement, [(weight, response_id) for response_id, weight in weights.items()])
 
 
 def mark_waiting(store: Store, response_ids: Sequence[int]) -> None:
@@ -128,3 +128,20 @@ def counted_conversations(store: Store, response_ids: Sequence[int]) -> list[tup
 def response_ids(store: Store, run_id: str) -> list[int]:
     with store.read() as connection:
         return list(connection.exec_driver_sql("SELECT id FROM responses WHERE run_id = ?", (run_id,)).scalars())
+
+
+def sampled_ids(store: Store, run_id: str) -> list[int]:
+    """Return the response ids of a day's conversations that were drawn for the judge."""
+    query = """SELECT p.id FROM responses p CROSS JOIN monitor_conversations c ON c.response_id = p.id
+        WHERE p.run_id = ? AND c.weight > 0"""
+    with store.read() as connection:
+        return list(connection.exec_driver_sql(query, (run_id,)).scalars())
+
+
+def failing_ids(store: Store, run_id: str, check: str) -> list[int]:
+    """Return the response ids of a day's conversations that failed this check, or without a name any required one."""
+    query = """SELECT r.response_id FROM results r WHERE r.run_id = :run_id AND EXISTS (
+        SELECT 1 FROM verdicts v WHERE v.response_id = r.response_id AND v.source = 'grader' AND v.passed = 0
+            AND iif(:check = '', v.required, v.check_name = :check))"""
+    with store.read() as connection:
+        return list(connection.exec_driver_sql(query, {"run_id": run_id, "check": check}).scalars())

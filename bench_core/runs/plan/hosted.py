@@ -33,6 +33,7 @@ FREE_CHECK_TYPES = {
     *("default", "equals", "contains", "label", "list", "number", "math", "json", "sql", "rubric"),
     *("requires_json", "json_schema", "regex", "min_words", "max_words", "must_include", "must_not_include"),
     "instruction_id_list",
+    "answered",
 }
 _HOW_A_CHECK_COUNTS = {"name", "required", "additional", "not", "negated", "threshold", "turn"}
 FREE_CHECK_OPTIONS = {

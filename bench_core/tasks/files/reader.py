@@ -75,6 +75,19 @@ def read_outputs(
     with redacting.errors() if redacting else nullcontext():
         reading = _Reading(True, run_has_checks, tasks, may_be_half, redacting)
         _read(Path(path), mapping or {}, reading, options)
+    return _outputs_of(reading, Path(path).name)
+
+
+def outputs_in(table: Table, mapping: Mapping[str, str], *, is_redacted: bool) -> list[RecordedOutput]:
+    """The recorded outputs of a table that is already in plain columns, for a run that has checks."""
+    reading = _Reading(True, True, is_redacted=is_redacted)
+    with _collector_paused():
+        reading.read_table(table, mapping, table.name)
+    reading.finish()
+    return _outputs_of(reading, table.name)
+
+
+def _outputs_of(reading: "_Reading", name: str) -> list[RecordedOutput]:
     kept = [output for output in reading.outputs if output.task.task_id in reading.tasks]
     hidden = without_secrets(list(reading.tasks.values()))
     place = {task_id: number for number, task_id in enumerate(reading.tasks)}
@@ -87,7 +100,7 @@ def read_outputs(
         if reading.is_redacted:
             output.response = with_secret_noted(output.response)
     for note in (*reading.notes, *hidden.notes):
-        notices.warning("%s", note if note.startswith(Path(path).name) else f"{Path(path).name}: {note}")
+        notices.warning("%s", note if note.startswith(name) else f"{name}: {note}")
     return kept
 
 

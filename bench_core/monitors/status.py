@@ -1,0 +1,151 @@
+"""How a monitor stands: its days, its alerts and what else has changed, from the daily figures alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from bench_core.analysis.monitor.figures import LABELS, NO_ERROR, DayFigures
+from bench_core.analysis.monitor.wording import describe
+from bench_core.config.monitors import MonitorConfig
+from bench_core.monitors.grading_plan import NO_CHECKS, has_no_checks
+from bench_core.schema.alerts import Alert
+from bench_core.schema.verdicts import WHOLE_RESULT
+from bench_core.stats.bias import Bias, widened
+from bench_core.stats.drops import FEWEST_BASELINE_DAYS
+from bench_core.stats.grouped import ratio
+from bench_core.stats.intervals import wilson
+from bench_core.store import conversations, monitors
+from bench_core.store.database import Store
+from bench_core.store.monitors import Day
+
+Facts = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Status:
+    name: str
+    config: MonitorConfig
+    days: list[Day]
+    findings: list[Alert]
+    waiting: int
+    """How many conversations are stored and not yet graded."""
+
+    @property
+    def alerts(self) -> list[Alert]:
+        return [each for each in self.findings if each.kind == "drop"]
+
+    @property
+    def standing(self) -> list[Alert]:
+        return [each for each in self.findings if each.stands]
+
+    @property
+    def checks(self) -> list[str]:
+        """The names of all that has a daily rate, besides the whole result."""
+        names = dict.fromkeys(series.check for day in self.days for series in day.figures.series.values())
+        return sorted((name for name in names if name != WHOLE_RESULT), key=lambda name: name in (NO_ERROR, LABELS))
+
+    def runs_of(self, alert: Alert) -> list[str]:
+        """Return the runs of the alert's days that have not expired, oldest first."""
+        last = max(alert.ended_on or "9999", f"{alert.raised_on}~")
+        return [day.run_id for day in self.days if day.run_id and alert.day <= day.day < last]
+
+    def day_facts(self, check: str = WHOLE_RESULT) -> list[Facts]:
+        """Return each day's figures. `n` counts the verdicts behind the pass rate, which may be those of a sample."""
+        sums = np.array([_sums(day.figures, check) for day in self.days]).reshape(-1, 6)
+        n, weight, passed, squares, may_pass, may_fail = sums.T
+        rate = ratio(passed, weight).clip(0, 1)
+        bias = Bias(np.nan_to_num(ratio(may_pass, weight)), np.nan_to_num(ratio(may_fail, weight)))
+        low, high = widened(rate, *wilson(rate, np.nan_to_num(ratio(weight**2, squares))), bias)
+        today = datetime.now(self.config.zone).date().isoformat()
+        return [
+            {
+                "day": day.day,
+                "n": round(n[place]),
+                "pass_rate": float(rate[place]) if n[place] else None,
+                "ci_low": float(low[place]) if n[place] else None,
+                "ci_high": float(high[place]) if n[place] else None,
+                "conversations": day.received,
+                "cost": round(day.figures.cost, 9) if day.figures.with_cost else None,
+                "median_latency_ms": day.figures.latency_ms(0.5),
+                "p95_latency_ms": day.figures.latency_ms(0.95),
+                "partial": day.day == today,
+                "run_id": day.run_id,
+            }
+            for place, day in enumerate(self.days)
+        ]
+
+    def changes(self) -> list[Facts]:
+        """Return the changes of mix, judge, checks, model and prompt, oldest first."""
+        found = [alert_facts(each) for each in self.findings if each.kind != "drop"]
+        for earlier, later in pairwise(day for day in self.days if day.figures.conversations):
+            found += [{"day": later.day} | change for change in _changes_between(earlier.figures, later.figures)]
+        return sorted(found, key=lambda change: change["day"])
+
+    def notes(self) -> list[str]:
+        notes = [NO_CHECKS] if has_no_checks(self.config) else []
+        if self.config.is_scripted:
+            notes.append("This monitor's system or judge is scripted, so its figures say nothing of a real model.")
+        if len(self.days) <= FEWEST_BASELINE_DAYS:
+            notes.append(
+                f"A drop can be seen from day {FEWEST_BASELINE_DAYS + 1}, when there are days to compare with."
+            )
+        if self.waiting:
+            notes.append(f"Not graded yet: {self.waiting:,} conversations. `capbench monitor add NAME` grades them.")
+        return notes
+
+
+def monitor_status(store: Store, name: str) -> Status:
+    with store.snapshot() as still:
+        config = MonitorConfig.from_json(monitors.get_monitor(still, name).config)
+        waiting = sum(conversations.waiting_days(still, name).values())
+        return Status(name, config, monitors.list_days(still, name), monitors.list_alerts(still, name), waiting)
+
+
+def alert_facts(alert: Alert) -> Facts:
+    facts: Facts = {
+        "id": alert.id,
+        "kind": alert.kind,
+        "day": alert.day,
+        "check": None if alert.kind == "mix" else alert.check_name or None,
+        "slice": dict([alert.slice]) if alert.slice else None,
+        "before": alert.before,
+        "after": alert.after,
+        "raised_on": alert.raised_on,
+        "description": describe(alert),
+    }
+    if alert.kind == "drop":
+        facts |= {"state": alert.ending or "standing", "ended_on": alert.ended_on}
+        facts["acknowledged_by"] = alert.acknowledged_by
+    return facts
+
+
+def _sums(figures: DayFigures, check: str) -> Sequence[float]:
+    own = [[*each.tally, each.may_pass, each.may_fail] for each in figures.series.values() if each.check == check]
+    return [sum(column) for column in zip(*own, strict=True)] or [0.0] * 6
+
+
+def _changes_between(earlier: DayFigures, later: DayFigures) -> list[Facts]:
+    changes = []
+    for column in later.systems:
+        before, after = _usual(earlier, column), _usual(later, column)
+        if before and after and before != after:
+            kind = next((word for word in ("model", "prompt") if word in column.lower()), "version")
+            said = f"The {column} changed from {before} to {after}."
+            changes.append({"kind": kind, "before": before, "after": after, "description": said})
+    known = {series.check for series in earlier.series.values()} - {WHOLE_RESULT}
+    for key, series in later.series.items():
+        if key not in earlier.series and series.check in known:
+            what = "wording or its judge" if series.is_judged else "settings"
+            said = f"The check '{series.check}' changed its {what}. Later days are not compared with earlier ones."
+            changes.append({"kind": "judge" if series.is_judged else "check", "description": said})
+    return changes
+
+
+def _usual(figures: DayFigures, column: str) -> str | None:
+    """Return the value that over half of the day's conversations had, if there is one."""
+    counts = figures.systems.get(column, {})
+    return next((value for value, count in counts.items() if 2 * count > figures.conversations), None)

@@ -1,0 +1,154 @@
+import csv
+import json
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+import bench_core
+from bench_core.errors import InputError
+from tests.monitors.logs import CHECKS, add, chat, chats, counts, day, status
+from tests.support import start_capbench, wait_until, write_config, write_jsonl
+
+
+def test_ten_days_with_refunds_broken_from_the_ninth_give_one_alert_that_names_them(capbench):
+    rows = [row for number in range(1, 11) for row in chats(number, 500, {"refunds": 0.27} if number >= 9 else None)]
+    config = write_config(checks=CHECKS, redact={"names": False})
+    assert capbench("monitor", "add", "bot", write_jsonl("log.jsonl", rows), "--config", config).code == 0
+
+    shown = capbench("monitor", "status", "bot", "--json")
+    days, [alert] = shown.json()["days"], shown.json()["alerts"]
+    assert shown.code == 1 and shown.json()["changes"] == []
+    assert [(each["day"], each["n"]) for each in days] == [(day(number), 500) for number in range(1, 11)]
+    passes = sum("BAD" not in row["messages"][1]["content"] for row in rows[:500])
+    assert days[0]["ci_low"] < days[0]["pass_rate"] == passes / 500 < days[0]["ci_high"]
+    assert (alert["day"], alert["check"], alert["slice"]) == (day(9), "helps", {"topic": "refunds"})
+    assert alert["before"] == pytest.approx(0.92, abs=0.04) and alert["after"] == pytest.approx(0.27, abs=0.1)
+    assert "Where topic is refunds" in capbench("monitor", "status", "bot").out
+
+
+def test_a_day_is_a_run_that_no_list_shows_and_that_only_its_monitor_changes(capbench):
+    add(chats(1, 5), checks=CHECKS)
+    run_id = f"bot@{day(1)}"
+    assert len(bench_core.load_results(run_id)) == 5
+    assert capbench("runs", "--json").json() == []
+    assert "Nothing to delete" in capbench("prune", "--keep", 0, "--yes").out
+    for command in ("rescore", "resume", "prune"):
+        assert "is a day of the monitor 'bot'" in capbench(command, run_id).err
+
+
+def test_rows_that_come_late_or_twice_count_once_on_their_own_day():
+    add([*chats(2, 20), *chats(1, 20)[:10]], checks=CHECKS)
+    received = add([*chats(1, 20), *chats(1, 20)[15:], *chats(2, 20)]).received
+    assert (received.added, received.already_there, received.days) == (10, 35, [day(1)])
+    assert counts() == {day(1): 20, day(2): 20}
+
+
+def test_what_makes_two_rows_one_conversation():
+    grown = chat("a", "2026-03-01T10:05:00Z")
+    grown["messages"] += chat("", "", "BAD", "And now?")["messages"]
+    add([chat("a", "2026-03-01T10:00:00Z"), grown], checks=CHECKS)
+    assert status().day_facts()[0]["pass_rate"] == 0, "the longer log of a chat is the one that is kept"
+    assert add([chat("a", "2026-03-02T10:00:00Z")]).received.added == 0
+    assert add([chat("a", "2026-03-01T11:00:00Z", question="A later turn, logged alone.")]).received.added == 1
+
+    exact, dated = chat(None, "2026-03-03T09:00:01Z"), chat(None, "2026-03-04")
+    assert add([exact, exact, dated, dated]).received.added == 3
+    assert add([exact, dated, dated]).received.added == 0
+    assert counts() == {day(1): 2, day(3): 1, day(4): 2}
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        *("2026-03-13T23:30:00Z", "2026-03-14 00:30:00", "2026-03-13T18:30:00-05:00", "14.03.2026 00:30"),
+        *("3/14/2026 12:30 AM", "Fri, 13 Mar 2026 23:30:00 GMT", 1773444600, 1773444600123, "1773444600000000000"),
+    ],
+)
+def test_a_day_is_that_of_the_timezone_however_the_time_is_written(when):
+    add([chat("a", when)], timezone="Europe/Berlin")
+    assert counts() == {"2026-03-14": 1}
+
+
+def test_a_row_without_a_time_has_its_neighbours_or_else_that_of_its_arrival(caplog, monkeypatch):
+    monkeypatch.setattr("bench_core.errors.notices.handlers", [])
+    add([chat("a", "2026-03-01T10:00:00Z"), chat("b", None)], checks=CHECKS)
+    add([chat("c", None)])
+    assert counts() == {day(1): 2, datetime.now(UTC).date().isoformat(): 1}
+    assert "1 conversation had no timestamp" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("rows", "settings", "said"),
+    [
+        ([chat("a", "2026-03-01"), chat("b", "soon")], {}, "row 2: timestamp: 'soon' is not a time"),
+        ([chat("a", "10:30")], {}, "is not a time"),
+        ([chat("a", "03/04/2026")], {}, "could have the day or the month first"),
+        ([], {"timezone": "Europe/Berln"}, "Did you mean 'Europe/Berlin'"),
+        ([], {"keep_day": 3}, "Did you mean 'keep_days'"),
+        ([], {"notify": "https://example.com/hook"}, "name of an environment variable"),
+        ([chat("a", "2026-03-01")], {"checks": [{"type": "rubric", "value": "Kind."}]}, "judge_model"),
+    ],
+)
+def test_bad_input_is_refused_and_leaves_no_monitor(rows, settings, said, capbench):
+    with pytest.raises(InputError, match=said):
+        add(rows, **{"checks": CHECKS} | settings)
+    assert capbench("monitor", "status", "bot").code == 2
+
+
+def test_a_spreadsheet_with_no_config_is_redacted_and_watched_for_missing_answers(capbench):
+    with Path("log.csv").open("w", newline="") as file:
+        table = csv.writer(file, delimiter=";")
+        table.writerow(["Created At", "Session ID", "Question", "Response", "Model", "latency_ms", "cost"])
+        table.writerow(["2026-03-01 09:00", "s1", "Charge 4111 1111 1111 1111", "It is charged.", "m1", 800, 0.25])
+        table.writerow(["2026-03-01 09:05", "s2", "Where is my parcel?", "I don't know.", "m1", 800, 0.25])
+        table.writerow(["2026-03-02 09:05", "s3", "Where is my parcel?", "It comes today.", "m2", 900, 0.5])
+    added = capbench("monitor", "add", "bot", "log.csv")
+    assert added.code == 0 and "no checks of its own" in added.err
+
+    shown = capbench("monitor", "status", "bot", "--json").json()
+    assert [(each["pass_rate"], each["cost"]) for each in shown["days"]] == [(0.5, 0.5), (1, 0.5)]
+    assert shown["days"][0]["median_latency_ms"] == pytest.approx(800, rel=0.03)
+    assert [(each["kind"], each["day"], each["after"]) for each in shown["changes"]] == [("model", day(2), "m2")]
+    assert not any(b"4111 1111" in path.read_bytes() for path in Path("runs").rglob("*") if path.is_file())
+
+
+def test_importers_at_once_count_nothing_twice():
+    rows = [*chats(1, 60), *chats(2, 60)]
+    add([], checks=CHECKS)
+    with ThreadPoolExecutor(3) as threads:
+        added = list(threads.map(add, [rows, rows[30:], rows[::-1]]))
+    assert sum(each.received.added for each in added) == 120
+    assert counts() == {day(1): 60, day(2): 60}
+
+
+def test_after_kill_9_the_same_command_finishes_the_import(capbench):
+    """The check holds the process still on the second day, when the first is graded and the third is not."""
+    Path("slow.py").write_text(
+        "import pathlib, time\n"
+        "def check(task, response):\n"
+        "    if task.task_id == '2-20' and not pathlib.Path('reached').exists():\n"
+        "        pathlib.Path('reached').touch()\n"
+        "        time.sleep(600)\n"
+        "    return 'BAD' not in response.text\n"
+    )
+    rows = [row for number in (1, 2, 3) for row in chats(number, 40)]
+    config = write_config(checks=[{"type": "python", "value": "slow.py:check"}], redact=False)
+    command = ("monitor", "add", "bot", write_jsonl("log.jsonl", rows), "--config", config)
+    process = start_capbench(*command)
+    try:
+        wait_until(Path("reached").exists)
+    finally:
+        process.kill()
+        process.communicate()
+    assert counts() == {day(1): 40, day(2): 0, day(3): 0} and status().waiting == 80
+
+    assert json.loads(capbench(*command, "--json").out)["already_there"] == 120
+    assert counts() == {day(1): 40, day(2): 40, day(3): 40}
+    passes = sum(facts["pass_rate"] * 40 for facts in status().day_facts())
+    assert passes == pytest.approx(sum("BAD" not in row["messages"][1]["content"] for row in rows))
+    with closing(sqlite3.connect("runs/capbench.db")) as connection:
+        assert connection.execute("SELECT count(*) FROM responses").fetchone() == (120,)
