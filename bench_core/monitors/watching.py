@@ -8,14 +8,15 @@ from dataclasses import replace
 from datetime import datetime
 
 from bench_core.analysis.monitor.detector import DAYS_IN_VIEW, FALSE_ALARMS_A_DAY, look, mix_changes
-from bench_core.analysis.monitor.figures import NO_ERROR, DayFigures
+from bench_core.analysis.monitor.figures import LABELS, NO_ERROR, DayFigures
 from bench_core.analysis.monitor.history import OVERALL, History, histories
+from bench_core.checks.registry import with_names
 from bench_core.config.monitors import MonitorConfig
 from bench_core.monitors.judge_check import recheck_judge
 from bench_core.runs.execute.watcher import Watcher
 from bench_core.schema.alerts import Alert
-from bench_core.schema.verdicts import WHOLE_RESULT
-from bench_core.stats.drops import FEWEST_SAMPLES, WINDOWS
+from bench_core.schema.verdicts import DEFAULT_CHECK, WHOLE_RESULT
+from bench_core.stats.drops import WINDOWS
 from bench_core.store import conversations, monitors
 from bench_core.store.database import Store
 from bench_core.store.tables import Monitor
@@ -43,7 +44,7 @@ def watch(store: Store, monitor: Monitor, watcher: Watcher) -> None:
     for day in (day for day in days if day >= changed[0]):
         level = FALSE_ALARMS_A_DAY / (LOOKS_AT_AN_OPEN_DAY if day == today else 1)
         _look_at(day, [each for each in every if day in each.days], alerts, level, config.settings.min_drop, explained)
-    _end_those_of_changed_checks(alerts, every, {day: figures for day, (figures, _) in days.items()})
+    _end_those_of_changed_checks(alerts, {day: figures for day, (figures, _) in days.items()}, config)
 
     with store.transaction() as writing:
         monitors.save_findings(writing, monitor.name, [alert for alert in alerts if alert not in stored])
@@ -83,19 +84,20 @@ def _is_known(new: Alert, history: History, alerts: Sequence[Alert]) -> bool:
 
 
 def _end_those_of_changed_checks(
-    alerts: Sequence[Alert], every: Sequence[History], days: Mapping[str, DayFigures]
+    alerts: Sequence[Alert], days: Mapping[str, DayFigures], config: MonitorConfig
 ) -> None:
-    """End an alert whose check has since been reworded, replaced or removed, as nothing could show its recovery."""
-    last_seen = {history.series: history.days[-1] for history in every}
+    """End an alert whose check has since been reworded or removed, as nothing could now show its recovery."""
+    in_use = {
+        WHOLE_RESULT,
+        DEFAULT_CHECK,
+        NO_ERROR,
+        LABELS,
+        *(each["name"] for each in with_names(config.grading.checks)),
+    }
     for alert in (each for each in alerts if each.stands):
+        last_seen = max((day for day, figures in days.items() if alert.series in figures.series), default="")
         for day, figures in days.items():
-            if day > last_seen.get(alert.series, "") and day >= alert.raised_on:
-                if _is_graded_otherwise(figures, days.get(last_seen.get(alert.series, ""))):
-                    alert.ended_on, alert.ending = day, "check changed"
-                    break
-
-
-def _is_graded_otherwise(now: DayFigures, then: DayFigures | None) -> bool:
-    """A day on which the judge was down has no whole results. One graded by other checks has them, in a new series."""
-    wholes = [key for key, each in now.series.items() if each.check == WHOLE_RESULT and each.tally[0] >= FEWEST_SAMPLES]
-    return bool(wholes) and (then is None or then.series.keys() != now.series.keys())
+            is_reworded = any(series.check == alert.check_name for series in figures.series.values())
+            if day > last_seen and day >= alert.raised_on and (is_reworded or alert.check_name not in in_use):
+                alert.ended_on, alert.ending = day, "check changed"
+                break
