@@ -8,6 +8,7 @@ from bench_core.config.load import parse_config
 from bench_core.config.paths import bundled
 from bench_core.config.run import RunConfig
 from bench_core.config.validation import read_yaml
+from bench_core.config.variables import expand
 from bench_core.errors import InputError
 
 
@@ -52,9 +53,19 @@ def _yaml_files(folder: str) -> dict[str, Path]:
 
 def saved_models(presets: dict[str, Preset]) -> dict[str, tuple[Preset, dict[str, Any]]]:
     """Return every system and judge that the presets define, keyed as `name (preset)`."""
-    return {
-        f"{model.get('name') or model.get('model')} ({name})": (preset, model)
-        for name, preset in presets.items()
-        for model in [*preset.settings["models"], preset.settings.get("judge_model")]
-        if isinstance(model, dict)
-    }
+    found = {}
+    for name, preset in presets.items():
+        for model in [*preset.settings["models"], preset.settings.get("judge_model")]:
+            if isinstance(model, dict):
+                label = f"{_name_of(model)} ({name})"
+                found[f"{_name_of(model)} (the judge of {name})" if label in found else label] = (preset, model)
+    return found
+
+
+def _name_of(model: dict[str, Any]) -> str:
+    """Return a model's name with its variables filled in, or as it is written if one of them is not set."""
+    written = str(model.get("name") or model.get("model"))
+    try:
+        return str(expand({"name": written})["name"])
+    except InputError:
+        return written

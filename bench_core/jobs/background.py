@@ -17,6 +17,7 @@ from bench_core.runs.execute.daily_budget import refuse_if_used_up
 from bench_core.runs.lifecycle import plan_to_resume
 from bench_core.runs.plan.judge_offer import with_default_judge
 from bench_core.runs.plan.plan import plan_run
+from bench_core.runs.plan.preflight import with_seen_warnings
 from bench_core.runs.plan.spec import new_run
 from bench_core.schema import digest
 from bench_core.store import runs
@@ -28,10 +29,15 @@ from bench_core.store.tables import ACTIVE, Job, JobKind, Run
 _DOUBLE_CLICK_S = 5
 
 
-def launch(store: Store, config: RunConfig, tries: Sequence[str] = ()) -> Run:
-    """Check and store a new run here, so that a mistake is reported at once, and execute it elsewhere."""
+def launch(store: Store, config: RunConfig, tries: Sequence[str] = (), seen: Sequence[str] | None = None) -> Run:
+    """Check and store a new run here, so that a mistake is reported at once, and execute it elsewhere.
+
+    With `seen`, the warnings that the user has been shown, the run is held back if the pre-flight finds any other.
+    """
     plan = replace(plan_run(with_default_judge(store, config), store.workspace), tries=tries)
     refuse_if_used_up(plan.callers.values())
+    if seen is not None:
+        plan = with_seen_warnings(plan, seen)
     run = runs.create_run(store, new_run(plan, "run", plan.calls), plan.tasks)
     submit(store, "run", run.run_id)
     return run

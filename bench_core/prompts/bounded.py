@@ -7,7 +7,7 @@ beforehand is not available. The count does not depend on the clock, so a templa
 also passes while it runs.
 """
 
-from collections.abc import Callable, Iterator, Mapping, MappingView
+from collections.abc import Callable, ItemsView, Iterator, KeysView, Mapping, ValuesView
 from contextvars import ContextVar
 from functools import wraps
 from types import BuiltinMethodType
@@ -52,7 +52,7 @@ def _sizes(value: Any) -> Iterator[int]:
         yield len(value)
     elif isinstance(value, int):
         yield value.bit_length() ** 2  # Multiplying long numbers takes far more time than they take room.
-    elif isinstance(value, dict | list | tuple | MappingView):
+    elif isinstance(value, dict | list | tuple | ItemsView | KeysView | ValuesView):
         for item in value.items() if isinstance(value, dict) else value:
             yield _STEP
             yield from _sizes(item)
@@ -139,7 +139,7 @@ class BoundedEnvironment(ImmutableSandboxedEnvironment):
             _charge_beforehand(repeated, [times])
         return super().call_binop(context, operator, left, right)
 
-    def call(self, context: Context, function: Any, /, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *arguments: Any, **options: Any) -> Any:
         name = function.__name__ if isinstance(function, BuiltinMethodType) else None
         if name not in _METHODS:
             raise SecurityError(

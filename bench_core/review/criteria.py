@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from bench_core.checks.base import PENDING
 from bench_core.checks.criteria import criteria, distinct
@@ -43,10 +44,17 @@ def with_criterion(run: Run, criterion: Written) -> list[Written]:
     return list(checks.values())
 
 
-def without_criterion(run: Run, name: str) -> list[Written]:
+def without_criterion(run: Run, name: str) -> dict[str, Any]:
+    """Return the changes that take a criterion off a run. With the last one goes any judge that came with them."""
     if name not in criteria(run.config):
         raise InputError(f"run '{run.run_id}' has no criterion '{name}'.")
-    return [check for check in with_names(run.config["checks"]) if check["name"] != name]
+    changes: dict[str, Any] = {"checks": [check for check in with_names(run.config["checks"]) if check["name"] != name]}
+    if not criteria(changes):
+        earlier = (scoring.settings for scoring in reversed(run.spec.earlier_scorings))
+        before = next((settings for settings in earlier if not criteria(settings)), run.config)
+        if before.get("judge_model") != run.config["judge_model"]:
+            changes["judge_model"] = before.get("judge_model")
+    return changes
 
 
 def rating_under(version: CriterionVersion, record: Record) -> Verdict | None:

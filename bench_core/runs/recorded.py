@@ -56,10 +56,22 @@ def grade_files(
     """
     with closing(Helpers()) as helpers:
         helpers.start(sum(path.stat().st_size for path in paths if path.is_file()) // _BYTES_A_HELPER, config)
-        redacting = redacting_for(store.workspace, config.redact, config.checks)
-        sources = _read(store, paths, config, mapping or {}, tasks, options, redacting)
-        run, plan = register_outputs(store, sources, after_redaction(config, redacting), "grade")
+        run, plan = register_files(store, paths, config, mapping or {}, tasks, options)
         return execute(store, run.run_id, replace(plan, helpers=helpers), watcher)
+
+
+def register_files(
+    store: Store,
+    paths: Sequence[Path],
+    config: RunConfig,
+    mapping: Mapping[str, str],
+    tasks: str | None = None,
+    options: DatasetOptions = WHOLE,
+) -> tuple[Run, Plan]:
+    """Read the files as the config says, and store their outputs ungraded."""
+    redacting = redacting_for(store.workspace, config.redact, config.checks)
+    sources = _read(store, paths, config, mapping, tasks, options, redacting)
+    return register_outputs(store, sources, after_redaction(config, redacting), "grade")
 
 
 def _read(
@@ -112,7 +124,8 @@ def register_outputs(store: Store, sources: Sources, config: RunConfig, kind: st
     if kind == "grade":
         config = with_default_judge(store, config)
     plan = build_plan(config, tasks, lambda grader: grader.profile(asked), systems=False)
-    for warning in grading_warnings(plan.grader, asked):
+    plan = replace(plan, warnings=list(grading_warnings(plan.grader, asked)))
+    for warning in plan.warnings:
         notices.warning("%s", warning)
     sent = [value for model in config.every_model for value in sent_values(model)]
     answers = []

@@ -13,9 +13,13 @@ from bench_core.store.tables import Run
 
 
 def stored_config(run: Run, changes: Mapping[str, Any]) -> RunConfig:
-    """Return the run's config with these settings replaced. One that is None stays as it was."""
+    """Return the run's config with these settings replaced.
+
+    One that is None stays as it was, except `judge_model`, for which None means no judge.
+    """
     load_env()
-    return validated(run.config | {name: value for name, value in changes.items() if value is not None})
+    stated = {name: value for name, value in changes.items() if value is not None or name == "judge_model"}
+    return validated(run.config | stated)
 
 
 def stored_profile(run: Run) -> DatasetProfile:

@@ -88,6 +88,13 @@ class Caller:
             return f"{self.config.name}: {late}."
         return self._last_fault and f"{self.config.name}: {self._last_fault}"
 
+    def with_address(self, error: CallError) -> str:
+        """Return an error's message with the endpoint in it, as a mistyped one is a common cause."""
+        address = self.config.api_base
+        if not address or address.partition("?")[0].rstrip("/") in str(error):
+            return str(error)
+        return f"{error} (the endpoint is {address})"
+
     async def ask(self, prompt: Prompt, repeat: int, pay: Pay = _unmetered) -> Response:
         """Make the call, with retries, and return its response.
 

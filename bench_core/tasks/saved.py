@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+from bench_core.analysis.wording import counted
 from bench_core.errors import InputError, suggest
 from bench_core.schema import Task
 from bench_core.tasks.dataset import Dataset, read_manifest, read_stored, write_stored
@@ -12,6 +14,35 @@ from bench_core.tasks.hiding import without_secrets
 from bench_core.tasks.registry import REGISTRY
 
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
+
+
+class NameTaken(InputError):
+    """Other tasks are already saved under a name. Only the user can say whether these are a new version of them."""
+
+    def __init__(self, saved: Dataset, new: Dataset, free_name: str) -> None:
+        questions = {task.input_text for task in saved.tasks}
+        shared = sum(task.input_text in questions for task in new.tasks)
+        super().__init__(
+            f"A dataset is already saved as '{saved.name}', with {counted(len(saved.tasks), 'task')}. "
+            f"It has {shared:,} of these {counted(len(new.tasks), 'question')}."
+        )
+        self.name, self.free_name = saved.name, free_name
+
+
+def refuse_taken_name(name: str, tasks: Sequence[Task], workspace: Path) -> None:
+    """Raise NameTaken if saving these tasks would make them the newest version of another dataset."""
+    new = _as_dataset(name, tasks)
+    if (free := free_name(name, tasks, workspace)) != new.name:
+        saved = load_saved(new.name, workspace)
+        assert saved
+        raise NameTaken(saved, new, free)
+
+
+def free_name(name: str, tasks: Sequence[Task], workspace: Path) -> str:
+    """Return the first of `name`, `name_2` and so on under which no other tasks are saved."""
+    dataset, saved = _as_dataset(name, tasks), saved_versions(workspace)
+    names = (dataset.name if number == 1 else f"{dataset.name[:55]}_{number}" for number in count(1))
+    return next(each for each in names if each not in saved or saved[each][0]["version"] == dataset.version)
 
 
 def save_dataset(name: str, tasks: Sequence[Task], workspace: Path, **provenance: Any) -> str:

@@ -2,17 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from hashlib import sha256
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal
 
-from bench_core import tasks
 from bench_core.config.backends import Backend, Target
-from bench_core.config.datasets import WHOLE, DatasetOptions
 from bench_core.config.endpoints import typed_model
 from bench_core.config.load import validated
 from bench_core.config.pairwise import PairwiseConfig
+from bench_core.config.presets import list_presets
 from bench_core.config.run import STOP_SETTINGS, RunConfig
 from bench_core.errors import InputError
 from bench_core.jobs import background
@@ -22,9 +20,11 @@ from bench_core.review.labels import Label, Subject, give_labels, reviewer_name,
 from bench_core.review.references import Correction, task_to_correct
 from bench_core.review.sheets import import_sheet
 from bench_core.runs.plan import defaults
+from bench_core.runs.plan.connections import reconnect, reconnections
 from bench_core.runs.plan.hosted import capped, confine
 from bench_core.runs.plan.preflight import Connection, Preflight, preflight
-from bench_core.runs.recorded import register_outputs
+from bench_core.runs.recorded import register_files
+from bench_core.schema import Task
 from bench_core.schema.preferences import Pair
 from bench_core.schema.verdicts import Queue
 from bench_core.store import activity, runs
@@ -32,6 +32,8 @@ from bench_core.store.jobs import get_job, request_cancel
 from bench_core.store.preferences import TRY_TAG, save_document
 from bench_core.store.results import RowKey
 from bench_core.store.tables import Job, JobKind, Run
+from bench_core.tasks.saved import free_name, refuse_taken_name, save_dataset
+from bench_core.tasks.uploads import Upload
 from bench_core.ui import access
 from bench_core.ui.data import store
 
@@ -49,17 +51,21 @@ def check(config: RunConfig, tries: Sequence[str] = ()) -> Preflight:
     return preflight(store(), confine(store(), config), tries)
 
 
-def launch(config: RunConfig, tries: Sequence[str] = ()) -> Run:
-    """Start a run. It reuses the answers of `tries`, which are the form's tries since it last started one."""
+def launch(config: RunConfig, tries: Sequence[str] = (), seen: Sequence[str] | None = None) -> Run:
+    """Start a run. It reuses the answers of `tries`, which are the form's tries since it last started one.
+
+    With `seen`, the warnings that the visitor has been shown, any other raises UnseenWarnings.
+    """
     access.require("operator")
     confined = confine(store(), config)
 
     def start() -> Run:
-        run = background.launch(store(), confined, tries)
+        run = background.launch(store(), confined, tries, seen)
         access.record(activity.LAUNCHED, run.run_id, runs.model_labels(run))
         return run
 
-    return background.only_once(store(), confined.model_dump(mode="json"), start)
+    # The form drops its notes once the run has started, so a second click may come without them.
+    return background.only_once(store(), confined.model_dump(mode="json", exclude={"notes"}), start)
 
 
 def try_out(config: RunConfig, rows: int) -> Run:
@@ -115,6 +121,19 @@ def save_tasks(name: str, wanted: Sequence[tuple[str, str]]) -> str:
     return saved
 
 
+def save_tasks_of(run_id: str) -> str:
+    """Save all of a run's tasks as a dataset, under a name that no other dataset has."""
+    access.require("operator")
+    own = [task for _, task in runs.run_tasks(store(), run_id) if not task.variant]
+    return _save_dataset(free_name(f"{run_id[:50]}-tasks", own, store().workspace), own)
+
+
+def _save_dataset(name: str, found: Sequence[Task]) -> str:
+    saved = save_dataset(name, found, store().workspace)
+    access.record("Saved a dataset", detail=saved)
+    return saved
+
+
 def name_theme(examples: Sequence[RowKey]) -> Job:
     """Ask for a name for what these rows share. The run of the first of them pays for the call."""
     access.require("operator")
@@ -132,6 +151,15 @@ def resume(run_id: str, max_cost: float | None = None) -> None:
     access.require("operator")
     background.relaunch(store(), run_id, capped(max_cost or runs.get_run(store(), run_id).config["max_cost"]))
     access.record("Resumed a run", run_id)
+
+
+def correct_connections(run_id: str) -> None:
+    """Have an unfinished run reach its models as those of the same names are reached today."""
+    access.require("operator")
+    offered = defaults.operators_models(store(), list_presets()[0])
+    changes = reconnections(runs.get_run(store(), run_id), offered)
+    reconnect(store(), run_id, changes)
+    access.record("Corrected how models are reached", run_id, ", ".join(change.now["name"] for change in changes))
 
 
 def _signed(typed: str) -> str:
@@ -212,7 +240,7 @@ def use_criterion(run_id: str, criterion: dict[str, Any], judge: dict[str, Any] 
 def remove_criterion(run_id: str, name: str) -> Job:
     access.require("operator")
     run = runs.get_run(store(), run_id)
-    changes = {"checks": without_criterion(run, name), "max_cost": capped(run.config["max_cost"])}
+    changes = without_criterion(run, name) | {"max_cost": capped(run.config["max_cost"])}
     return _submit("Asked to remove a criterion", name, "rescore", run_id, changes=changes)
 
 
@@ -239,33 +267,22 @@ def fetch_dataset(key: str) -> Job:
     return _submit("Downloaded a dataset", key, "download", None, key=key)
 
 
-def save_upload(
-    path: Path, mapping: Mapping[str, str], name: str, has_outputs: bool, options: DatasetOptions = WHOLE
-) -> str:
-    """Save the file's tasks, without any answers that it has, and return the dataset's `name@version`."""
+def save_upload(upload: Upload, name: str, is_new_version: bool = False) -> str:
+    """Save the file's tasks, and return the dataset's `name@version`. A name that is in use raises NameTaken."""
     access.require("operator")
-    if has_outputs:
-        found = list(
-            {output.task.task_id: output.task for output in tasks.read_outputs(path, mapping, options=options)}.values()
-        )
-    else:
-        found = tasks.read_dataset(path, mapping, options=options).tasks
-    saved = tasks.save_dataset(name, found, store().workspace)
-    access.record("Saved a dataset", detail=saved)
-    return saved
+    found = upload.tasks()
+    if not is_new_version:
+        refuse_taken_name(name, found, store().workspace)
+    return _save_dataset(name, found)
 
 
-def grade_upload(path: Path, mapping: Mapping[str, str], name: str, options: DatasetOptions = WHOLE) -> Run:
+def grade_upload(upload: Upload, config: RunConfig) -> Run:
     access.require("operator")
-    config = validated({"run_id": name.strip(), "max_cost": capped(None)})
+    confined = confine(store(), config)
 
     def start() -> Run:
-        run, _ = register_outputs(
-            store(), [(path, tasks.read_outputs(path, mapping, options=options))], config, "grade"
-        )
-        _submit(activity.UPLOADED_ANSWERS, path.name, "import", run.run_id)
+        run, _ = register_files(store(), [upload.path], confined, upload.mapping, options=upload.options)
+        _submit(activity.UPLOADED_ANSWERS, upload.path.name, "import", run.run_id)
         return run
 
-    return background.only_once(
-        store(), [name, dict(mapping), options.model_dump(), sha256(path.read_bytes()).hexdigest()], start
-    )
+    return background.only_once(store(), [confined.model_dump(mode="json"), upload.fingerprint()], start)

@@ -9,7 +9,7 @@ from bench_core.store.jobs import get_job, recent_jobs
 from bench_core.store.tables import ACTIVE, Job, JobKind
 from bench_core.ui import access, actions
 from bench_core.ui.data import store
-from bench_core.ui.form_errors import forms_words
+from bench_core.ui.form_words import forms_words
 from bench_core.ui.tables import table
 from bench_core.ui.text import errors_as_messages, md
 

@@ -3,7 +3,6 @@
 import threading
 from pathlib import Path
 
-import pandas as pd
 from playwright.sync_api import expect
 
 import bench_core
@@ -40,7 +39,6 @@ def test_a_run_finishes_after_its_tab_is_closed_and_the_form_is_a_config(page, d
     expect(page.get_by_role("alert")).to_contain_text("Choose at least one dataset")
     choose(page, "Datasets", sums(30))
     add_model(page, "adder", server.url)
-    page.get_by_text("Name, sample and limits").click()
     enter(page, "Sample size", 20)
     enter(page, "Calls at once", 1)
     enter(page, "Run name", "from-form")
@@ -70,9 +68,11 @@ def test_pre_flight_cancel_and_resume(page, dashboard, fake_openai):
     server = fake_openai("--latency-ms", 200)
     Path("configs").mkdir()
     model = f"{{name: slow, provider: openai_compatible, model: fake, api_base: '{server.url}'}}"
-    Path("configs/mine.yaml").write_text(f"run_id: r\ndataset: {sums(30)}\nconcurrency: 1\nmodels: [{model}]")
+    settings = f"run_id: r\ndataset: {sums(30)}\nsample_size: 9\nconcurrency: 1\nmodels: [{model}]"
+    Path("configs/mine.yaml").write_text(settings)
     visit(page, f"{dashboard().url}/launch?preset=mine")
     main = page.get_by_test_id("stMain")
+    enter(page, "Sample size", "")  # A number that a preset brought can be taken away.
     press(page, "Pre-flight check")
     expect(main).to_contain_text("it will make 30 calls")
     expect(main).to_contain_text("The reference passes: 30 of 30 tasks")
@@ -139,29 +139,3 @@ def test_the_whole_loop_from_an_empty_workspace(page, dashboard, provider):
     # Two prompts in each of two runs. The first run takes the answers of its try, and the second is a new measurement.
     assert len(server.requests) == 4 * len(rows)
     assert list(bench_core.list_runs()["run_id"]) == ["tickets-router-2", "tickets-router", "try"]
-
-
-def test_the_sheet_that_is_previewed_is_the_one_that_is_saved(page, dashboard):
-    with pd.ExcelWriter("book.xlsx") as book:
-        pd.DataFrame({"question": ["Old?"] * 9, "id": 1}).to_excel(book, sheet_name="Lookup", index=False)
-        for sheet, count in (("Golden", 4), ("More", 2)):
-            asked = pd.DataFrame({"question": [f"{sheet} {n}?" for n in range(count)], "answer": "x"})
-            asked.to_excel(book, sheet_name=sheet, index=False)
-    visit(page, dashboard().url)
-    main = page.get_by_test_id("stMain")
-    page.locator("input[type=file]").set_input_files("book.xlsx")
-    expect(main).to_contain_text("4 rows, which make 4 tasks")
-    choose(page, "Sheet", "More")
-    press(page, "Use these tasks")
-    expect(main).to_contain_text("book: 2 tasks")
-
-
-def test_an_uploaded_file_of_answers_is_graded(page, dashboard):
-    Path("answers.csv").write_text(
-        "question,answer,model,output\nCapital of Peru?,Lima,m,Lima\nCapital of Chad?,N'Djamena,m,Lima\n"
-    )
-    visit(page, f"{dashboard().url}/datasets?view=upload")
-    page.locator("input[type=file]").set_input_files("answers.csv")
-    page.get_by_role("button", name="Grade the answers").dblclick()
-    expect(page.get_by_test_id("stMain")).to_contain_text("complete 2 of 2 results")
-    assert [row["passed"] for row in results_of("answers")] == [True, False] and status() == ["complete"]

@@ -113,7 +113,7 @@ def test_a_criterion_joins_correctness_though_a_task_has_no_reference(add_criter
     add_criterion(TONE)
     assert (passes(), passes("default"), passes("tone")) == (5, 4, 9)
 
-    rescore(Store(), "r", checks=without_criterion(get_run(Store(), "r"), "tone"))
+    rescore(Store(), "r", **without_criterion(get_run(Store(), "r"), "tone"))
     assert bench_core.load_results("r")["passed"][:8].sum() == 4 and get_run(Store(), "r").spec.checks == ["default"]
 
 

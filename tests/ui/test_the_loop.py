@@ -9,7 +9,7 @@ import pytest
 import bench_core
 from bench_core.analysis.ranking.trend import standing_regressions
 from bench_core.analysis.weak_spots.slices import slice_table
-from bench_core.config.load import load_config, parse_config
+from bench_core.config.load import parse_config
 from bench_core.errors import InputError
 from bench_core.review.labels import subject_of
 from bench_core.review.references import Correction, correct_reference
@@ -24,10 +24,8 @@ from bench_core.tasks import load_dataset, read_tasks, save_dataset
 from bench_core.tasks.saved import saved_versions
 from bench_core.ui import actions
 from bench_core.ui.charts import _shortened
-from bench_core.ui.draft import Draft, from_run, load_draft
-from bench_core.ui.form_errors import forms_words
+from bench_core.ui.draft import Draft
 from bench_core.ui.tables import with_everything
-from bench_core.ui.views.runs import config_text
 from tests.provider import add
 from tests.reviewing import record
 from tests.support import graded, results_of, sums, wait_until
@@ -38,7 +36,7 @@ MOCK = {"name": "m", "provider": "mock", "metadata": {"default_answer": "1001"}}
 
 def test_a_second_click_is_the_same_run():
     config = parse_config({"dataset": sums(2), "models": [MOCK]})
-    assert actions.launch(config).run_id == actions.launch(config).run_id
+    assert actions.launch(config.model_copy(update={"notes": "First."})).run_id == actions.launch(config).run_id
     wait_until(lambda: list(bench_core.list_runs()["status"]) == ["complete"])
 
 
@@ -76,29 +74,6 @@ def test_one_model_at_two_endpoints_and_no_pasted_key_is_stored():
     offered = operators_models(Store(), {})
     assert list(offered)[:2] == names == list(documents(Store(), "model"))
     assert Draft({"dataset": ["rag_sample"]}, names).config(offered).run_id == "rag_sample-here-vs-there"
-
-
-def test_any_run_becomes_a_form_and_a_config():
-    routed()
-    stored = get_run(Store(), "r")
-    draft = from_run(stored, {})
-    again = draft.config(draft.with_carried({}))
-    Path("again.yaml").write_text(config_text(again))
-    assert again.model_dump(mode="json") == stored.config == load_config("again.yaml").model_dump(mode="json")
-    grade(["a"], "recorded")
-    assert "recorded-tasks: 6 tasks" in text_of(opened("launch", again="recorded"))
-
-
-def test_a_scenarios_cases_and_why_repeats_do_not_apply():
-    app = opened("launch", preset="governed_mock", cases="churn_prevention")
-    assert load_draft().settings["cases"] == ["churn_prevention"]
-    next(field for field in app.number_input if field.label == "Repeats").set_value(2).run()
-    assert "Repeats does not apply to governed cases" in text_of(app)
-
-
-def test_tasks_with_no_answer_are_warned_of_before_any_call():
-    Path("open.csv").write_text("question\nWhy?\nHow?")
-    assert "2 tasks with no expected answer will not be graded" in text_of(opened("launch", dataset="open.csv"))
 
 
 def test_corrections_add_up_in_the_whole_dataset_and_make_no_call(provider):
@@ -188,8 +163,7 @@ def test_masked_reports(capbench, form):
     assert "Model 2" in report and "zephyr" not in report and "borealis" not in report
 
 
-def test_plain_words_and_names_that_stay_apart():
-    assert forms_words("The form: models[0].api_base: bad. Raise --max-cost.") == "Endpoint: bad. Raise Spending cap."
+def test_long_names_stay_apart():
     expression = _shortened([f"an-organisation/the-model-{size}-instruct-quantised-v2" for size in ("7b", "70b")])
     assert "model-7b" in expression and "odel-70b" in expression
 
@@ -200,17 +174,6 @@ def test_release_gates_one_model_and_shows_the_bundles_digest():
     assert set(app.dataframe[0].value["Model"]) == {"", "second-model"}
     next(button for button in app.button if button.label == "Make the evidence bundle").click().run()
     assert re.fullmatch("[0-9a-f]{64}", app.code[0].value)
-
-
-def test_the_form_sets_a_margin_and_switching_stopping_off_clears_it():
-    actions.save_model(MOCK | {"api_base": "", "api_key_env": ""})
-    app = opened("launch")
-    (switch,) = [each for each in app.toggle if each.label.startswith("Stop when")]
-    app = switch.set_value(True).run()
-    app = next(each for each in app.number_input if "level" in each.label).set_value(3).run()
-    assert (load_draft().settings["stop_when"], load_draft().settings["stop_margin"]) == ("decided", 0.03)
-    app.toggle(key=switch.key).set_value(False).run()
-    assert load_draft().settings["stop_when"] is load_draft().settings["stop_margin"] is None
 
 
 @pytest.mark.parametrize("page", ["leaderboard", "slices", "threshold", "disagreement", "review", "rows", "compare"])

@@ -103,12 +103,13 @@ class Scheduler:
             response = await answer(ask, call.prompt, call.repeat, call.finished_turns, keep)
         except CallError as error:
             if error.kind == "fatal":
-                raise Halt("failed", f"Model '{name}' cannot be used: {error}", grace_s=0, bad_input=True) from None
+                problem = f"Model '{name}' cannot be used: {lane.caller.with_address(error)}"
+                raise Halt("failed", problem, grace_s=0, bad_input=True) from None
             # A refusal of one task says nothing of the model's health, once it has answered others.
             if error.kind != "task" or not lane.has_answered:
                 lane.failures += 1
             if error.kind == "unreachable" or lane.failures >= FAILURES_IN_A_ROW:
-                lane.given_up = f"Model '{name}' is not answering: {error}"
+                lane.given_up = f"Model '{name}' is not answering: {lane.caller.with_address(error)}"
             if error.billed:
                 costs.append(error.billed.cost or 0)
             return Response(error=hide_in_details(str(error)), sent=call.prompt.chat, cost=sum(costs) or None)

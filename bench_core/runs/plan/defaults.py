@@ -28,6 +28,8 @@ PLATFORM_CASES = "platform_cases"
 DEFAULT_JUDGE = " (the default judge)"
 """The words that follow the default judge's name in a form."""
 _CONNECTION_TIMEOUT_S = 60
+Offered = dict[str, tuple[Preset, dict[str, Any]]]
+"""The models that a form offers, each as it is written and with its preset, by the name that the form shows."""
 
 
 def current_defaults(store: Store) -> Defaults:
@@ -43,8 +45,8 @@ def change_defaults(store: Store, changes: Mapping[str, str]) -> None:
     save_preferences(store, changes)
 
 
-def operators_models(store: Store, presets: dict[str, Preset]) -> dict[str, tuple[Preset, dict[str, Any]]]:
-    """Return the models that a form offers, each with its preset, keyed by the name that the form shows.
+def operators_models(store: Store, presets: dict[str, Preset]) -> Offered:
+    """Return the models that a form offers.
 
     Those that were saved in the app come first, then the default system and judge, and then those of the configs.
     """
@@ -57,6 +59,12 @@ def operators_models(store: Store, presets: dict[str, Preset]) -> dict[str, tupl
     typed = {} if is_hosted() else documents(store, "model")
     saved = Preset(Path.cwd() / "Saved", {"models": list(typed.values())})
     return {name: (saved, model) for name, model in typed.items()} | system | judge | saved_models(presets)
+
+
+def resolved(preset: Preset, model: dict[str, Any], role: str) -> dict[str, Any]:
+    """Return an offered model's settings as a run would store them. `role` is `models` or `judge_model`."""
+    config = preset.part(models=[model]) if role == "models" else preset.part(judge_model=model)
+    return config.every_model[0].model_dump(mode="json")
 
 
 def save_model(store: Store, settings: dict[str, Any]) -> str:

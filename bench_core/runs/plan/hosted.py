@@ -25,21 +25,21 @@ from bench_core.tasks.catalog import BY_NAME
 FREE_SETTINGS = {
     *("run_id", "notes", "cases", "columns", "dataset_options", "sample_size", "sampling", "seed", "robustness"),
     *("repeats", "concurrency", "max_attempts", "max_cost", "reuse", "reuse_days"),
-    *("stop_when", "stop_margin", "stop_baseline"),
+    *("stop_when", "stop_margin", "stop_baseline", "redact"),
     *("judge_budget", "judge_reuse_days", "screen_judge", "allow_self_judging"),
     *("default_pass_threshold", "pass_thresholds", "near_threshold_band"),
 }
 FREE_CHECK_TYPES = {
     *("default", "equals", "contains", "label", "list", "number", "math", "json", "sql", "rubric"),
     *("requires_json", "json_schema", "regex", "min_words", "max_words", "must_include", "must_not_include"),
-    "instruction_id_list",
     "answered",
+    *("instruction_id_list", "no_personal_data"),
 }
 _HOW_A_CHECK_COUNTS = {"name", "required", "additional", "not", "negated", "threshold", "turn"}
 FREE_CHECK_OPTIONS = {
     *_HOW_A_CHECK_COUNTS,
     *("type", "value", "case_sensitive", "labels", "ordered", "tolerance", "relative_tolerance", "fields", "dialect"),
-    *("kwargs", "rubric", "show_references", "scale", "examples"),
+    *("kwargs", "rubric", "show_references", "scale", "examples", "kinds", "allow", "allow_echo"),
 }
 _FREE_PROMPT_PARTS: dict[str, Any] = {
     "name": True,

@@ -3,7 +3,7 @@
 import asyncio
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
@@ -12,6 +12,7 @@ from uuid import uuid4
 from bench_core.analysis.wording import counted, listed
 from bench_core.checks.preflight.self_test import Probe, comparisons, self_test
 from bench_core.config.run import RunConfig
+from bench_core.errors import InputError
 from bench_core.language.folding import tokens
 from bench_core.prompts.variables import variable_marks
 from bench_core.runs.execute.budget import Halt
@@ -139,7 +140,7 @@ def preflight(store: Store, config: RunConfig, tries: Sequence[str] = ()) -> Pre
     systems = connections[: len(plan.callers)]
     calls = sum(system.calls for system in systems)
     costs, times = [each.cost for each in connections], [each.seconds for each in systems]
-    probes = self_test(plan.grader, random.Random(config.seed).sample(tasks, min(len(tasks), SELF_TEST_TASKS)))
+    probes = _probes(plan)
     return Preflight(
         tasks=len(tasks),
         calls=calls,
@@ -157,6 +158,27 @@ def preflight(store: Store, config: RunConfig, tries: Sequence[str] = ()) -> Pre
         comparisons=comparisons(plan.grader, tasks),
         may_stop_early=bool(config.stop_when),
     )
+
+
+class UnseenWarnings(InputError):
+    """A run was held back, as whoever started it has not been shown all of its warnings."""
+
+    def __init__(self, warnings: list[str]) -> None:
+        super().__init__(" ".join(warnings))
+        self.warnings = warnings
+
+
+def with_seen_warnings(plan: Plan, seen: Collection[str]) -> Plan:
+    """Return the plan with the pre-flight's warnings, or raise UnseenWarnings if one is new. No call is made."""
+    warnings = [*plan.warnings, *_warnings(plan, [task for _, task in plan.tasks], _probes(plan))]
+    if not set(warnings) <= set(seen):
+        raise UnseenWarnings(warnings)
+    return replace(plan, warnings=warnings)
+
+
+def _probes(plan: Plan) -> list[Probe]:
+    tasks = [task for _, task in plan.tasks]
+    return self_test(plan.grader, random.Random(plan.config.seed).sample(tasks, min(len(tasks), SELF_TEST_TASKS)))
 
 
 async def _connect_all(store: Store, plan: Plan) -> list[Connection]:
@@ -225,7 +247,8 @@ async def try_connection(caller: Caller, prompt: Prompt = _GREETING) -> tuple[Co
     try:
         reply = await answer(caller.ask, prompt, 0)
     except (CallError, Halt) as error:
-        return Connection(name, False, str(error)), None
+        problem = caller.with_address(error) if isinstance(error, CallError) else str(error)
+        return Connection(name, False, problem), None
     finally:
         await caller.target.close()
     return Connection(name, True, f"answered in {reply.latency_ms or 0:,.0f} ms"), reply

@@ -1,7 +1,8 @@
 """A first look at a file, from which a user can correct how its columns are read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench_core.config.datasets import WHOLE, DatasetOptions
@@ -17,6 +18,7 @@ from bench_core.tasks.files.table import Table
 from bench_core.text import excerpt
 
 _CELL_CHARACTERS = 300
+_ROWS_SAMPLED = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,19 +40,32 @@ class Preview:
     """The roles that were decided from the cells, each with its reason."""
     marks: list[str]
     """How the marks in the label column are read."""
+    may_be_outputs: bool
+    """Whether it was read as tasks, and could as well be read as recorded outputs, as a file of whole chats can."""
 
 
 def preview(
-    path: str | Path, mapping: Mapping[str, str] | None = None, limit: int = 20, options: DatasetOptions = WHOLE
+    path: str | Path,
+    mapping: Mapping[str, str] | None = None,
+    limit: int = 20,
+    options: DatasetOptions = WHOLE,
+    *,
+    as_outputs: bool = False,
 ) -> Preview:
     """Works whatever the columns are called. Raises InputError only for a file that holds no readable table."""
     path = Path(path)
     mapping = mapping or {}
-    tables = [adapted(table, mapping, outputs=False) for table in read_tables(path, path.name, mapping, options)]
+    written = list(read_tables(path, path.name, mapping, options))
+    samples = [deepcopy(replace(table, rows=table.rows[:_ROWS_SAMPLED])) for table in written]
+    tables = [adapted(table, mapping, outputs=as_outputs) for table in written]
     columns = list(dict.fromkeys(column for table in tables for column in table.columns))
     if not columns:
         raise InputError(f"{path.name} is empty: it has no columns.")
-    layout = _likeliest_layout(tables, mapping)
+    may_be_outputs = not as_outputs and _gains_outputs(tables, samples, mapping)
+    if as_outputs or may_be_outputs:
+        layout = layout_of(tables, mapping, Purpose(outputs=as_outputs))
+    else:
+        layout = _likeliest_layout(tables, mapping)
     label = layout.column("label")
     first = [row for table in tables for _, row in table.rows[:limit]][:limit]
     unread = [f"Row {number}: {message}" for table in tables for number, message in table.problems[:limit]]
@@ -65,7 +80,15 @@ def preview(
         undecided=list(dict.fromkeys(column for question in layout.questions for column in question.columns)),
         decisions=layout.notes,
         marks=Marks(row.get(label) for table in tables for _, row in table.rows).notes(label) if label else [],
+        may_be_outputs=may_be_outputs,
     )
+
+
+def _gains_outputs(as_tasks: list[Table], samples: list[Table], mapping: Mapping[str, str]) -> bool:
+    """Tell whether a file that has no outputs when it is read as tasks has them when it is read to be graded."""
+    as_outputs = [adapted(sample, mapping, outputs=True) for sample in samples]
+    has_column = [any("actual_output" in table.columns for table in tables) for tables in (as_tasks, as_outputs)]
+    return has_column == [False, True] and not layout_of(as_tasks, mapping, Purpose()).has_outputs
 
 
 def _likeliest_layout(tables: list[Table], mapping: Mapping[str, str]) -> Layout:

@@ -11,6 +11,7 @@ from bench_core.schema.run_spec import CriterionVersion
 from bench_core.store.tables import Run
 from bench_core.text import excerpt
 from bench_core.ui import access, actions, jobs, url
+from bench_core.ui.form_words import in_the_forms_words
 from bench_core.ui.text import block, errors_as_messages, md
 from bench_core.ui.views.model_form import another_judge
 
@@ -63,7 +64,7 @@ def show_form(run: Run, version: CriterionVersion | None) -> None:
                 yaml.safe_dump({"checks": [draft | {"type": "rubric"}]}, sort_keys=False, allow_unicode=True), "yaml"
             )
         if tried or used:
-            with errors_as_messages():
+            with errors_as_messages(), in_the_forms_words():
                 if not (draft["name"] and (draft.get("value") or draft.get("rubric"))):
                     raise InputError("Give the criterion a name, and say what a good answer does.")
                 chosen_judge = judge() if judge else None

@@ -1,4 +1,4 @@
-"""Choosing the systems and the judge, and describing one so that it can be chosen from then on."""
+"""Choosing the systems and the judge. Each one that is chosen is shown with its settings."""
 
 import json
 from collections.abc import Callable
@@ -8,35 +8,126 @@ from typing import Any
 import streamlit as st
 
 from bench_core.config.hosting import is_hosted
+from bench_core.config.models import ModelConfig
 from bench_core.config.presets import list_presets
-from bench_core.config.usual_models import SMALL_OPENAI, THROUGH_LITELLM
-from bench_core.errors import InputError
-from bench_core.runs.plan.defaults import DEFAULT_JUDGE, operators_models
+from bench_core.runs.plan.connections import namesakes
+from bench_core.runs.plan.defaults import DEFAULT_JUDGE, Offered, operators_models, resolved
 from bench_core.store.preferences import documents
-from bench_core.ui import actions
+from bench_core.text import excerpt
 from bench_core.ui.data import store
-from bench_core.ui.draft import Draft, Offered, resolved
-from bench_core.ui.form_errors import in_the_forms_words
+from bench_core.ui.draft import ROLES, Draft
+from bench_core.ui.form_fields import Fields, bound, button, prefill, widget_key
+from bench_core.ui.form_words import in_the_forms_words, title_of
+from bench_core.ui.kept_drafts import change
 from bench_core.ui.text import errors_as_messages, md
+from bench_core.ui.views.model_editor import edit_model
 
 Choice = Callable[[], dict[str, Any]]
 """A function that gives a model's settings when they are needed. Only then does a missing variable become an error."""
 
-_PROVIDERS = {
-    "openai": "OpenAI",
-    "openai_compatible": "OpenAI-compatible",
-    "azure_openai": "Azure OpenAI",
-    "ollama": "Ollama",
-    "litellm": "Other, by litellm",
-    "http": "Your HTTP service",
-    "mock": "Mock (scripted)",
-}
 _JUDGE_HELP = "Applies criteria, checks claims, and gives a second opinion on the least certain rows."
 _NO_JUDGES = ("mock", "http", "python", "platform")
-_SHOWN = (
-    *("name", "provider", "model", "api_base", "api_key_env", "temperature", "max_tokens", "timeout_s"),
-    *("price", "stream", "system_prompt", "requests_per_minute"),
-)
+_LONGEST_VALUE = 300
+
+
+def choose_models(fields: Fields, offered: Offered) -> None:
+    draft = fields.draft
+    fields.shown_elsewhere(*ROLES)
+    _choose(draft, offered)
+    judge = draft.chosen_judge(offered)
+    for name in draft.models:
+        _show_model(draft, offered, name, "models")
+    if judge:
+        _show_model(draft, offered, judge, "judge_model")
+    else:
+        _suggest_a_judge(draft, offered)
+    if is_hosted():
+        return
+    st.button("Add a model", on_click=_open_editor, args=("", "models"), icon=":material/add:")
+    if editing := st.session_state.get("editing"):
+        name, role = editing
+        with errors_as_messages(), in_the_forms_words():
+            if saved_as := edit_model(name, _to_edit(draft, offered, name, role)):
+                change(draft, _put_in_place, draft, offered, name, saved_as)
+                st.rerun()
+
+
+def _choose(draft: Draft, offered: Offered) -> None:
+    def take_models(names: list[str]) -> None:
+        draft.models = list(names)
+
+    def take_judge(name: str | None) -> None:
+        if name != draft.chosen_judge(offered):
+            draft.judge, draft.is_offline = name, name is None
+
+    # A model that was chosen and is no longer offered stays on the form, until it is removed.
+    names = list(dict.fromkeys([*draft.carried, *offered, *draft.models, *filter(None, [draft.judge])]))
+    with st.grid(2, min_column_width=280):
+        bound(
+            draft,
+            "run.models",
+            st.multiselect,
+            take_models,
+            label="Models",
+            options=names,
+            default=draft.models,
+            select_all=False,
+            placeholder="Choose" if is_hosted() else "Choose, or add one below",
+        )
+        prefill(widget_key(draft, "run.judge_model"), draft.chosen_judge(offered))
+        bound(
+            draft,
+            "run.judge_model",
+            st.selectbox,
+            take_judge,
+            label="Judge",
+            options=names,
+            index=None,
+            placeholder="None: grade offline",
+            help=_JUDGE_HELP,
+        )
+
+
+def _show_model(draft: Draft, offered: Offered, name: str, role: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with errors_as_messages(), in_the_forms_words():
+            own = _not_default(draft.model(name, offered, role))
+            facts = [f"{title_of(key)}: {_shown(value)}" for key, value in own.items() if key != "name"]
+            st.caption(f"**{md(own['name'])}** · {md(' · '.join(facts))}", width="stretch")
+        if not is_hosted():
+            options: dict[str, Any] = {"key": f"edit.{role}.{name}", "type": "tertiary", "icon": ":material/edit:"}
+            st.button(md(f"Edit {name}"), on_click=_open_editor, args=(name, role), **options)
+    if name in draft.carried:
+        _offer_the_changed_one(draft, offered, name, role)
+
+
+def _offer_the_changed_one(draft: Draft, offered: Offered, name: str, role: str) -> None:
+    """Say that a model of the run that is being repeated has since been changed, and offer it as it is now."""
+    then = draft.carried[name]
+    found = next(namesakes(offered, then["name"], role), None)
+    if found is None or found[1] == then:
+        return
+    other, now = found
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.warning(md(f"'{then['name']}' has been changed since that run. {differences(then, now)}"))
+        use_it = partial(_put_in_place, draft, offered, name, other)
+        button(draft, md(f"Use {other} as it is now"), use_it, key=f"changed.{role}.{name}")
+
+
+def differences(then: dict[str, Any], now: dict[str, Any]) -> str:
+    """Say in what a model's settings differ from its earlier ones."""
+    changed = [key for key in now if now[key] != then.get(key)]
+    return " ".join(f"{title_of(key)} was {_shown(then.get(key))}, and is now {_shown(now[key])}." for key in changed)
+
+
+def _shown(value: Any) -> str:
+    if value is None:
+        return "not set"
+    return excerpt(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), _LONGEST_VALUE)
+
+
+def _not_default(model: dict[str, Any]) -> dict[str, Any]:
+    return ModelConfig.model_validate(model).model_dump(mode="json", exclude_defaults=True)
 
 
 def _suggest_a_judge(draft: Draft, offered: Offered) -> None:
@@ -44,144 +135,39 @@ def _suggest_a_judge(draft: Draft, offered: Offered) -> None:
     saved = {} if is_hosted() else documents(store(), "model")
     own = [name for name in offered if name.endswith(DEFAULT_JUDGE) or name in saved]
     usable = [name for name in own if name not in draft.models and offered[name][1].get("provider") not in _NO_JUDGES]
+
+    def use_it() -> None:
+        draft.judge = usable[0]
+
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Without a judge, the grader guesses where no rule can decide, and the intervals are wider.")
-        if usable and st.button(md(f"Use {usable[0]} as the judge"), type="tertiary", icon=":material/gavel:"):
-            draft.judge = usable[0]
-            draft.refill()
-            draft.save()
-            st.rerun()
+        if usable:
+            button(draft, md(f"Use {usable[0]} as the judge"), use_it, type="tertiary", icon=":material/gavel:")
 
 
-def choose_models(draft: Draft, offered: Offered) -> None:
-    names, judge = list(offered), draft.judge if draft.judge in offered else None
-    chosen = [name for name in draft.models if name in offered]
-    if judge is None and not draft.is_offline:
-        judge = next((name for name in names if name.endswith(DEFAULT_JUDGE)), None)
-    grid = st.grid(2, min_column_width=280)
-    draft.models = grid.multiselect(
-        "Models",
-        names,
-        chosen,
-        key=f"models.{draft.edition}",
-        select_all=False,
-        placeholder="Choose" if is_hosted() else "Choose, or add one below",
-    )
-    draft.judge = grid.selectbox(
-        "Judge",
-        names,
-        names.index(judge) if judge else None,
-        key=f"judge.{draft.edition}",
-        placeholder="None: grade offline",
-        help=_JUDGE_HELP,
-    )
-    if judge or draft.judge:
-        draft.is_offline = draft.judge is None
-    if draft.judge is None:
-        _suggest_a_judge(draft, offered)
-    if is_hosted():
-        return
+def _open_editor(name: str, role: str) -> None:
+    st.session_state["editing"] = (name, role)
+
+
+def _to_edit(draft: Draft, offered: Offered, name: str, role: str) -> dict[str, Any]:
+    """Return the settings that the editor starts with. A model of a preset or a run is edited as a copy."""
     saved = documents(store(), "model")
-    with st.container(horizontal=True):
-        if st.button("Add a model", icon=":material/add:"):
-            st.session_state["editing"] = ""
-        for name in (name for name in dict.fromkeys([*draft.models, draft.judge]) if name in saved):
-            if st.button(md(f"Edit {name}"), type="tertiary", icon=":material/edit:"):
-                st.session_state["editing"] = name
-    if (editing := st.session_state.get("editing")) is not None and (own := _edit(saved, editing)):
-        if own != draft.judge:
-            draft.models = list(dict.fromkeys([*(each for each in draft.models if each != editing), own]))
-        draft.refill()
-        draft.save()
-        st.rerun()
+    if name in saved or not (name in offered or name in draft.carried):
+        return saved.get(name, {})
+    settings = _not_default(draft.model(name, offered, role))
+    if settings["provider"] == "openai" and settings.get("api_key_env") == "OPENAI_API_KEY":
+        del settings["api_key_env"]  # Or OpenAI's key would follow the model to any endpoint that is typed.
+    return settings
 
 
-def _edit(saved: dict[str, dict[str, Any]], editing: str) -> str | None:
-    """Show the form for a model, and return its name once it is saved. Under another name, it is saved as a copy."""
-    with st.form(f"model.{editing}"):
-        settings, others = _describe(saved.get(editing, {}))
-        with st.container(horizontal=True):
-            save = st.form_submit_button("Save the model", type="primary")
-            cancel = st.form_submit_button("Cancel", type="tertiary")
-            forget = bool(editing) and st.form_submit_button("Delete it", type="tertiary")
-    if forget:
-        actions.forget_model(editing)
-    if cancel or forget:
-        del st.session_state["editing"]
-        st.rerun()
-    with errors_as_messages(), in_the_forms_words():
-        if save:
-            if settings["name"] != editing and settings["name"] in saved:
-                raise InputError(f"A model is already saved as '{settings['name']}'. Give this one another Name.")
-            name = actions.save_model(_other_settings(others) | settings)
-            del st.session_state["editing"]
-            return name
-    return None
-
-
-def _other_settings(text: str) -> dict[str, Any]:
-    try:
-        return dict(json.loads(text.strip() or "{}"))
-    except (ValueError, TypeError):
-        raise InputError('Other settings must be a JSON object, such as {"api_version": "2025-04-01"}.') from None
-
-
-def _describe(old: dict[str, Any]) -> tuple[dict[str, Any], str]:
-    grid, providers = st.grid(3, min_column_width=200), list(_PROVIDERS)
-    provider = grid.selectbox(
-        "Provider", providers, providers.index(old.get("provider", "openai")), lambda name: _PROVIDERS[name]
-    )
-    model = grid.text_input(
-        "Model", old.get("model", ""), placeholder=f"{SMALL_OPENAI}, llama3.2, {THROUGH_LITELLM}"
-    ).strip()
-    endpoint = grid.text_input("Endpoint", old.get("api_base") or "", placeholder="The provider's own")
-    name = grid.text_input("Name", old.get("name", ""), placeholder="The model's", help="Its name in results.")
-    variable = grid.text_input(
-        "Key variable",
-        old.get("api_key_env") or "",
-        placeholder="The usual one, at the provider's own endpoint",
-        help="The name of the environment variable that holds the key. Never the key itself.",
-    )
-    settings = {
-        "name": name.strip() or model or provider,
-        "provider": provider,
-        "model": model,
-        "api_base": endpoint.strip(),
-        "api_key_env": variable.strip(),
-        "max_tokens": grid.number_input("Max tokens", 1, None, old.get("max_tokens"), placeholder="Not sent"),
-    }
-    with st.expander("More settings"):
-        grid, price = st.grid(3, min_column_width=200), old.get("price") or {}
-        settings["temperature"] = grid.number_input(
-            "Temperature", 0.0, 2.0, old.get("temperature"), 0.1, placeholder="Not sent"
-        )
-        settings["timeout_s"] = grid.number_input("Timeout (s)", 1, None, old.get("timeout_s", 120))
-        settings["requests_per_minute"] = grid.number_input(
-            "Requests a minute", 1, None, old.get("requests_per_minute"), placeholder="No limit"
-        )
-        prices = {
-            side: grid.number_input(
-                f"{side.capitalize()} price ($ a million tokens)",
-                0.0,
-                None,
-                price.get(side),
-                format="%g",
-                placeholder="The list price",
-            )
-            for side in ("input", "output")
-        }
-        settings["price"] = prices if any(each is not None for each in prices.values()) else None
-        settings["stream"] = grid.toggle("Stream the replies", old.get("stream", False))
-        settings["system_prompt"] = st.text_area("System prompt", old.get("system_prompt") or "", height=68) or None
-        rest = {name: value for name, value in old.items() if name not in _SHOWN}
-        others = st.text_area(
-            "Other settings",
-            json.dumps(rest) if rest else "",
-            height=68,
-            placeholder='{"parameters": {"top_p": 0.9}}',
-            help="Any other setting of a model in a config, as JSON.",
-        )
-    return settings, others
+def _put_in_place(draft: Draft, offered: Offered, old: str, new: str) -> None:
+    """Choose `new` wherever `old` was chosen. If `old` was not, add `new` to the models."""
+    is_the_judge = draft.chosen_judge(offered) == old
+    if is_the_judge:
+        draft.judge = new
+    names = [new if name == old else name for name in draft.models]
+    draft.models = list(dict.fromkeys(names if is_the_judge else [*names, new]))
+    draft.refill()
 
 
 def another_judge(own: str | None) -> Choice | None:

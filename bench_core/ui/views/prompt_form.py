@@ -1,92 +1,141 @@
 """The Launch form's prompts and checks."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import count
+from typing import Any, NamedTuple
 
 import streamlit as st
 
+from bench_core.checks.base import Check
+from bench_core.checks.registry import check_types
+from bench_core.config.hosting import is_hosted
+from bench_core.config.prompts import PromptConfig
+from bench_core.prompts.variables import column_variables
+from bench_core.runs.plan.hosted import FREE_CHECK_OPTIONS, FREE_CHECK_TYPES
+from bench_core.schema import Task
 from bench_core.ui.draft import Draft
+from bench_core.ui.form_fields import Fields, bound, button, widget_key
 from bench_core.ui.text import md
 
+
+class _Kind(NamedTuple):
+    title: str
+    example: str | None = None
+    """An example of its value, if it usually has one."""
+
+
 _CHECKS = {
-    "default": ("Agrees with the expected answer", None),
-    "label": ("Names the expected label", None),
-    "equals": ("Equals", "The expected answer"),
-    "contains": ("Contains", "The expected answer"),
-    "regex": ("Matches a pattern", "^[A-Z]"),
-    "max_words": ("Has at most this many words", "50"),
-    "min_words": ("Has at least this many words", "10"),
-    "json": ("Has the expected JSON fields", None),
-    "number": ("Gives the expected number", None),
-    "list": ("Lists the expected items", None),
-    "math": ("Is the expected expression", None),
-    "sql": ("Is the expected query", None),
-    "rubric": ("Meets a criterion, by the judge", "It is polite and blames nobody."),
+    "default": _Kind("Agrees with the expected answer"),
+    "label": _Kind("Names the expected label"),
+    "equals": _Kind("Equals", "The expected answer"),
+    "contains": _Kind("Contains", "The expected answer"),
+    "regex": _Kind("Matches a pattern", "^[A-Z]"),
+    "max_words": _Kind("Has at most this many words", "50"),
+    "min_words": _Kind("Has at least this many words", "10"),
+    "requires_json": _Kind("Is valid JSON"),
+    "json_schema": _Kind("Fits a JSON schema", '{"type": "object", "required": ["team"]}'),
+    "json": _Kind("Has the expected JSON fields"),
+    "number": _Kind("Gives the expected number"),
+    "list": _Kind("Lists the expected items"),
+    "math": _Kind("Is the expected expression"),
+    "sql": _Kind("Is the expected query"),
+    "no_personal_data": _Kind("Holds no personal data"),
+    "rubric": _Kind("Meets a criterion, by the judge", "It is polite and blames nobody."),
 }
-Editor = Callable[[dict[str, Any], str], dict[str, Any]]
+_OF_EVERY_CHECK = ("name", "required", "not", "additional", "turn")
+_TASKS_SEARCHED_FOR_COLUMNS = 200
 
 
-def edit_prompts(draft: Draft, variables: list[str]) -> None:
-    names = ", ".join(f"{{{{ {name} }}}}" for name in dict.fromkeys(["question", *variables]))
+def edit_prompts(fields: Fields, tasks: Sequence[Task]) -> None:
+    parts = ["question"]
+    if any(task.context for task in tasks):
+        parts.insert(0, "context")
+    if any(task.settings.choices for task in tasks):
+        parts.append("choices")
+    columns = [name for task in tasks[:_TASKS_SEARCHED_FOR_COLUMNS] for name in column_variables(task)]
+    names = ", ".join(map(_variable, dict.fromkeys([*parts, *columns])))
     st.caption(
         md(f"With none, the question is sent as it is. Every model gets every prompt. A prompt may use {names}.")
     )
-    taken = {prompt["name"] for prompt in draft.settings.get("prompts", [])}
-    name = next(name for number in range(1, len(taken) + 2) if (name := f"prompt{number}") not in taken)
-    _edit_list(draft, "prompts", "prompt", _prompt, {"name": name, "user": "{{ question }}"})
+    taken = {prompt.get("name") for prompt in fields.get("prompts")}
+    name = next(name for number in count(1) if (name := f"prompt{number}") not in taken)
+    # The other columns are left out at first, because one of them may give the answer away.
+    _edit_list(fields, "prompt", _edit_prompt, {"name": name, "user": "\n\n".join(map(_variable, parts))})
 
 
-def edit_checks(draft: Draft) -> None:
+def _variable(name: str) -> str:
+    return "{{ " + name + " }}"
+
+
+def edit_checks(fields: Fields) -> None:
     st.caption(
         "With none, each output is compared with the expected answer. A row passes when every required check does."
     )
-    _edit_list(draft, "checks", "check", _check, {"type": "max_words" if draft.settings.get("checks") else "default"})
+    _edit_list(fields, "check", _edit_check, {"type": "max_words" if fields.get("checks") else "default"})
 
 
-def _edit_list(draft: Draft, setting: str, noun: str, edit: Editor, new: dict[str, Any]) -> None:
-    items, before = [], draft.settings.get(setting, [])
-    for number, item in enumerate(before, 1):
+def _edit_list(
+    fields: Fields, noun: str, edit: Callable[[Draft, dict[str, Any], str], None], new: dict[str, Any]
+) -> None:
+    draft, setting = fields.draft, f"{noun}s"
+    fields.shown_elsewhere(setting)
+
+    def remove(item: dict[str, Any]) -> None:
+        fields.put(setting, [each for each in fields.get(setting) if each is not item])
+
+    for number, item in enumerate(fields.get(setting), 1):
         with st.container(border=True, key=f"{noun}{number}"):
-            edited = edit(item, key := f"{noun}.{number}.{draft.edition}")
-            if not st.button("Remove", key=f"{key}.remove", type="tertiary", icon=":material/delete:"):
-                items.append(edited)
-    if st.button(f"Add a {noun}", icon=":material/add:"):
-        items.append(new)
-    draft.settings[setting] = items
-    if len(draft.settings[setting]) != len(before):
-        draft.refill()
-        draft.save()
-        st.rerun()
+            edit(draft, item, f"{noun}{number}")
+            key = widget_key(draft, f"{noun}{number}.remove")
+            label = f"Remove this {noun}"
+            button(draft, label, partial(remove, item), key=key, type="tertiary", icon=":material/delete:")
+    button(draft, f"Add a {noun}", lambda: fields.put(setting, [*fields.get(setting), new]), icon=":material/add:")
 
 
-def _prompt(prompt: dict[str, Any], key: str) -> dict[str, Any]:
-    name = st.text_input("Name", prompt["name"], key=f"{key}.name", width=280)
-    grid = st.grid(2, min_column_width=280)
-    user = grid.text_area("Message", prompt.get("user") or "", key=f"{key}.user", placeholder="The question as it is")
-    system = grid.text_area("System prompt", prompt.get("system") or "", key=f"{key}.system", placeholder="None")
-    if prompt.get("examples"):
-        st.caption("It also has the examples of the config that it came from.")
-    return prompt | {"name": name.strip(), "user": user or None, "system": system or None}
+def _edit_prompt(draft: Draft, prompt: dict[str, Any], block: str) -> None:
+    fields = Fields(draft, prompt, PromptConfig, block)
+    fields.text("name", read=str.strip, width=280)
+    with st.grid(2, min_column_width=280):
+        fields.text("user", is_long=True, placeholder="The question as it is")
+        fields.text("system", is_long=True, placeholder="None")
+    fields.others("an option")
 
 
-def _check(check: dict[str, Any], key: str) -> dict[str, Any]:
-    types = list(dict.fromkeys([*_CHECKS, check["type"]]))
+def _edit_check(draft: Draft, check: dict[str, Any], block: str) -> None:
+    kind = str(check.get("type"))
+    fields = Fields(draft, check, check_types().get(kind, Check), block)
+    kinds = list(dict.fromkeys([*(name for name in _CHECKS if name in FREE_CHECK_TYPES or not is_hosted()), kind]))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        kind = st.selectbox(
-            "The output",
-            types,
-            types.index(check["type"]),
-            lambda name: _CHECKS.get(name, [name])[0],
-            key=f"{key}.type",
+        fields.shown_elsewhere("type")
+        bound(
+            draft,
+            f"{block}.type",
+            st.selectbox,
+            partial(_change_type, draft, check),
+            label="The output",
+            options=kinds,
+            index=kinds.index(kind),
+            format_func=lambda name: _CHECKS.get(name, _Kind(name)).title,
         )
-        own = dict(check) if kind == check["type"] else {"type": kind}
-        # A list or a schema, which a config may give, is kept as it is.
-        if (example := _CHECKS.get(kind, (None, None))[1]) and isinstance(own.get("value") or "", str | int):
-            text = st.text_input("Value", str(own.get("value") or ""), key=f"{key}.{kind}", placeholder=example).strip()
-            own["value"] = int(text) if kind.endswith("_words") and text.isdecimal() else text or None
-        own["name"] = (
-            st.text_input("Name", check.get("name") or "", key=f"{key}.name", placeholder=kind).strip() or None
-        )
-        own["not"] = st.checkbox("Must not", bool(check.get("not")), key=f"{key}.not") or None
-        own["required"] = None if st.checkbox("Required", check.get("required", True), key=f"{key}.required") else False
-    return {name: value for name, value in own.items() if value is not None}
+        if example := _CHECKS.get(kind, _Kind(kind)).example:
+            fields.text("value", read=_whole_number if kind.endswith("_words") else str, placeholder=example)
+        fields.text("name", read=str.strip, placeholder=kind)
+        fields.toggle("not", st.checkbox)
+        fields.toggle("required", st.checkbox)
+    fields.others("an option", FREE_CHECK_OPTIONS if is_hosted() else None)
+
+
+def _change_type(draft: Draft, check: dict[str, Any], kind: str) -> None:
+    """Make the check one of another type. It keeps its value if that type has a field for one, and how it counts."""
+    if kind == str(check.get("type")):
+        return
+    staying = (*_OF_EVERY_CHECK, "value") if _CHECKS[kind].example else _OF_EVERY_CHECK
+    kept = {name: value for name, value in check.items() if name in staying}
+    check.clear()
+    check.update({"type": kind} | kept)
+    draft.refill()
+
+
+def _whole_number(text: str) -> int | str:
+    return int(text) if text.strip().isdecimal() else text

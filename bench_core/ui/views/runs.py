@@ -7,15 +7,19 @@ import pandas as pd
 import streamlit as st
 import yaml
 
+from bench_core.analysis.ranking.leaderboard import leaderboard
 from bench_core.analysis.summary import pass_rates, summary
 from bench_core.analysis.wording import reuse_note
 from bench_core.config.hosting import is_highest_cap, spending_cap
 from bench_core.config.load import validated
+from bench_core.config.presets import list_presets
 from bench_core.config.run import RunConfig
 from bench_core.reports.exports import result_rows, results_table, run_metadata
 from bench_core.reports.spreadsheet import to_csv
 from bench_core.runs.execute.daily_budget import stopped_for_today
 from bench_core.runs.lifecycle import kept_answers_note
+from bench_core.runs.plan.connections import reconnections
+from bench_core.runs.plan.defaults import operators_models
 from bench_core.runs.plan.hosted import capped
 from bench_core.store.frames import frame
 from bench_core.store.jobs import active_jobs
@@ -27,20 +31,22 @@ from bench_core.store.runs import (
     latest_fault,
     list_runs,
     model_labels,
+    planned_results,
     results_made,
     reused_judge_replies,
     stopped_early,
-    stopping_note,
     turned_down_judge,
 )
 from bench_core.store.tables import ACTIVE, Job, Run
 from bench_core.ui import access, actions, charts, jobs, pages, url
 from bench_core.ui.data import scope_of, store
 from bench_core.ui.filters import say_lapsed
-from bench_core.ui.form_errors import forms_words
+from bench_core.ui.form_words import forms_words, in_the_forms_words
 from bench_core.ui.tables import table
 from bench_core.ui.text import errors_as_messages, md, words
 from bench_core.ui.views.activity import show_launcher
+from bench_core.ui.views.leaderboard import show_verdict
+from bench_core.ui.views.model_form import differences
 
 _STATUS_COLOURS = {"complete": "green", "running": "blue", "queued": "blue", "failed": "red"}
 
@@ -97,12 +103,7 @@ def show_run(run: Run) -> None:
     jobs.show_jobs("runs", [run.run_id])
     if run.done and run.status not in ACTIVE:
         say_lapsed([run])
-        scope = scope_of([run])
-        rates = scope.figure(pass_rates, ["model_name"]).sort_values("pass_rate", ascending=False)
-        if reused := int(rates["reused"].sum()):
-            st.info(f"{reuse_note(reused, int(rates['total'].sum()))} They say nothing new about the system.")
-        if (row := charts.rate_chart(rates, "model_name", "run", scope.colours)) is not None:
-            pages.go("rows", run=[run.run_id], model=row["model_name"])
+        _show_results(run)
     with st.container(horizontal=True):
         if run.done:
             pages.link("leaderboard", run=[run.run_id])
@@ -115,6 +116,21 @@ def show_run(run: Run) -> None:
         _describe(run)
     if (details := st.expander("Config, datasets and versions", on_change="rerun")).open:
         details.json(run_metadata(run), expanded=2)
+
+
+def _show_results(run: Run) -> None:
+    """Show what the Leaderboard says of this run alone. A model that it does not rank has no rate here either."""
+    if url.get("run") != run.run_id:
+        url.put("run", run.run_id)  # So that the verdict's links lead to this run.
+    scope = scope_of([run])
+    rates = scope.figure(pass_rates, ["model_name"])
+    if reused := int(rates["reused"].sum()):
+        st.info(f"{reuse_note(reused, int(rates['total'].sum()))} They say nothing new about the system.")
+    board = scope.figure(leaderboard)
+    show_verdict(board)
+    ranked = board.overall[board.overall["unranked"].isna()]
+    if len(ranked) and (row := charts.rate_chart(ranked, "model_name", "run", scope.colours)) is not None:
+        pages.go("rows", run=[run.run_id], model=row["model_name"], ranked="overall")
 
 
 def _describe(run: Run) -> None:
@@ -135,13 +151,16 @@ def _show_progress(run_id: str, was_active: bool) -> None:
         st.rerun()
     job = next(iter(active_jobs(store(), run_id)), None) if active else None
     faults = [f"{n:,} {words(status)}" for status, n in fault_counts(store(), run_id).items()]
-    facts = [f"{run.done:,} of {run.total:,} results", *faults, *([f"${run.spent:.4f} spent"] if run.spent else [])]
+    made = f"{run.done:,} of {planned_results(run):,} results"
+    facts = [made, *faults, *([f"${run.spent:.4f} spent"] if run.spent else [])]
     with st.container(horizontal=True, vertical_alignment="center"):
         state = "cancelling" if job and job.cancel_requested else run.status
         st.markdown(
             f":{_STATUS_COLOURS.get(run.status, 'orange')}-badge[{state}] {md(' · '.join(facts))}", width="stretch"
         )
         _show_controls(run, job)
+    if not active and run.status != "complete" and access.may("operator"):
+        _offer_corrections(run)
     if not active and run.status != "complete" and (note := kept_answers_note(store(), run)):
         st.caption(md(note))
     if not active and (note := reused_judge_replies(run)):
@@ -153,8 +172,6 @@ def _show_progress(run_id: str, was_active: bool) -> None:
         if job:
             jobs.show_trouble(job)
         st.caption("The run has its own process. You can close this tab.")
-    elif run.status == "complete" and (note := stopping_note(run)):
-        st.info(md(note))
     elif run.message:
         cause = run.status == "incomplete" and latest_fault(store(), run_id)
         (st.error if run.status == "failed" else st.warning)(
@@ -165,7 +182,7 @@ def _show_progress(run_id: str, was_active: bool) -> None:
 def _show_controls(run: Run, job: Job | None) -> None:
     if not access.may("operator"):
         return
-    with errors_as_messages():
+    with errors_as_messages(), in_the_forms_words():
         if run.status in ACTIVE:
             if job:
                 jobs.cancel_button(job)
@@ -181,6 +198,21 @@ def _show_controls(run: Run, job: Job | None) -> None:
                 cap = st.number_input("New cap ($)", 0.0, spending_cap(), capped(2 * cap), width=150)
             if st.button("Resume", type="primary", icon=":material/play_arrow:"):
                 actions.resume(run.run_id, cap)
+                st.rerun()
+
+
+def _offer_corrections(run: Run) -> None:
+    """Offer to resume with today's endpoints, if a model of the run has been saved with another since."""
+    changes = reconnections(run, operators_models(store(), list_presets()[0]))
+    if not changes:
+        return
+    with st.container(border=True):
+        for then, now in changes:
+            st.markdown(md(f"'{then['name']}' has been changed since this run began. {differences(then, now)}"))
+        if st.button("Resume with the corrected settings", icon=":material/play_arrow:"):
+            with errors_as_messages(), in_the_forms_words():
+                actions.correct_connections(run.run_id)
+                actions.resume(run.run_id)
                 st.rerun()
 
 

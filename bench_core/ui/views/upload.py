@@ -14,31 +14,32 @@ import streamlit as st
 
 from bench_core.analysis.wording import counted, listed
 from bench_core.config.datasets import DatasetOptions
+from bench_core.config.presets import list_presets
 from bench_core.errors import InputError
 from bench_core.language.encodings import ENCODINGS
+from bench_core.runs.plan.defaults import Offered, operators_models
 from bench_core.schema import digest
 from bench_core.store.preferences import documents
 from bench_core.tasks import FIELDS, Preview, preview, read_dataset
+from bench_core.tasks.saved import NameTaken
+from bench_core.tasks.uploads import Upload
 from bench_core.ui import access, actions, pages
 from bench_core.ui.data import store
+from bench_core.ui.draft import Draft
+from bench_core.ui.form_fields import written
+from bench_core.ui.form_words import forms_words, in_the_forms_words, title_of
+from bench_core.ui.kept_drafts import current_draft
 from bench_core.ui.tables import table
-from bench_core.ui.text import errors_as_messages, md, words
+from bench_core.ui.text import errors_as_messages, md
 
 _MOST_COLUMNS_MAPPED = 60
 _FORMATS = ["csv", "tsv", "txt", "xlsx", "json", "jsonl", "ndjson", "yaml", "yml", "parquet", "gz"]
-_FIELD_NAMES = {
-    "input_text": "Question",
-    "expected_output": "Expected answer",
-    "actual_output": "The model's answer",
-    "references": "Other accepted answers",
-    "incorrect_references": "Known wrong answers",
-    "slice": "Keep, to group results by",
-    "ignore": "Leave out",
-}
 _EVERY_SHEET = "Every sheet that has questions"
+_USES = {True: "A model's answers, to grade", False: "Tasks with their expected answers, to run models on"}
 
 
-def show_upload() -> None:
+def show_upload(*, is_in_the_form: bool = False) -> None:
+    """Take a file. Its answers are graded as the Launch form says, which is spelt out here if that is not in view."""
     if not access.allows("operator"):
         return
     kept = documents(store(), "upload").get(access.visitor().name or "")
@@ -48,8 +49,8 @@ def show_upload() -> None:
             if st.button("Choose another file", type="tertiary"):
                 actions.keep("upload", None)
                 st.rerun()
-        with errors_as_messages():
-            _read(path, kept)
+        with errors_as_messages(), in_the_forms_words():
+            _read(path, kept, is_in_the_form)
     elif upload := st.file_uploader("A file of questions, or of questions with a model's answers", _FORMATS):
         # Under its own name, which messages quote and which names the model of a file that has no model column.
         kept = {"id": uuid4().hex, "name": re.sub(r"[^\w .-]", "_", upload.name)[-100:]}
@@ -74,40 +75,108 @@ def _uploads() -> TemporaryDirectory[str]:
     return TemporaryDirectory(prefix="capbench-uploads-")
 
 
-def _read(path: Path, kept: dict[str, Any]) -> None:
+def _read(path: Path, kept: dict[str, Any], is_in_the_form: bool) -> None:
     options = _choose_part(path, kept)
-    same_part = options.model_dump() == kept.get("options")
-    detected = preview(path, limit=5, options=options)
+    detected, as_outputs = preview(path, limit=5, options=options), None
+    if detected.may_be_outputs:
+        as_outputs = _choose_use(kept)
+        if as_outputs is None:
+            return
+        if as_outputs:
+            detected = preview(path, limit=5, options=options, as_outputs=True)
+    reading = {"options": options.model_dump(), "as_outputs": as_outputs}
     table(pd.DataFrame(detected.rows, columns=detected.columns), "preview")
     if detected.decisions:
-        st.caption(md(" ".join(detected.decisions)))
-    mapping = _choose_mapping(detected, kept.get("mapping", {}) if same_part else {}, f"{kept['id']}.{options}")
-    if (chosen := kept | {"options": options.model_dump(), "mapping": mapping}) != kept:
+        st.caption(md(forms_words(" ".join(detected.decisions))))
+    before = kept.get("mapping", {}) if kept | reading == kept else {}
+    mapping = _choose_mapping(detected, before, f"{kept['id']}.{reading}")
+    if (chosen := kept | reading | {"mapping": mapping}) != kept:
         actions.keep("upload", chosen)
     if open_columns := [column for column in detected.columns if column not in mapping]:
         st.warning(md(f"The file can be read in more than one way. Choose what is in {listed(open_columns)}."))
         return
-    found = preview(path, mapping, limit=5, options=options)
+    found = preview(path, mapping, limit=5, options=options, as_outputs=bool(as_outputs))
     for problem in found.problems:
-        st.warning(md(problem))
+        st.warning(md(forms_words(problem)))
     if found.problems:
         return
-    count, notes = _whole(path, mapping, options.model_dump())
+    draft = current_draft()
+    has_checks = bool(draft.settings.get("checks"))
+    count, notes = _whole(path, mapping, options.model_dump(), bool(as_outputs), has_checks)
     st.markdown(f"{counted(found.row_count, 'row')}, which make **{counted(count, 'task')}**.")
-    for note in [*notes, *found.marks]:
-        st.info(md(note), icon=":material/info:")
+    for note in [*(found.notes if as_outputs else notes), *found.marks]:
+        st.info(md(forms_words(note)), icon=":material/info:")
+    offered = operators_models(store(), list_presets()[0])
+    if found.has_outputs:
+        draft = _choose_grading(draft, offered, is_in_the_form)
+    upload = Upload(path, mapping, options, found.has_outputs)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input("Name", path.stem, key=f"name.{kept['id']}", width=280)
+        name = st.text_input("Name", path.stem, key=f"name.{kept['id']}", width=280).strip()
         save = st.button("Use these tasks", type="secondary" if found.has_outputs else "primary")
         grade = found.has_outputs and st.button("Grade the answers", type="primary")
-    if save:
-        saved = actions.save_upload(path, mapping, name, found.has_outputs, options)
-        _done()
-        pages.go("launch", dataset=saved)
     if grade:
-        run = actions.grade_upload(path, mapping, name, options)
+        run = actions.grade_upload(upload, draft.grading_config(offered, name))
         _done()
         pages.go("runs", run=[run.run_id])
+    _save(upload, name, is_pressed=save)
+
+
+def _choose_use(kept: dict[str, Any]) -> bool | None:
+    """Ask whether a file that can be read both ways, such as one of whole chats, holds outputs or tasks."""
+    before = kept.get("as_outputs")
+    return st.radio(
+        "The replies in this file can be read in two ways. What does it hold?",
+        list(_USES),
+        None if before is None else list(_USES).index(before),
+        _USES.__getitem__,
+        key=f"use.{kept['id']}",
+    )
+
+
+def _choose_grading(draft: Draft, offered: Offered, is_in_the_form: bool) -> Draft:
+    """Say how the answers will be graded, and return the draft that has those settings."""
+    if not is_in_the_form and (draft.grading_settings or draft.judge or draft.is_offline):
+        if st.checkbox("Grade them as the Launch form says", True, key="upload.by_the_form"):
+            if draft.grading_settings:
+                st.code(written({title_of(name): value for name, value in draft.grading_settings.items()}), "yaml")
+        else:
+            draft = Draft()
+    checks, judge = draft.settings.get("checks"), draft.chosen_judge(offered)
+    how = f"by the form's {counted(len(checks), 'check')}" if checks else "against the expected answers"
+    who = f"with {judge} as the judge" if judge else "with no judge"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        said = f"The answers will be graded {how}, {who}."
+        if is_in_the_form:
+            st.caption(md(f"{said} The form's models, prompts, sample and run name do not apply to them."))
+        else:
+            st.caption(md(said), width="content")
+            pages.link("launch", "Choose checks and a judge")
+    return draft
+
+
+def _save(upload: Upload, name: str, is_pressed: bool) -> None:
+    """Save the tasks and open the form on them. If other tasks have that name, ask what to do first."""
+
+    def save_as(chosen: str, is_new_version: bool = False) -> None:
+        try:
+            saved = actions.save_upload(upload, chosen, is_new_version)
+        except NameTaken as taken:
+            st.session_state["name_taken"] = ((upload, name), taken)
+            st.rerun()
+        _done()
+        pages.go("launch", dataset=saved)
+
+    if is_pressed:
+        save_as(name)
+    asked_about, taken = st.session_state.get("name_taken", (None, None))
+    if asked_about != (upload, name):
+        return
+    st.warning(md(f"{taken} Is this file a new version of it?"))
+    with st.container(horizontal=True):
+        if st.button(md(f"No, save it as {taken.free_name}"), type="primary"):
+            save_as(taken.free_name)
+        if st.button(md(f"Yes, make it the newest version of {taken.name}")):
+            save_as(name, is_new_version=True)
 
 
 def _done() -> None:
@@ -116,8 +185,13 @@ def _done() -> None:
 
 
 @st.cache_resource(max_entries=4, show_spinner="Reading the file…")
-def _whole(path: Path, mapping: dict[str, str], options: dict[str, Any]) -> tuple[int, list[str]]:
-    data = read_dataset(path, mapping, options=DatasetOptions(**options))
+def _whole(
+    path: Path, mapping: dict[str, str], options: dict[str, Any], as_outputs: bool, has_checks: bool
+) -> tuple[int, list[str]]:
+    """Read all of the file, and return the number of its tasks with the reader's notes."""
+    if as_outputs:
+        return len(Upload(path, mapping, DatasetOptions(**options), has_outputs=True).tasks()), []
+    data = read_dataset(path, mapping, run_has_checks=has_checks, options=DatasetOptions(**options))
     return len(data.tasks), data.notes
 
 
@@ -189,7 +263,7 @@ def _choose_mapping(detected: Preview, before: dict[str, str], key: str) -> dict
             md(column),
             FIELDS,
             None if start is None else FIELDS.index(start),
-            format_func=lambda field: _FIELD_NAMES.get(field) or words(field).capitalize(),
+            format_func=title_of,
             key=f"map.{key}.{column}",
             placeholder="Choose",
         )
