@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from bench_core.config.endpoints import resolve_model
 from bench_core.config.load import validated
+from bench_core.config.models import ModelConfig
 from bench_core.config.paths import locate
 from bench_core.config.presets import Preset
 from bench_core.config.run import STOP_SETTINGS, RunConfig
@@ -121,7 +123,15 @@ class Draft:
         judge = self.chosen_judge(offered)
         stated["models"] = [self.model(name, offered, "models") for name in models]
         stated["judge_model"] = self.model(judge, offered, "judge_model") if judge else None
-        return validated(stated)
+        return _with_own_endpoints(validated(stated))
+
+
+def _with_own_endpoints(config: RunConfig) -> RunConfig:
+    """Give each model that was typed as a setting, with no endpoint, its provider's own endpoint and key."""
+    if config.semantic_similarity == "provider" and config.embedding_model is None:
+        raise InputError("semantic_similarity: to compare by a provider's embeddings, add the setting embedding_model.")
+    typed = {name: value for name, value in config if isinstance(value, ModelConfig) and name not in ROLES}
+    return config.model_copy(update={name: resolve_model(model) for name, model in typed.items() if not model.api_base})
 
 
 def _stated(settings: dict[str, Any]) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from bench_core.errors import InputError
 from bench_core.safe_yaml import load_yaml
 from bench_core.ui.draft import Draft
-from bench_core.ui.form_words import title_of
+from bench_core.ui.form_words import EXAMPLES, title_of
 from bench_core.ui.kept_drafts import change
 from bench_core.ui.text import errors_as_messages, md
 
@@ -170,7 +170,7 @@ class Fields:
             return
         with st.container():
             widget = st.text_input if isinstance(value, int | float) else partial(st.text_area, height="content")
-            bound(self.draft, f"{self._block}.{name}", widget, take, **options)
+            bound(self.draft, f"{self._block}.{name}", widget, take, placeholder=EXAMPLES.get(name), **options)
             with errors_as_messages():
                 _read(str(shown), title_of(name))
 

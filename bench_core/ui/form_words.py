@@ -55,6 +55,15 @@ TITLES = {
     "slice": "Keep, to group results by",
 }
 """The titles that are not simply the name with spaces in it."""
+EXAMPLES = {
+    "columns": "Team: expected_output",
+    "dataset_options": "mmlu: {sample_size: 100}",
+    "embedding_model": "{provider: openai, model: text-embedding-3-small}",
+    "examples": "- user: I was charged twice.\n  assistant: billing",
+    "redact": "true",
+    "threshold": "0.8",
+}
+"""What an empty field shows of the way to write a setting that has no field of its own."""
 
 
 def title_of(name: str) -> str:

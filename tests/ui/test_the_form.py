@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 
 import bench_core
 from bench_core.config.hosting import Visitor
@@ -346,6 +347,17 @@ def test_any_run_becomes_a_form_and_a_config(monkeypatch):
     assert "recorded-tasks: 6 tasks" in Tab(again="recorded").text
     host(monkeypatch)
     assert Tab(again="r").start().config == stored.config | {"max_cost": 5}
+
+
+def test_a_deleted_model_leaves_the_form_and_a_typed_embedder_gets_its_endpoint():
+    for name in "mn":
+        save_model(name=name)
+    tab = Tab(dataset=sums(2)).fill("Models", ["m", "n"]).press("Edit n").press("Delete it")
+    tab.fill("Add a setting", "semantic_similarity").fill("Semantic similarity", "provider")
+    assert "add the setting Embedding model" in tab.press("Show as a config").text
+    tab.fill("Add a setting", "embedding_model").fill("Embedding model", "{provider: openai, model: small}")
+    config = yaml.safe_load(tab.press("Show as a config").app.code[0].value)
+    assert (len(config["models"]), config["embedding_model"]["api_key_env"]) == (1, "OPENAI_API_KEY")
 
 
 def test_switching_stopping_off_clears_its_settings():

@@ -1,6 +1,7 @@
 """Describing a model, so that it can be chosen from then on."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
@@ -28,7 +29,7 @@ _SHOWN = (
 )
 
 
-def edit_model(editing: str, old: dict[str, Any]) -> str | None:
+def edit_model(editing: str, old: dict[str, Any], on_deletion: Callable[[], None]) -> str | None:
     """Show the form for a model, and return its name once it is saved. Under another name, it is saved as a copy."""
     saved = documents(store(), "model")
     with st.form(f"model.{editing}"):
@@ -39,6 +40,7 @@ def edit_model(editing: str, old: dict[str, Any]) -> str | None:
             forget = editing in saved and st.form_submit_button("Delete it", type="tertiary")
     if forget:
         actions.forget_model(editing)
+        on_deletion()
     if cancel or forget:
         del st.session_state["editing"]
         st.rerun()

@@ -47,7 +47,8 @@ def choose_models(fields: Fields, offered: Offered) -> None:
     if editing := st.session_state.get("editing"):
         name, role = editing
         with errors_as_messages(), in_the_forms_words():
-            if saved_as := edit_model(name, _to_edit(draft, offered, name, role)):
+            take_off = partial(change, draft, _take_off, draft, name)
+            if saved_as := edit_model(name, _to_edit(draft, offered, name, role), take_off):
                 change(draft, _put_in_place, draft, offered, name, saved_as)
                 st.rerun()
 
@@ -158,6 +159,13 @@ def _to_edit(draft: Draft, offered: Offered, name: str, role: str) -> dict[str, 
     if settings["provider"] == "openai" and settings.get("api_key_env") == "OPENAI_API_KEY":
         del settings["api_key_env"]  # Or OpenAI's key would follow the model to any endpoint that is typed.
     return settings
+
+
+def _take_off(draft: Draft, name: str) -> None:
+    draft.models = [each for each in draft.models if each != name]
+    if draft.judge == name:
+        draft.judge = None
+    draft.refill()
 
 
 def _put_in_place(draft: Draft, offered: Offered, old: str, new: str) -> None:
