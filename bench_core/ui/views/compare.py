@@ -98,6 +98,7 @@ def choose_sides() -> tuple[Side, Side]:
         st.stop()
     if not (url.get("a") and url.get("b")):
         _fill_in_sides(runs, systems)
+        st.session_state["sides_filled_in"] = [url.get("a"), url.get("b")]
 
     def label(key: str) -> str:
         run, model = systems[key]
@@ -105,7 +106,9 @@ def choose_sides() -> tuple[Side, Side]:
 
     with st.grid(4, min_column_width=230):
         keys = [url.named(name.upper(), name, list(systems), format_func=label) for name in "ab"]
-        _keep_runs_chosen([systems[key][0].run_id for key in keys])
+        # Opening the page must not change the reader's runs, so sides that were filled in for her do not count.
+        if keys != st.session_state.get("sides_filled_in"):
+            _keep_runs_chosen([systems[key][0].run_id for key in keys])
         scopes = [scope_of([systems[key][0]]).where("stored_model", systems[key][1].name) for key in keys]
         capability = choose_capability([name for scope in scopes for name in scope.values("capability")])
         in_a, in_b = (scope.check_names() or [DEFAULT_CHECK] for scope in scopes)
