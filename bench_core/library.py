@@ -29,6 +29,7 @@ from bench_core.config.objects import as_file, as_settings
 from bench_core.config.pairwise import parse_pairwise
 from bench_core.errors import InputError, notices, suggest
 from bench_core.jobs.tracking import as_job
+from bench_core.query.frames import checks_frame, frame, system_frame
 from bench_core.reports.exports import results_table
 from bench_core.reports.gate import gate_run, optional_gate
 from bench_core.reports.gate_formats import gate_text
@@ -36,7 +37,6 @@ from bench_core.reports.scorecard import current_scorecard
 from bench_core.schema.run_spec import SystemSpec
 from bench_core.store import runs
 from bench_core.store.database import Store
-from bench_core.store.frames import checks_frame, frame, system_frame
 from bench_core.store.tables import Run
 
 Workspace = str | Path | None

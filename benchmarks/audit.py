@@ -17,8 +17,8 @@ from bench_core.analysis.compare.pairing import pair
 from bench_core.analysis.compare.verdict import compare
 from bench_core.analysis.trust.audit_order import audit_sequence
 from bench_core.analysis.trust.audited import Audited, audited_difference
+from bench_core.query.frames import frame
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 
 TASKS_BETWEEN_LOOKS = 5
 

@@ -18,8 +18,8 @@ from bench_core.analysis.arrays import numbers
 from bench_core.analysis.columns import META
 from bench_core.analysis.compare.pairing import pair
 from bench_core.analysis.summary import pass_rates
+from bench_core.query.frames import frame
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 
 
 def coverage(rows: pd.DataFrame) -> dict[str, float]:

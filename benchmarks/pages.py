@@ -1,38 +1,49 @@
-"""How long each page takes in a real browser, in a workspace of 1,000 runs and 10,000,000 results.
+"""How long each page takes in a real browser: on the demo, and on large views of `benchmarks.workspace`.
 
-    python -m benchmarks.pages [--workspace FOLDER] [--rounds 3]
+    python -m benchmarks.pages [--workspace FOLDER] [--rounds 3] [--only PART ...]
 
-There are two views of a million results: one large run, and 111 small ones. A first click opens a page whose figures
-the server has not worked out yet. A new tab has to start Streamlit's scripts again, so it is set beside a new tab in
-an empty workspace. This process and the server are held to 3 GB each.
+There are two views of a million results (one large run, and 111 small ones), and one of ten million (1,000 runs). Each
+view gets a server that has just started, and no stored figure, so a first click has to work the page's figures out.
 """
 
 import argparse
-import resource
 import shutil
 import socket
 import statistics
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlencode
 from urllib.request import urlopen
 
 from playwright.sync_api import BrowserContext, Page, sync_playwright
 
+from bench_core.demo import fill_demo
+from bench_core.review.labels import labels_by_row
 from bench_core.store.database import Store
+from bench_core.store.derived import figures_folder
 from bench_core.store.prune import delete_run
 from bench_core.store.runs import list_runs
+from bench_core.store.verdicts import withdraw_verdicts
 from bench_core.ui.pages import PAGES
 from benchmarks.harness import CAPBENCH, environment, fake_provider, machine, process, require, run_command, scratch
 from benchmarks.workspace import LARGE_RUN, ROUNDS, build, round_of
 
 VIEWERS = 10
-MEMORY_CAP = 3 * 10**9
-VIEWS = {"One run": [LARGE_RUN], "111 runs": round_of(ROUNDS - 1)}
+DEMO = "demo"
+VIEWS = {
+    DEMO: ["demo"],
+    "one-run": [LARGE_RUN],
+    "111-runs": round_of(0),
+    "1000-runs": [LARGE_RUN, *(run_id for number in range(ROUNDS) for run_id in round_of(number))],
+}
+FILTERS = (("leaderboard", "Capability", "Answer accuracy"), ("slices", "Model", ""), ("rows", "Outcome", "failed"))
+"""Each page, with the label of a filter on it and the option to choose. An empty option is the first."""
+LABELS = 11
+"""One more than the step in which the audit's figures move."""
 TOUR = (
     "leaderboard",
     "compare",
@@ -75,83 +86,103 @@ def drawn(page: Page) -> None:
     require(not failed.count(), f"{page.url} shows an error")
 
 
-def visit(context: BrowserContext, url: str) -> float:
-    with context.new_page() as page:
-        started = time.perf_counter()
-        page.goto(url, wait_until="commit")
-        drawn(page)
-        return time.perf_counter() - started
-
-
-def change(page: Page, gesture: Any, then_shown: str) -> float:
+def timed(page: Page, gesture: Callable[[], object], then_true: str) -> float:
+    """Time a gesture until this JavaScript is true and the page is drawn."""
     started = time.perf_counter()
     gesture()
-    page.wait_for_function(f"() => document.body.innerText.includes({then_shown!r})", polling=20)
+    page.wait_for_function(then_true, polling=20)
     drawn(page)
     return time.perf_counter() - started
 
 
 def click_to(page: Page, name: str) -> float:
     title = PAGES[name].title
-    link, heading = page.get_by_role("link", name=title).first, "Capability Bench" if name == "overview" else title
-    started = time.perf_counter()
-    link.click()
-    page.wait_for_function(f"document.querySelector('[data-testid=stMain] h1')?.innerText == {heading!r}", polling=20)
-    drawn(page)
-    return time.perf_counter() - started
+    heading = "Capability Bench" if name == "overview" else title
+    link = page.get_by_role("link", name=title).first.element_handle()  # Finding it is no part of the time.
+    return timed(page, link.click, f"document.querySelector('[data-testid=stMain] h1')?.innerText == {heading!r}")
 
 
 def address(url: str, name: str, runs: list[str]) -> str:
     return f"{url}/{'' if name == 'overview' else name}?{urlencode({'run': runs}, doseq=True)}"
 
 
-def new_tabs(context: BrowserContext, url: str, runs: list[str], rounds: int) -> list[float]:
-    return [statistics.median(visit(context, address(url, name, runs)) for _ in range(rounds)) for name in TOUR]
+def time_view(context: BrowserContext, store: Store, runs: list[str], rounds: int) -> dict[str, float]:
+    """Return the seconds that each action takes on these runs."""
+    shutil.rmtree(figures_folder(store), ignore_errors=True)
+    with dashboard(store.workspace) as url, context.new_page() as page:
+        page.goto(address(url, "settings", runs))
+        drawn(page)
+        first, *later = ([click_to(page, name) for name in TOUR] for _ in range(1 + rounds))
+        titles = [PAGES[name].title for name in TOUR]
+        times = {f"First click: {title}": seconds for title, seconds in zip(titles, first, strict=True)}
+        for title, *seconds in zip(titles, *later, strict=True):
+            times[f"Later click: {title}"] = statistics.median(seconds)
+        for name, label, option in FILTERS:
+            times[f"Filter: {label.lower()}, on {PAGES[name].title}"] = time_filter(page, name, label, option)
+        times["Filter: threshold, on Near threshold"] = time_threshold(page)
+        next_rows = time_labels(page)
+        times["Next row on Review, median"] = statistics.median(next_rows)
+        times["Next row on Review, slowest"] = max(next_rows)
+    labels = labels_by_row(store, runs).values()
+    withdraw_verdicts(store, [label for given in labels for label in given])
+    return times
 
 
-def time_pages(context: BrowserContext, store: Store, rounds: int) -> None:
-    with scratch() as folder, dashboard(folder) as url:
-        visit(context, f"{url}/settings")  # So that the first page does not pay for starting the browser.
-        empty = new_tabs(context, url, [], rounds)
-    for view, runs in VIEWS.items():
-        with dashboard(store.workspace) as url, context.new_page() as page:
-            page.goto(address(url, "settings", runs))
-            drawn(page)
-            first, *later = ([click_to(page, name) for name in TOUR] for _ in range(1 + rounds))
-            columns = (
-                first,
-                map(statistics.median, zip(*later, strict=True)),
-                new_tabs(context, url, runs, rounds),
-                empty,
-            )
-            print(f"| {view} | First click s | Later click s | New tab s | New tab, empty workspace s |")
-            for name, *seconds in zip(TOUR, *columns, strict=True):
-                print(f"| {PAGES[name].title} | {' | '.join(f'{each:.2f}' for each in seconds)} |", flush=True)
-            time_changes(page, url, runs)
+def time_filter(page: Page, name: str, label: str, option: str) -> float:
+    """Time the choice of a value that the server has not seen, and then clear it."""
+    click_to(page, name)
+    box = page.get_by_role("combobox", name=label)
+    box.click()
+    choice = page.get_by_role("option", name=option or None).first
+    choice.hover()  # This waits for the list to finish opening.
+    # The server puts the choice in the address as the page's script starts.
+    is_chosen = f"new URLSearchParams(location.search).has({label.lower()!r})"
+    seconds = timed(page, choice.click, is_chosen)
+    timed(page, page.go_back, f"!{is_chosen}")
+    return seconds
 
 
-def time_changes(page: Page, url: str, runs: list[str]) -> None:
-    """Each to a value that the server has not seen."""
-    page.goto(address(url, "threshold", runs))
+def time_threshold(page: Page) -> float:
+    click_to(page, "disagreement")
+    click_to(page, "threshold")
+    move = partial(page.get_by_role("slider").first.press, "ArrowRight")
+    shown = "document.body.innerText.includes('Ranks at 0.5{}')"
+    return statistics.median(timed(page, move, shown.format(step)) for step in range(1, 4))
+
+
+def time_labels(page: Page) -> list[float]:
+    """Give blind labels, and time each from the key to the moment at which the next row can be labelled."""
+    click_to(page, "review")
+    page.get_by_label("Your name").fill("benchmark")
+    page.keyboard.press("Enter")
+    page.wait_for_timeout(1000)
     drawn(page)
-    slider = page.get_by_role("slider").first
-    moves = [change(page, lambda: slider.press("ArrowRight"), f"Ranks at 0.5{step}") for step in range(1, 4)]
-    print(f"Threshold change: {statistics.median(moves):.2f} s")
-    for name, label, option in (
-        ("leaderboard", "Capability", "Answer accuracy"),
-        ("slices", "Model", "model 3 [scripted]"),
-        ("rows", "Outcome", "failed"),
-    ):
-        page.goto(address(url, name, runs))
-        drawn(page)
-        page.get_by_role("combobox", name=label).click()
-        (choice := page.get_by_role("option", name=option)).hover()  # Waits for the list to finish opening.
+    times = []
+    for _ in range(LABELS):
         started = time.perf_counter()
-        choice.click()
-        # The server puts the choice in the address as the page's script starts.
-        page.wait_for_function(f"new URLSearchParams(location.search).has({label.lower()!r})", polling=20)
+        page.keyboard.press("p")
+        page.locator(".bar[aria-busy]").wait_for(state="attached")
+        page.wait_for_function("bar => !bar.hasAttribute('aria-busy')", arg=page.locator(".bar").element_handle())
+        times.append(time.perf_counter() - started)
         drawn(page)
-        print(f"{label} filter on {PAGES[name].title}: {time.perf_counter() - started:.2f} s", flush=True)
+    return times
+
+
+def time_views(context: BrowserContext, store: Store, views: list[str], rounds: int) -> None:
+    """Print each action's seconds on each view. In brackets is how much more that is than on the demo."""
+    demo = Store(store.workspace / ".demo")
+    fill_demo(demo)
+    with dashboard(demo.workspace) as url, context.new_page() as page:
+        page.goto(f"{url}/leaderboard")  # So that the first view does not pay for starting the browser.
+        drawn(page)
+    times = {}
+    for view in dict.fromkeys([DEMO, *views]):
+        print(f"{view}: ", end="", flush=True)
+        times[view] = time_view(context, demo if view == DEMO else store, VIEWS[view], rounds)
+    print(f"| Seconds | {' | '.join(times)} |")
+    for action, on_demo in times.pop(DEMO).items():
+        cells = [f"{own[action]:.2f} ({own[action] - on_demo:+.2f})" for own in times.values()]
+        print(f"| {action} | {on_demo:.2f} | {' | '.join(cells)} |", flush=True)
 
 
 def watch_live_run(context: BrowserContext, store: Store) -> None:
@@ -178,21 +209,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--workspace", type=Path, help="keep the store here, and use it again if it is filled")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", choices=["pages", "live"])
+    parser.add_argument("--only", nargs="+", choices=[*VIEWS, "live"], default=[*VIEWS, "live"], metavar="PART")
     arguments = parser.parse_args()
+    views = [part for part in arguments.only if part in VIEWS]
     with scratch() as folder, sync_playwright() as playwright:
-        # The browser is started by Playwright's own process, which is already running, and so is not capped.
-        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
-        build(store := Store(arguments.workspace or folder))
+        build(store := Store(arguments.workspace or folder), ROUNDS if "1000-runs" in views else 1)
         runs = list_runs(store)
         print(f"{len(runs):,} runs, {sum(run.done for run in runs):,} results; {machine()}")
         flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         context = browser.new_context(viewport={"width": 1440, "height": 900})
-        context.set_default_timeout(120_000)
-        if arguments.only != "live":
-            time_pages(context, store, arguments.rounds)
-        if arguments.only != "pages":
+        context.set_default_timeout(300_000)
+        if views:
+            time_views(context, store, views, arguments.rounds)
+        if "live" in arguments.only:
             watch_live_run(context, store)
 
 

@@ -12,8 +12,8 @@ import pandas as pd
 
 import bench_core
 from bench_core.analysis.ranking.stopping import decide_ranking, next_look
+from bench_core.query.frames import frame
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 
 PAIR = ["6b_finetuning", "175b_finetuning"]
 

@@ -20,11 +20,11 @@ import numpy as np
 
 from bench_core.checks.context import DatasetProfile
 from bench_core.config.load import parse_config
+from bench_core.query.frames import frame
 from bench_core.runs.plan.plan import Plan, build_plan
 from bench_core.runs.plan.spec import new_run
 from bench_core.schema import Response, Task
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from bench_core.store.prune import delete_run
 from bench_core.store.responses import Answer, insert_answers
 from bench_core.store.results import save_results
@@ -160,7 +160,9 @@ def _fill(database: sqlite3.Connection, run_id: str, suite: str, models: Sequenc
     own |= {"run_id": ":run", "response_id": "answer.id"}
     own["body"] = "json_set(source.body, '$.latency_ms', answer.latency_ms, '$.cost', answer.cost)"
     with database:
-        database.execute("CREATE TEMP TABLE answer (id INTEGER PRIMARY KEY, example, model_name, task_id, latency_ms, cost)")
+        database.execute(
+            "CREATE TEMP TABLE answer (id INTEGER PRIMARY KEY, example, model_name, task_id, latency_ms, cost)"
+        )
         database.executemany("INSERT INTO answer VALUES (?, ?, ?, ?, ?, ?)", answers)
         for table, key in _COPIED_TABLES.items():
             rows = f"answer CROSS JOIN examples.{table} AS source ON source.{key} = answer.example"

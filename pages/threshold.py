@@ -1,4 +1,4 @@
-from bench_core.analysis.trust.thresholds import stands_at, with_threshold
+from bench_core.analysis.trust.thresholds import stands_at
 from bench_core.ui import pages
 from bench_core.ui.filters import choose_scope
 from bench_core.ui.views.threshold import choose_threshold, show_queue, show_ranks, show_scores
@@ -6,7 +6,7 @@ from bench_core.ui.views.threshold import choose_threshold, show_queue, show_ran
 pages.header("threshold")
 scope = choose_scope()
 threshold, band = choose_threshold(scope)
-moved = scope if scope.figure(stands_at, threshold) else scope.derive(with_threshold, threshold)
+moved = scope if scope.figure(stands_at, threshold) else scope.narrowed(threshold=threshold)
 show_scores(scope, threshold, band)
 show_ranks(scope, moved, threshold)
 show_queue(moved, band)

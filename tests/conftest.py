@@ -59,8 +59,8 @@ def public_data():
 def graded_in_public(public_data, tmp_path_factory):
     """The results frame of a labelled file. It is graded once, for all tests and workers."""
     import bench_core
+    from bench_core.query.frames import frame
     from bench_core.store.database import Store
-    from bench_core.store.frames import frame
 
     own = tmp_path_factory.getbasetemp()
     shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own

@@ -17,10 +17,10 @@ from bench_core.config.validation import read_yaml
 from bench_core.demo import fill_demo, runs
 from bench_core.demo.recordings import read_recording, write_recording
 from bench_core.library import check_rates, pairwise, prompt_grid, run
+from bench_core.query.frames import frame
 from bench_core.reports.gate import gate_run
 from bench_core.schema import CAPABILITY_LABELS, Response, Task
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from bench_core.store.runs import get_run, list_runs, scripted_models
 from bench_core.tasks import load_dataset
 from scripts.record_demo import export

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bench_core.analysis.columns import METRIC
+from bench_core.analysis.reading import reads
 from bench_core.schema.capabilities import Trait, capabilities_with
 from bench_core.stats.grouped import Codes, Floats, Mask, renumber
 
@@ -67,8 +69,8 @@ def _labels(column: pd.Series) -> Any:
 
 
 def numbers(frame: pd.DataFrame, name: str) -> Floats:
-    """Return a numeric or verdict column as floats: NaN where it is missing, and everywhere if the frame lacks it."""
-    if name not in frame:
+    """Return a numeric or verdict column as floats: NaN where it is missing, and everywhere for an absent metric."""
+    if name.startswith(METRIC) and name not in frame:
         return np.full(len(frame), np.nan)
     return frame[name].to_numpy(dtype=np.float64, na_value=np.nan)
 
@@ -79,7 +81,8 @@ def is_scored(frame: pd.DataFrame) -> Mask:
 
 def outcomes(frame: pd.DataFrame, name: str = "passed") -> Floats:
     """Return a column as floats on scored rows, and NaN on the others, because a fault is never a score."""
-    return np.where(is_scored(frame), numbers(frame, name), np.nan)
+    scored, values = is_scored(frame), numbers(frame, name)
+    return values if scored.all() else np.where(scored, values, np.nan)
 
 
 def with_trait(frame: pd.DataFrame, trait: Trait) -> Mask:
@@ -136,6 +139,7 @@ def sequential_groups(frame: pd.DataFrame, group: Codes, size: int) -> Mask:
     return counts(frame["stopping"].notna().to_numpy(), group, size) > 0
 
 
+@reads("stopping")
 def stopping_notes(*frames: pd.DataFrame) -> list[str]:
     """Return the sentences that say which runs could stop early, or one sentence in place of more than three."""
     notes = list(dict.fromkeys(note for frame in frames for note in frame["stopping"].dropna().unique()))

@@ -2,14 +2,25 @@
 
 import pandas as pd
 
-from bench_core.analysis.summary import pass_rates
+from bench_core.analysis.columns import CHECK_DTYPES, ERROR_COLUMNS, JUDGE_ERROR_COLUMNS
+from bench_core.analysis.reading import reads
+from bench_core.analysis.summary import RATE_INPUTS, pass_rates
 from bench_core.analysis.trust.grader_error import with_grader_error
 from bench_core.errors import InputError, suggest
 from bench_core.schema import DEFAULT_CHECK
 
 MOST_CHECKS_LISTED = 30
+ONLY_OF_A_CHECK = ["decides", "expected_label"]
+COLUMNS_OF_A_CHECK = [
+    *(name for name in CHECK_DTYPES if name not in ("response_id", "check", "required")),
+    *("silent", "by_checks", *ERROR_COLUMNS),
+]
+"""The columns that `for_check` fills in."""
+CHECK_INPUTS = ["response_id", "run_id", "model_name", "capability", "silent", *JUDGE_ERROR_COLUMNS]
+"""The columns that it reads of the whole results."""
 
 
+@reads("response_id", "check")
 def check_names(rows: pd.DataFrame, checks: pd.DataFrame) -> list[str]:
     """Return the checks that these rows have, in the order in which they were written."""
     return list(checks["check"][checks["response_id"].isin(rows["response_id"])].unique())
@@ -41,6 +52,7 @@ def require_check(rows: pd.DataFrame, checks: pd.DataFrame, name: str, whose: st
         raise InputError(f"{whose} has no check '{name}'. {suggest(name, known)}")
 
 
+@reads(*CHECK_DTYPES, *CHECK_INPUTS, *RATE_INPUTS)
 def check_rates(rows: pd.DataFrame, checks: pd.DataFrame) -> pd.DataFrame:
     """Return each check's pass rate by model: `check`, `required`, `model_name` and the figures of `pass_rates`.
 

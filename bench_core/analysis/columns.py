@@ -10,6 +10,14 @@ META = "meta."
 TAG = f"{META}#"
 
 KEY = ["run_id", "model_name", "task_id", "repeat"]
+ROW = [*KEY, "stored_model", "task_hash", "passed", "expected_label", f"{TAG}*"]
+"""What a page needs to show a row. `stored_model`, tags and `expected_label` are in some frames alone."""
+FIELDS = ["capability", "category", "subcategory", "dataset", "input_length", "output_length", f"{META}*"]
+"""What rows can be sliced by."""
+VERDICT = ["status", "passed", "variant"]
+"""What it takes to tell whether a row counts, and whether as a pass."""
+ERROR_COLUMNS = ["wrong_if_failed", "wrong_if_passed"]
+JUDGE_ERROR_COLUMNS = ["judge_wrong_if_failed", "judge_wrong_if_passed"]
 
 DTYPES = {
     "run_id": "category",

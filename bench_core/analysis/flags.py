@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from bench_core.analysis.reading import reads
 from bench_core.stats.grouped import Mask
 
 
@@ -19,6 +20,7 @@ def has_flag(frame: pd.DataFrame, *names: str) -> Mask:
     return matches.take(frame["flags"].array.codes)
 
 
+@reads("flags")
 def flag_names(frame: pd.DataFrame) -> list[str]:
     """Return the flags that occur in these rows, sorted."""
     sets = flag_sets(frame)

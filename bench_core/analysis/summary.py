@@ -17,7 +17,9 @@ from bench_core.analysis.arrays import (
     sequential_groups,
     stopping_notes,
 )
-from bench_core.analysis.trust.grader_error import ERROR_COLUMNS, row_bias
+from bench_core.analysis.columns import ERROR_COLUMNS
+from bench_core.analysis.reading import reads
+from bench_core.analysis.trust.grader_error import row_bias
 from bench_core.stats.grouped import Codes, means, ratio
 from bench_core.stats.intervals import rate_intervals
 
@@ -55,6 +57,7 @@ RATE_INPUTS = [
 """The columns that `pass_rates` reads."""
 
 
+@reads(*RATE_INPUTS, stored=True)
 def pass_rates(frame: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     """Return each group's pass rate, sorted by group. Robustness variants are left out unless `by` holds `variant`.
 
@@ -67,9 +70,7 @@ def pass_rates(frame: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     - `reused`: rows whose answer was taken from an earlier run
     - `scripted`: true if any row comes from a scripted system
     """
-    rows = frame[list(dict.fromkeys([*by, *RATE_INPUTS]))]
-    if "variant" not in by:
-        rows = keep(rows, is_original(rows))
+    rows = frame if "variant" in by else keep(frame, is_original(frame))
     group, keys = groups(rows, by)
     table = keys.assign(**group_rates(rows, group, len(keys)))
     return table.sort_values(list(by), ignore_index=True)

@@ -8,6 +8,11 @@ from bench_core.analysis.wording import RESCORE_ALIKE, counted, listed
 from bench_core.schema import CAPABILITY_LABELS
 from bench_core.stats.grouped import Codes, Mask, renumber
 
+LIKE_FOR_LIKE_INPUTS = [
+    *("run_id", "model_name", "task_key", "capability", "variant"),
+    *("scorer_version", "threshold", "stopping"),
+]
+
 
 def name_systems(frame: pd.DataFrame) -> pd.DataFrame:
     """Rename a model to "name (run)" in the runs where it met a task that it also met in another run.

@@ -20,7 +20,7 @@ from bench_core.store.database import Store
 from bench_core.store.results import Record
 from bench_core.store.runs import ACTIVE, scripted_models
 from bench_core.store.tables import Run
-from bench_core.store.verdicts import review_revision
+from bench_core.store.verdicts import review_states
 
 
 def status_of(run: Run) -> Literal["running", "done", "failed"]:
@@ -49,7 +49,9 @@ def _verdict(repeats: Sequence[bool | None]) -> bool | None:
 
 
 def totals_of(store: Store, run: Run) -> Totals:
-    return _totals(store, run.run_id, (run.created_at, run.revision, review_revision(store, [run.run_id])))
+    return _totals(
+        store, run.run_id, (run.created_at, run.revision, review_states(store, [run.run_id]).get(run.run_id))
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -17,11 +17,11 @@ from bench_core.cli.options import print_json
 from bench_core.cli.terminal import INCOMPLETE, print_table, say, tell
 from bench_core.config.environment import is_local
 from bench_core.config.load import validated
+from bench_core.query.frames import checks_frame, frame
 from bench_core.review.labels import count_lapsed, lapsed_note
 from bench_core.runs.plan.judge_offer import Offer, judge_to_offer
 from bench_core.schema import CAPABILITY_LABELS, UNGRADED, shown_name
 from bench_core.store.database import Store
-from bench_core.store.frames import checks_frame, frame
 from bench_core.store.runs import (
     reused_judge_replies,
     run_facts,

@@ -11,7 +11,7 @@ import pandas as pd
 from sqlalchemy import URL, Connection, create_engine
 from sqlalchemy.exc import SQLAlchemyError
 
-from bench_core.analysis.trust.grader_error import ERROR_COLUMNS
+from bench_core.analysis.columns import ERROR_COLUMNS
 from bench_core.errors import InputError, StoreError
 from bench_core.schema import Response, Task
 from bench_core.store.database import DATABASE_NAME, Store, upgrade

@@ -11,15 +11,15 @@ import pandas as pd
 
 from bench_core.analysis.summary import summary
 from bench_core.errors import StoreError, notices
+from bench_core.query.frames import frame
 from bench_core.reports.spreadsheet import csv_row, to_csv
 from bench_core.schema import UNGRADED, Result
 from bench_core.schema.run_spec import SystemSpec
 from bench_core.schema.standing import Standing, says_nothing
 from bench_core.store import written_files
 from bench_core.store.database import Store
-from bench_core.store.frames import frame, graded_frame
 from bench_core.store.results import Record, run_records
-from bench_core.store.runs import get_run, run_facts, run_folder
+from bench_core.store.runs import run_facts, run_folder
 from bench_core.store.tables import Run
 
 RESULT_FIELDS = (
@@ -82,7 +82,7 @@ def run_metadata(run: Run) -> dict[str, Any]:
 def result_rows(store: Store, run: Run) -> Iterator[dict[str, Any]]:
     """Yield one dict of RESULT_FIELDS for each result."""
     systems = {system.name: system for system in run.spec.models}
-    tasks = graded_frame(store, [get_run(store, run.run_id)])[["task_id", "cluster"]].drop_duplicates("task_id")
+    tasks = frame(store, [run.run_id], columns=["task_id", "cluster"]).drop_duplicates("task_id")
     clusters = dict(zip(tasks["task_id"].tolist(), tasks["cluster"].tolist(), strict=True))
     for record in run_records(store, run.run_id):
         row = _row(record, systems[record.result.model_name])

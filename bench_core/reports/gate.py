@@ -9,9 +9,9 @@ from bench_core.analysis.gates.gate import Check, Gate, check_model, conclusion,
 from bench_core.analysis.gates.limits import Verdict
 from bench_core.config.gates import Rules, load_rules
 from bench_core.errors import InputError, suggest
+from bench_core.query.frames import checks_frame, frame, system_frame
 from bench_core.reports.exports import result_rows
 from bench_core.store.database import Store
-from bench_core.store.frames import checks_frame, frame, system_frame
 from bench_core.store.runs import get_run, planned_tasks, reused_judge_replies, stopping_note, update_run
 from bench_core.store.tables import Run
 from bench_core.text import excerpt

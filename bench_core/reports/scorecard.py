@@ -17,13 +17,13 @@ from bench_core.analysis.trust.audit import audit_estimate
 from bench_core.analysis.trust.audit_order import in_audit_order
 from bench_core.analysis.weak_spots.discovery import weak_slices
 from bench_core.analysis.weak_spots.failures import failure_ledger
+from bench_core.query.frames import checks_frame, frame
 from bench_core.reports.check_figures import check_figures, prompt_figures
 from bench_core.reports.gate import gate_again
 from bench_core.reports.verdict import caveats, verdict
 from bench_core.schema import FIELD, capabilities_with
 from bench_core.stats.grouped import means
 from bench_core.store.database import Store
-from bench_core.store.frames import checks_frame, frame
 from bench_core.store.results import load_records
 from bench_core.store.runs import get_run
 from bench_core.store.tables import Run

@@ -96,8 +96,12 @@ def undo_label(store: Store, row: RowKey, label_id: int | None, reviewer: str) -
 
 
 def labels_by_row(store: Store, run_ids: Iterable[str], check: str | None = None) -> dict[RowKey, list[Verdict]]:
+    return labels_of(reviewed_results(store, run_ids), check)
+
+
+def labels_of(results: Iterable[Graded], check: str | None = None) -> dict[RowKey, list[Verdict]]:
     """Return the labels that apply to this check or to the whole result, oldest first, for each row that has any."""
-    found = {graded.key: graded.labels_on(check) for graded in reviewed_results(store, run_ids)}
+    found = {graded.key: graded.labels_on(check) for graded in results}
     return {row: labels for row, labels in found.items() if labels}
 
 
@@ -109,10 +113,12 @@ def last_label(labels: dict[RowKey, list[Verdict]], reviewer: str, queue: Queue)
 
 
 def count_lapsed(store: Store, run_ids: Collection[str]) -> int:
+    return lapsed_among(reviewed_results(store, run_ids))
+
+
+def lapsed_among(results: Iterable[Graded]) -> int:
     """Count the labels that no longer apply, as their check or their task's reference has changed since."""
-    return sum(
-        not applies(label, graded.result) for graded in reviewed_results(store, run_ids) for label in graded.labels
-    )
+    return sum(not applies(label, graded.result) for graded in results for label in graded.labels)
 
 
 def lapsed_note(number: int) -> str:

@@ -15,6 +15,7 @@ from bench_core.checks.judge import JudgeError
 from bench_core.checks.judge.pairs import pick, shown_answer
 from bench_core.config.pairwise import PairwiseConfig
 from bench_core.errors import InputError, suggest
+from bench_core.query.frames import frame
 from bench_core.runs.execute.budget import CapReached
 from bench_core.runs.execute.judge_requests import ask_judge, judging_plan, stop_if_mostly_failed, stop_on
 from bench_core.runs.execute.judging import Judging, judge_version
@@ -24,7 +25,6 @@ from bench_core.schema.preferences import USUAL_CRITERION, Pair, Preference, Win
 from bench_core.schema.run_spec import Comparison
 from bench_core.store import runs
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from bench_core.store.pairs import add_preferences, list_preferences
 from bench_core.store.results import Record, load_records
 from bench_core.store.tables import Run

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bench_core.errors import InputError
+from bench_core.query.frames import frame
 from bench_core.review.labels import reviewer_name
 from bench_core.review.pairs import WINNERS, answers_of, comparison_of, preferences_under, record_comparison
 from bench_core.review.sheets import sheet_rows
 from bench_core.schema.preferences import Pair, Preference, criterion_key
 from bench_core.schema.run_spec import Comparison
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from bench_core.store.pairs import add_preferences, list_preferences, withdraw_preference
 from bench_core.store.runs import get_run
 from bench_core.tasks.files import cells

@@ -11,11 +11,11 @@ from bench_core.analysis.wording import counted, listed
 from bench_core.checks.criteria import criteria
 from bench_core.checks.judge import material
 from bench_core.errors import InputError, suggest
+from bench_core.query.frames import frame
 from bench_core.reports.spreadsheet import to_csv, to_xlsx
 from bench_core.review.labels import Label, Subject, give_labels, lapsed_note, reviewer_name, subject_of
 from bench_core.schema import DEFAULT_CHECK, WHOLE_RESULT, chat_text
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from bench_core.store.results import Record, RowKey, load_records
 from bench_core.store.runs import get_run
 from bench_core.store.tables import Run

@@ -14,6 +14,7 @@ from bench_core.analysis.trust.judge_quality import JudgeQuality, judge_quality
 from bench_core.analysis.wording import counted, p_text, points
 from bench_core.checks.criteria import criteria
 from bench_core.errors import InputError
+from bench_core.query.frames import frame
 from bench_core.review.criteria import rating_under, try_criterion, versions
 from bench_core.runs.execute.watcher import UNWATCHED, Watcher
 from bench_core.runs.stored import stored_config
@@ -22,7 +23,6 @@ from bench_core.schema.run_spec import CriterionVersion
 from bench_core.schema.verdicts import standard_of
 from bench_core.stats.grouped import Floats
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from bench_core.store.results import Record, load_records, reviewed_results
 from bench_core.store.runs import get_run, run_tasks
 from bench_core.store.tables import Run

@@ -27,7 +27,8 @@ class Bias(NamedTuple):
         if not (self.under.any() or self.over.any()):
             return Bias(np.zeros(size), np.zeros(size))
         unknown = np.isnan(values)
-        return Bias(*(np.nan_to_num(means(np.where(unknown, np.nan, side), group, size)) for side in self))
+        sides = [np.where(unknown, np.nan, side) for side in self] if unknown.any() else self
+        return Bias(*(np.nan_to_num(means(side, group, size)) for side in sides))
 
     def except_where(self, cancels: Mask) -> "Bias":
         return Bias(np.where(cancels, 0.0, self.under), np.where(cancels, 0.0, self.over))

@@ -17,7 +17,7 @@ Mask = NDArray[np.bool_]
 
 def renumber(keys: Codes, limit: int) -> tuple[Codes, Codes]:
     """Number keys (all below `limit`) from 0 without gaps. Return each row's number, and the key of each number."""
-    if limit > 16 * len(keys) + 1024:  # The keys are too sparse for a lookup table, so they are hashed.
+    if _are_sparse(keys, limit):
         numbers, distinct = pd.factorize(keys)
         return numbers, distinct
     seen = np.zeros(limit, dtype=bool)
@@ -56,13 +56,21 @@ def cluster_totals(values: Floats, group: Codes, cluster: Codes) -> tuple[Codes,
         values, group, cluster = values[known], group[known], cluster[known]
     width = int(cluster.max(initial=0)) + 1
     cell, limit = group * width + cluster, (int(group.max(initial=0)) + 1) * width
-    if _all_differ(cell, limit):
+    if all_differ(cell, limit):
         return group, values, np.ones(len(values))
     cell, keys = renumber(cell, limit)
     return keys // width, totals(values, cell, len(keys)), totals(None, cell, len(keys))
 
 
-def _all_differ(keys: Codes, limit: int) -> bool:
-    """Tell whether no key occurs twice. Sorting the keys finds that out several times sooner than numbering them."""
-    ordered = np.sort(keys.astype(np.min_scalar_type(-limit)))
-    return bool((ordered[1:] != ordered[:-1]).all())
+def all_differ(keys: Codes, limit: int) -> bool:
+    """Tell whether no key (all are below `limit`) occurs twice."""
+    if _are_sparse(keys, limit):
+        return bool(np.diff(np.sort(keys)).all())
+    seen = np.zeros(limit, dtype=bool)
+    seen[keys] = True
+    return np.count_nonzero(seen) == len(keys)
+
+
+def _are_sparse(keys: Codes, limit: int) -> bool:
+    """Tell whether a table with an entry for every possible key would be too large to pay."""
+    return limit > 16 * len(keys) + 1024

@@ -19,11 +19,12 @@ _LABELLED_ROWS = """
     CROSS JOIN run_tasks l ON l.run_id = p.run_id AND l.task_id = p.task_id
     CROSS JOIN tasks t ON t.task_hash = l.task_hash
     WHERE v.source != 'grader' AND v.source = 'person' AND v.queue != 'carried'"""
+# The plus keeps SQLite from trying each of the runs in turn, where an index gives the few that have the task.
 _ROWS_OF_TASKS = """
-    SELECT r.run_id, r.model_name, r.task_id, r.repeat FROM json_each(?) wanted
-    CROSS JOIN runs u ON u.run_id = wanted.value CROSS JOIN run_tasks l ON l.run_id = u.run_id
-    CROSS JOIN tasks t ON t.task_hash = l.task_hash AND t.content_key IN (SELECT value FROM json_each(?))
-    CROSS JOIN json_each(u.spec, '$.models') m
+    SELECT r.run_id, r.model_name, r.task_id, r.repeat FROM json_each(:content_keys) wanted
+    CROSS JOIN tasks t ON t.content_key = wanted.value
+    CROSS JOIN run_tasks l ON l.task_hash = t.task_hash AND +l.run_id IN (SELECT value FROM json_each(:runs))
+    CROSS JOIN runs u ON u.run_id = l.run_id CROSS JOIN json_each(u.spec, '$.models') m
     CROSS JOIN results r ON r.run_id = u.run_id AND r.model_name = json_extract(m.value, '$.name')
         AND r.task_id = l.task_id"""
 
@@ -52,7 +53,8 @@ def _carry(store: Store, into: list[str], changed: Collection[RowKey] | None) ->
             content_keys = {key for row, key in labelled.items() if row in changed}
         if not (into and content_keys):
             return
-        rows = connection.exec_driver_sql(_ROWS_OF_TASKS, (json.dumps(into), json.dumps(list(content_keys)))).all()
+        wanted = {"runs": json.dumps(into), "content_keys": json.dumps(list(content_keys))}
+        rows = connection.exec_driver_sql(_ROWS_OF_TASKS, wanted).all()
     sources = load_records(store, [row for row, key in labelled.items() if key in content_keys])
     targets = load_records(store, map(tuple, rows))
     runs = {run_id: get_run(store, run_id) for run_id in {record.run_id for record in (*sources, *targets)}}

@@ -1,6 +1,5 @@
 """The one way in which runs are deleted."""
 
-import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from sqlalchemy import Connection
 from bench_core.errors import InputError
 from bench_core.store import written_files
 from bench_core.store.database import Store
-from bench_core.store.frame_cache import cache_folder
+from bench_core.store.derived import forget_derived
 from bench_core.store.preferences import TRY_TAG, documents
 from bench_core.store.runs import exclusive, get_run, list_runs, refuse_a_monitors_day, run_folder
 from bench_core.store.tables import ACTIVE, Run
@@ -118,7 +117,7 @@ def delete_run(store: Store, run_id: str, own_files: Iterable[str]) -> None:
 
 
 def _remove_files(store: Store, run: Run, own_files: Iterable[str]) -> None:
-    shutil.rmtree(cache_folder(store, run.run_id), ignore_errors=True)
+    forget_derived(store, run.run_id)
     folder = run_folder(store, run)
     for path in [store.workspace / ".logs" / f"{run.run_id}.log", *(folder / name for name in own_files)]:
         try:

@@ -185,6 +185,11 @@ def reviewed_results(store: Store, run_ids: Iterable[str]) -> list[Graded]:
         return list(_graded(connection, response_ids))
 
 
+def graded_results(store: Store, response_ids: Sequence[int]) -> Iterator[Graded]:
+    with store.read() as connection:
+        yield from _graded(connection, response_ids)
+
+
 def run_results(store: Store, run_id: str, flags: Sequence[str] = ()) -> Iterator[Graded]:
     """Yield a run's results, or with `flags`, those that have one of them."""
     query = """SELECT response_id FROM results WHERE run_id = :run_id AND (:flags = '[]'

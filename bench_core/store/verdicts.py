@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -88,9 +88,28 @@ def _verdict(values: list[Any]) -> Verdict:
     return verdict
 
 
-def review_revision(store: Store, run_ids: Iterable[str]) -> int:
-    """Return a number that rises whenever a verdict is added to these runs after grading, or withdrawn."""
-    query = """SELECT count(*) + count(withdrawn_at) FROM verdicts
-        WHERE source != 'grader' AND run_id IN (SELECT value FROM json_each(?))"""
+class ReviewState(NamedTuple):
+    """How far a run's labels and opinions have come. It changes whenever one is added, withdrawn or deleted."""
+
+    verdicts: int = 0
+    withdrawn: int = 0
+    newest_id: int = 0
+
+
+def review_states(store: Store, run_ids: Sequence[str] | None = None) -> dict[str, ReviewState]:
+    """Return the state of each of these runs, or of every run, that has a label or an opinion."""
+    of_runs = "" if run_ids is None else "AND run_id IN (SELECT value FROM json_each(:runs))"
+    query = f"""SELECT run_id, count(*), count(withdrawn_at), max(id) FROM verdicts INDEXED BY ix_verdicts_later
+        WHERE source != 'grader' AND source != 'trial' {of_runs} GROUP BY run_id"""
     with store.read() as connection:
-        return int(connection.exec_driver_sql(query, (json.dumps(list(run_ids)),)).scalar_one())
+        found = connection.exec_driver_sql(query, {"runs": json.dumps(run_ids)})
+        return {run_id: ReviewState(*state) for run_id, *state in found}
+
+
+def reviewed_since(store: Store, run_id: str, earlier: ReviewState, later: ReviewState) -> list[int]:
+    """Return the ids of the run's responses whose labels or opinions may have changed between these two states."""
+    query = """SELECT DISTINCT response_id FROM verdicts WHERE run_id = ? AND source != 'grader' AND source != 'trial'
+        AND (id > ? OR (? AND withdrawn_at IS NOT NULL))"""
+    with store.read() as connection:
+        values = (run_id, earlier.newest_id, earlier.withdrawn != later.withdrawn)
+        return list(connection.exec_driver_sql(query, values).scalars())

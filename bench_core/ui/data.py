@@ -1,7 +1,7 @@
-"""The store and its frames, shared by every viewer and refreshed when a run or a review changes them."""
+"""The store and the query engine, which every viewer shares, and the results that a page is about."""
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,95 +9,107 @@ import pandas as pd
 import streamlit as st
 
 from bench_core.analysis.arrays import plain
-from bench_core.analysis.checks import check_names, check_rates, for_check, label_checks
-from bench_core.analysis.labels import labelled
-from bench_core.analysis.systems import name_systems
+from bench_core.analysis.checks import check_names, check_rates, label_checks
+from bench_core.analysis.columns import ROW
+from bench_core.analysis.reading import matching, reads
 from bench_core.config.environment import load_env
 from bench_core.config.paths import workspace_path
 from bench_core.palette import model_colours
+from bench_core.query.engine import Engine
+from bench_core.query.results import Results
+from bench_core.query.selection import Selection
 from bench_core.schema import DEFAULT_CHECK
 from bench_core.store.database import Store
-from bench_core.store.frames import checks_frame, graded_frame, with_reviews, with_tags
 from bench_core.store.results import Record, RowKey, load_records
-from bench_core.store.runs import list_runs, model_names
+from bench_core.store.runs import model_names
 from bench_core.store.tables import Run
-from bench_core.store.verdicts import review_revision
-from bench_core.ui.memory import figure, frame
 
 T = TypeVar("T")
 
 
-def store() -> Store:
+def engine() -> Engine:
     return _open(workspace_path())
 
 
+def store() -> Store:
+    return engine().store
+
+
 @st.cache_resource(show_spinner=False)
-def _open(workspace: Path) -> Store:
+def _open(workspace: Path) -> Engine:
     load_env()
-    return Store(workspace)
+    return Engine(Store(workspace))
 
 
 @dataclass(frozen=True)
 class Scope:
-    """The results that a page is about. Its frames are shared, so they are never changed in place."""
+    """The results that a page is about. Narrowing it costs nothing until a figure or some rows are asked for.
+
+    In its frames, `model_name` is the label to show, and `stored_model` the name in the store.
+    """
 
     runs: Sequence[Run]
-    rows: pd.DataFrame
-    """The results as they are ranked. `model_name` is the label to show, and `stored_model` the name in the store."""
-    key: tuple[Hashable, ...]
-    check: str | None = None
-    """The check whose verdicts `rows` has, in place of the whole result's."""
-    whole: "Scope | None" = None
-    """The scope from which that check was chosen."""
+    results: Results
+    selection: Selection = field(default_factory=Selection)
+
+    @property
+    def check(self) -> str | None:
+        """The check whose verdicts it has, in place of the whole result's."""
+        return self.selection.check
+
+    def narrowed(self, **parts: Any) -> "Scope":
+        """Return the scope with these parts of its `Selection` replaced."""
+        return replace(self, selection=replace(self.selection, **parts))
+
+    def by_check(self, name: str | None) -> "Scope":
+        return self.narrowed(check=name)
+
+    def where(self, column: str, value: str | None) -> "Scope":
+        return self if value is None else self.among(column, [value])
+
+    def among(self, column: str, values: Iterable[str]) -> "Scope":
+        """Return the scope of the rows that have any of these values."""
+        wanted = set(values)
+        if column in self.selection.where:
+            wanted.intersection_update(self.selection.where[column])
+        return self.narrowed(where={**self.selection.where, column: sorted(wanted)})
 
     def figure(self, analysis: Callable[..., T], *arguments: Any) -> T:
         """Return `analysis(rows, *arguments)`, computed once for all viewers."""
-        return figure(self.key, analysis, [self.rows], arguments)
+        return engine().figure(analysis, [(self.results, self.selection)], arguments)
 
     def against(self, other: "Scope", analysis: Callable[..., T], *arguments: Any) -> T:
-        """Return `analysis(rows, other.rows, *arguments)`, computed once for all viewers."""
-        return figure((self.key, other.key), analysis, [self.rows, other.rows], arguments)
+        """Return `analysis(rows, other's rows, *arguments)`, computed once for all viewers."""
+        return engine().figure(analysis, [(each.results, each.selection) for each in (self, other)], arguments)
 
-    def derive(self, change: Callable[..., pd.DataFrame], *arguments: Any) -> "Scope":
-        """Return the scope of `change(rows, *arguments)`."""
-        key = (*self.key, change.__qualname__, repr(arguments))
-        return replace(self, rows=frame(key, lambda: change(self.rows, *arguments)), key=key)
+    @property
+    def index(self) -> pd.Index:
+        """The index of its rows, which is the same in all scopes of the same runs."""
+        return self.results.index(self.selection)
+
+    def rows(self, columns: Sequence[str] = ROW, index: pd.Index | None = None) -> pd.DataFrame:
+        """Return these columns of its rows, or of those that `index` lists. `*` in a name matches any text."""
+        return self.results.frame(self.selection, matching(self.results.names(self.selection), columns), index)
+
+    def values(self, column: str) -> list[str]:
+        return self.figure(_distinct, column)
 
     def check_names(self) -> list[str]:
         """Return the names of these rows' checks, or none if `default` is the one check that they have."""
         if not any(run.spec.has_named_checks for run in self.runs):
             return []
-        names = self._with_checks(check_names)
+        names = self._of_checks(check_names)
         return [] if names == [DEFAULT_CHECK] else names
 
     def label_checks(self) -> list[str]:
         """Return the names of the checks that sort answers into classes."""
-        return [name for name in self.check_names() if name in self._with_checks(_label_checks)]
+        return [name for name in self.check_names() if name in self._of_checks(_label_checks)]
 
     def check_rates(self) -> pd.DataFrame:
-        return self._with_checks(check_rates)
+        return self._of_checks(check_rates)
 
-    def _with_checks(self, analysis: Callable[[pd.DataFrame, pd.DataFrame], T]) -> T:
-        whole = self.whole or self
-        return figure(whole.key, analysis, [whole.rows, self._checks()])
-
-    def _checks(self) -> pd.DataFrame:
-        """Return a row for each result and check of these runs. It is read when a page first needs it."""
-        return frame(self.key[:2], lambda: checks_frame(store(), self.runs))
-
-    def by_check(self, name: str | None) -> "Scope":
-        whole = self.whole or self
-        if name is None:
-            return whole
-        key = (*whole.key, "check", name)
-        rows = frame(key, lambda: for_check(whole.rows, self._checks(), name))
-        return replace(whole, rows=rows, key=key, check=name, whole=whole)
-
-    def where(self, column: str, value: str | None) -> "Scope":
-        return self if value is None else self.derive(_equal, column, value)
-
-    def values(self, column: str) -> list[str]:
-        return self.figure(_distinct, column)
+    def _of_checks(self, analysis: Callable[[pd.DataFrame, pd.DataFrame], T]) -> T:
+        return engine().figure_of_checks(analysis, self.results, self.by_check(None).selection)
 
     @property
     def colours(self) -> dict[str, str]:
@@ -111,33 +123,9 @@ class Scope:
         return {label: ":".join(stored) for label, stored in self.figure(_stored_names).items()}
 
 
-def _state(runs: Sequence[Run]) -> tuple[str, int]:
-    """Return a text that changes with these runs' results, and a number that changes with their reviews."""
-    # As one text, which keeps its hash from one figure to the next.
-    graded = repr([store().path, *((run.run_id, run.created_at, run.revision) for run in runs)])
-    screenings = sum(each.passed for run in runs for each in run.spec.screenings)
-    # A judge's error goes by its labels in all runs.
-    reviewed = list_runs(store()) if any(run.spec.screenings or run.spec.judge for run in runs) else runs
-    return graded, review_revision(store(), [run.run_id for run in reviewed]) + screenings
-
-
-def about(runs: Sequence[Run], read: Callable[..., T], *arguments: Any) -> T:
-    """Return `read(*arguments)`, which reads these runs for itself, computed once for all viewers."""
-    return figure(_state(runs), read, [], arguments)
-
-
 def scope_of(runs: Sequence[Run], *, apart: bool = True) -> Scope:
     """Return these runs' results. With `apart`, a model that met the same tasks in two runs is two systems."""
-    opened = store()
-    graded, reviews = _state(runs)
-    key = (graded, reviews, apart)
-
-    def ranked() -> pd.DataFrame:
-        rows = with_reviews(opened, frame(graded, lambda: graded_frame(opened, runs)))
-        rows = with_tags(opened, rows).assign(stored_model=rows["model_name"])
-        return labelled(name_systems(rows) if apart else rows)
-
-    return Scope(runs, frame(key, ranked), key)
+    return Scope(runs, engine().results(runs, "apart" if apart else "shown"))
 
 
 def row_keys(rows: pd.DataFrame) -> list[RowKey]:
@@ -150,18 +138,17 @@ def records(rows: pd.DataFrame) -> list[Record]:
     return load_records(store(), row_keys(rows))
 
 
+@reads("response_id", "check", "expected_label")
 def _label_checks(rows: pd.DataFrame, checks: pd.DataFrame) -> list[str]:
     return label_checks(checks)
 
 
-def _equal(rows: pd.DataFrame, column: str, value: str) -> pd.DataFrame:
-    return rows[rows[column] == value]
-
-
+@reads(stored=True)
 def _distinct(rows: pd.DataFrame, column: str) -> list[str]:
     return sorted(rows[column].dropna().unique())
 
 
+@reads("model_name", "run_id", "stored_model", stored=True)
 def _stored_names(rows: pd.DataFrame) -> dict[str, tuple[str, str]]:
     firsts = rows[["model_name", "run_id", "stored_model"]].drop_duplicates("model_name")
     return {label: (run, model) for label, run, model in firsts.itertuples(index=False)}

@@ -6,15 +6,15 @@ from typing import NoReturn
 import streamlit as st
 
 from bench_core.analysis.arrays import stopping_notes
-from bench_core.analysis.weak_spots.slices import Condition, describe, in_slice
+from bench_core.analysis.weak_spots.slices import Condition, describe
 from bench_core.errors import InputError
-from bench_core.review.labels import count_lapsed, lapsed_note
+from bench_core.review.labels import lapsed_among, lapsed_note
 from bench_core.schema import CAPABILITY_LABELS
 from bench_core.store.questions import same_questions
 from bench_core.store.runs import archived_runs, list_runs
 from bench_core.store.tables import Run
 from bench_core.ui import pages, url
-from bench_core.ui.data import Scope, about, scope_of, store
+from bench_core.ui.data import Scope, engine, scope_of, store
 from bench_core.ui.text import md, words
 
 
@@ -120,8 +120,8 @@ def narrow_to_slice(scope: Scope) -> Scope:
     if not conditions:
         return scope
     show_filters([describe([condition]) for condition in conditions])
-    narrowed = scope.derive(in_slice, conditions)
-    if narrowed.rows.empty:
+    narrowed = scope.narrowed(conditions=conditions)
+    if narrowed.index.empty:
         st.info("No row meets all of these filters.", icon=":material/search_off:")
         st.stop()
     return narrowed
@@ -129,13 +129,9 @@ def narrow_to_slice(scope: Scope) -> Scope:
 
 def say_lapsed(runs: Sequence[Run]) -> None:
     """Say how many of these runs' labels no longer apply, if there are any."""
-    lapsed = about(runs, _count_lapsed, [run.run_id for run in runs])
+    lapsed = lapsed_among(engine().labelled(runs))
     if lapsed:
         st.info(md(lapsed_note(lapsed)), icon=":material/history:")
-
-
-def _count_lapsed(run_ids: list[str]) -> int:
-    return count_lapsed(store(), run_ids)
 
 
 def say_stopping(scope: Scope) -> None:

@@ -13,7 +13,7 @@ from bench_core.reports.spreadsheet import to_csv, to_xlsx
 from bench_core.store.results import Record
 from bench_core.text import excerpt
 from bench_core.ui import pages, url
-from bench_core.ui.data import records
+from bench_core.ui.data import Scope, records
 from bench_core.ui.text import verdict_word, words
 
 CHANGE_HEADINGS = {"difference": "Difference", "ci_low": "From", "ci_high": "To", "p_value": "p", "verdict": "Verdict"}
@@ -71,7 +71,11 @@ def downloads(make: Callable[[], pd.DataFrame], name: str, about: Sequence[str] 
 
 
 def results_table(
-    rows: pd.DataFrame, name: str, everything: pd.DataFrame | None = None, about: Sequence[str] = (), **extra: Any
+    rows: pd.DataFrame,
+    name: str,
+    everything: Scope | pd.DataFrame | None = None,
+    about: Sequence[str] = (),
+    **extra: Any,
 ) -> None:
     """Show rows of a scope with their text, each with a button to its task. The download holds `everything`, uncut."""
     check = url.get("check") if "expected_label" in rows else None  # Only the rows of one check have that column.
@@ -82,10 +86,12 @@ def results_table(
         "Expected": st.column_config.TextColumn(width=120),
         "Score": st.column_config.NumberColumn(format="%.2f", alignment="left"),
     }
-    whole = rows if everything is None else everything
-    clicked = table(
-        shown, name, button="Open", columns=config, download=lambda: with_everything(whole, check), about=about
-    )
+
+    def download() -> pd.DataFrame:
+        whole = everything.rows() if isinstance(everything, Scope) else everything
+        return with_everything(rows if whole is None else whole, check)
+
+    clicked = table(shown, name, button="Open", columns=config, download=download, about=about)
     if clicked is not None:
         pages.go("task", **to_task(rows.iloc[clicked]))
 

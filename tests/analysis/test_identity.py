@@ -7,9 +7,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import bench_core
+from bench_core.query.frames import frame
 from bench_core.schema import Task
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from tests.support import graded, results_of, write_config, write_jsonl
 
 

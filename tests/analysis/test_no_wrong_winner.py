@@ -13,8 +13,8 @@ from bench_core.analysis.ranking.frontier import best_within_budget, frontier
 from bench_core.analysis.ranking.leaderboard import leaderboard
 from bench_core.analysis.ranking.trend import trend
 from bench_core.analysis.trust.grader_error import ANSWER_GUESS, with_grader_error
+from bench_core.query.frames import frame
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from benchmarks.coverage import coverage
 from tests.evidence import RELEASE_RULES, answers, graded
 from tests.frames import labelled, of_model, results, stack

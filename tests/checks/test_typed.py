@@ -9,8 +9,8 @@ import pytest
 
 from bench_core import InputError
 from bench_core.analysis.weak_spots.fields import field_accuracy
+from bench_core.query.frames import frame
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from tests.support import graded
 
 ORDER = '{"id": 7, "currency": "EUR"}'

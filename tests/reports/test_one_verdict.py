@@ -8,13 +8,13 @@ import pytest
 
 import bench_core
 from bench_core.analysis.trust.audit_order import audit_queue
+from bench_core.query.frames import frame
 from bench_core.reports.bundle.verify import verify_bundle
 from bench_core.reports.bundle.write import write_bundle
 from bench_core.reports.gate import gate_run
 from bench_core.runs.stored import export
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
-from bench_core.store.verdicts import review_revision
+from bench_core.store.verdicts import review_states
 from tests.evidence import answers, graded
 from tests.reviewing import label, opinion
 from tests.support import write_config
@@ -89,7 +89,7 @@ def test_a_snapshot_does_not_see_later_reviews():
     graded("r", answers(4))
     with Store().snapshot() as still:
         review("t3", False)
-        assert (review_revision(still, ["r"]), frame(still, ["r"])["passed"].sum()) == (0, 4)
+        assert (review_states(still), frame(still, ["r"])["passed"].sum()) == ({}, 4)
 
 
 def test_an_audit_of_one_capability_corrects_that_alone():

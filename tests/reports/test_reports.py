@@ -5,10 +5,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from bench_core.analysis.trust.audit_order import audit_queue
+from bench_core.query.frames import frame
 from bench_core.reports.markup import Table, markdown_table, markdown_text
 from bench_core.reports.standards import DISCLAIMER, standards_table
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from tests.evidence import answers, graded
 from tests.reviewing import label_rows
 from tests.support import ROOT, write_config

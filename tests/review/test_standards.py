@@ -4,13 +4,13 @@ import pytest
 
 import bench_core
 from bench_core.errors import InputError
+from bench_core.query.frames import frame
 from bench_core.review.criteria import with_criterion, without_criterion
 from bench_core.review.labels import Label, count_lapsed, give_labels, subject_of
 from bench_core.review.references import Correction, correct_reference, other_runs_with
 from bench_core.review.tuning import tuning
 from bench_core.runs.rescoring import rescore
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from bench_core.store.runs import get_run, stored_task
 from tests.evidence import answers, graded
 from tests.reviewing import history, label, label_rows, opinion, record, undo

@@ -8,13 +8,13 @@ import pytest
 
 import bench_core
 from bench_core.errors import InputError
+from bench_core.query.frames import frame
 from bench_core.review.labels import count_lapsed
 from bench_core.review.opinions import review_with_judge
 from bench_core.review.references import Correction, correct_reference
 from bench_core.runs.execute.watcher import Watcher
 from bench_core.runs.rescoring import rescore
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from tests.evidence import graded
 from tests.reviewing import label, undo
 

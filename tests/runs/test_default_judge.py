@@ -10,9 +10,9 @@ import bench_core
 from bench_core.analysis.summary import pass_rates
 from bench_core.analysis.trust.grader_error import GOOD_JUDGE
 from bench_core.checks.judge.known_answers import known_answers
+from bench_core.query.frames import frame
 from bench_core.schema import Task
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from bench_core.store.runs import get_run
 from tests.reviewing import label_rows
 from tests.runs.test_criteria import part

@@ -10,8 +10,8 @@ import pytest
 
 import bench_core
 from bench_core.analysis.ranking.trend import trend
+from bench_core.query.frames import frame
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from tests.provider import completion
 from tests.reviewing import opinion
 from tests.support import ROOT, graded, results_of, sums, write_config, write_jsonl

@@ -9,9 +9,9 @@ from openpyxl import load_workbook
 
 import bench_core
 from bench_core.analysis.trust.reviewers import disputed, reviewers_agreement
+from bench_core.query.frames import frame
 from bench_core.review.labels import labels_by_row
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from benchmarks.audit import audit_until_settled
 from tests.evidence import answers, graded
 from tests.frames import of_model, results, stack

@@ -8,9 +8,9 @@ import pytest
 import bench_core
 from bench_core.analysis.ranking.stopping import fair_places, next_look
 from bench_core.analysis.ranking.trend import trend
+from bench_core.query.frames import frame
 from bench_core.stats.intervals import rate_intervals
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from tests.provider import add
 from tests.runs.test_stopping import first_in_order, right_unless
 from tests.support import results_of, sums, write_config, write_jsonl

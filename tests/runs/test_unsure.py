@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from bench_core.analysis.trust.queues import review_queue
+from bench_core.query.frames import frame
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from tests.support import graded, write_config, write_jsonl
 
 SURE = [{"expected_output": "12", "actual_output": text} for text in ("12", "13", "14")]

@@ -11,8 +11,8 @@ from sqlmodel import SQLModel, create_engine
 import bench_core
 from bench_core.analysis.columns import DTYPES
 from bench_core.errors import InputError, StoreError
+from bench_core.query.frames import frame
 from bench_core.store.database import FORMAT, Store, upgrade
-from bench_core.store.frames import frame
 from tests.reviewing import label, opinion
 from tests.support import write_jsonl
 

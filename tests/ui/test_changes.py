@@ -2,8 +2,8 @@
 
 import bench_core
 from bench_core.config.pairwise import PairwiseConfig
+from bench_core.query.frames import frame
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from bench_core.store.jobs import recent_jobs
 from bench_core.ui import actions
 from tests.reviewing import label

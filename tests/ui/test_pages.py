@@ -6,8 +6,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import bench_core
+from bench_core.query.frames import frame
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from bench_core.store.jobs import get_job
 from bench_core.store.tables import ACTIVE
 from bench_core.ui.pages import PAGES, script

@@ -12,7 +12,7 @@ import pytest
 from openpyxl import load_workbook
 
 import bench_core
-from bench_core.analysis.selection import Selection, selected
+from bench_core.analysis.row_filter import RowFilter, filter_mask
 from bench_core.analysis.summary import pass_rates
 from bench_core.analysis.weak_spots.discovery import weak_slices
 from bench_core.analysis.weak_spots.slices import slice_table, sliceable_fields
@@ -56,7 +56,7 @@ def answers(run_id, passes, model="m", about="sums", **columns):
 
 
 def rows_of(*run_ids):
-    return scope_of([get_run(Store(), run_id) for run_id in run_ids]).rows
+    return scope_of([get_run(Store(), run_id) for run_id in run_ids]).rows(["*"])
 
 
 def link(place, label):
@@ -91,7 +91,7 @@ def test_every_figure_equals_its_rows_and_a_download_has_the_files_text():
         both = pd.concat([by_range, by_value]).drop_duplicates("label").head(16).to_dict("records")
         slices += [each | {"conditions": [(field, each["label"])]} for each in both]
     for each in slices:
-        behind = pass_rates(selected(rows, Selection(conditions=each["conditions"])), []).iloc[0]
+        behind = pass_rates(rows[filter_mask(rows, RowFilter(conditions=each["conditions"]))], []).iloc[0]
         assert [each[name] for name in figures] == pytest.approx(list(behind[figures])), each["conditions"]
 
     download = with_everything(rows, None)

@@ -11,12 +11,12 @@ from bench_core.analysis.ranking.trend import standing_regressions
 from bench_core.analysis.weak_spots.slices import slice_table
 from bench_core.config.load import parse_config
 from bench_core.errors import InputError
+from bench_core.query.frames import frame
 from bench_core.review.labels import subject_of
 from bench_core.review.references import Correction, correct_reference
 from bench_core.review.theme_names import name_theme
 from bench_core.runs.plan.defaults import operators_models
 from bench_core.store.database import Store
-from bench_core.store.frames import frame, with_tags
 from bench_core.store.jobs import active_jobs
 from bench_core.store.preferences import documents
 from bench_core.store.runs import get_run, latest_fault
@@ -24,6 +24,7 @@ from bench_core.tasks import load_dataset, read_tasks, save_dataset
 from bench_core.tasks.saved import saved_versions
 from bench_core.ui import actions
 from bench_core.ui.charts import _shortened
+from bench_core.ui.data import scope_of
 from bench_core.ui.draft import Draft
 from bench_core.ui.tables import with_everything
 from tests.provider import add
@@ -108,7 +109,7 @@ def test_exact_values_tags_and_downloads():
     ]
     first = graded([row | {"expected_output": "x", "actual_output": "y"} for row in rows])[0]
     actions.review(subject_of(record(("r", "r", first["task_id"], 0))), "task", False, "Ada", "Too curt. #Tone")
-    found = with_tags(Store(), frame(Store(), ["r"]))
+    found = scope_of([get_run(Store(), "r")]).rows(["*"])
     labels = {name: list(slice_table(found, f"meta.{name}", exact=True)["label"]) for name in [*rows[0], "#tone"]}
     assert labels == {
         "version": ["1.1", "1.10"],

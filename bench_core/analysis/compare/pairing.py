@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bench_core.analysis.arrays import codes, first_rows, is_original, is_sequential, numbers, outcomes
+from bench_core.analysis.columns import ERROR_COLUMNS, VERDICT
 from bench_core.analysis.identity import with_task_keys
 from bench_core.analysis.trust.grader_error import row_bias
 from bench_core.stats.bias import Bias, PairedBias
@@ -14,6 +15,13 @@ from bench_core.stats.grouped import Codes, Floats, means
 from bench_core.stats.paired import paired_differences
 
 CHANGE_COLUMNS = ["n", "first_rate", "second_rate", "difference", "ci_low", "ci_high", "p_value", "verdict"]
+PAIRED = [
+    *VERDICT,
+    *ERROR_COLUMNS,
+    *("task_key", "content_key", "variables", "is_copy", "run_id", "model_name", "task_id"),
+    *("cluster", "output_mark", "stopping"),
+]
+"""The columns that `pair` and its paired tests read."""
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ import pandas as pd
 
 from bench_core.analysis.arrays import outcomes, with_trait
 from bench_core.analysis.columns import METRIC
-from bench_core.analysis.compare.pairing import CHANGE_COLUMNS, pair
-from bench_core.analysis.compare.verdict import compare
+from bench_core.analysis.compare.pairing import CHANGE_COLUMNS, PAIRED, pair
+from bench_core.analysis.compare.verdict import COMPARED, compare
+from bench_core.analysis.reading import reads
 from bench_core.analysis.standing import graded, truthful
 from bench_core.analysis.trust.thresholds import with_threshold
 from bench_core.schema import CLASSIC_THRESHOLD
@@ -21,6 +22,7 @@ OTHER_THRESHOLDS = (0.3, 0.5, 0.7, 0.9)
 Grading = Callable[[pd.DataFrame], Floats]
 
 
+@reads(*COMPARED, *PAIRED, METRIC + "classic_score")
 def sensitivity(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     """Return a sensitivity analysis: the comparison as reported, then redone with one choice changed at a time.
 

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from bench_core.analysis.arrays import is_original, is_sequential, optional, plain, stopping_notes
-from bench_core.analysis.compare.pairing import Pairs, pair
+from bench_core.analysis.columns import ERROR_COLUMNS
+from bench_core.analysis.compare.pairing import PAIRED, Pairs, pair
+from bench_core.analysis.reading import reads
 from bench_core.analysis.standing import counted_both_ways
 from bench_core.analysis.trust.audited import Audited, audited_difference
-from bench_core.analysis.trust.grader_error import ERROR_COLUMNS
 from bench_core.analysis.trust.provisional import INPUTS, caveat, verdict_of
 from bench_core.analysis.wording import RESCORE_ALIKE, copies_note, counted, p_text, points, reuse_note
 from bench_core.schema import shown_name
@@ -41,7 +42,7 @@ COMPARED = [
     "output_mark",
     "stopping",
 ]
-"""The columns that `compare` reads of two systems in one frame."""
+"""The columns that `compare` reads of two systems in one frame. For two frames it reads `PAIRED` too."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ class Comparison:
     """The difference by blind labels. Where it is decided and the grader differs, it gives the verdict and figures."""
 
 
+@reads(*COMPARED, *PAIRED, stored=True)
 def compare(first: pd.DataFrame, second: pd.DataFrame, names: tuple[str, str] | None = None) -> Comparison:
     """Compare two systems by a paired test. Each frame holds one system's results.
 
@@ -182,6 +184,7 @@ def _covering_both(observed: pd.Series, strict: pd.Series) -> pd.Series:
     return _changed(observed, ci_low=low, ci_high=high, p_value=p_value, verdict="inconclusive")
 
 
+@reads(*PAIRED, "task_hash", "capability", "category", "answer")
 def flipped_tasks(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     """Return the tasks whose verdict differs between the two systems, losses first.
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bench_core.analysis.arrays import codes, is_original, is_scored, is_sequential
+from bench_core.analysis.reading import reads
 from bench_core.schema import NO_LABEL, SEVERAL_LABELS
 from bench_core.stats.grouped import Codes, Floats, ratio, renumber, totals
 from bench_core.stats.intervals import as_if_watched, rate_intervals, wilson
@@ -53,6 +54,7 @@ def labelled_rows(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[is_scored(rows) & is_original(rows) & rows["expected_label"].notna().to_numpy()]
 
 
+@reads("status", "variant", "expected_label", "answer", "cluster", "stopping")
 def classification(rows: pd.DataFrame) -> Classification | None:
     """Return the metrics of one system's rows under one check, or None if no row was sorted into classes."""
     rows = labelled_rows(rows)

@@ -5,11 +5,13 @@ import pandas as pd
 
 from bench_core.analysis.arrays import counts, groups, numbers
 from bench_core.analysis.ranking.leaderboard import RANKING_INPUTS, why_unranked
+from bench_core.analysis.reading import reads
 from bench_core.analysis.summary import group_rates
 from bench_core.analysis.systems import like_for_like
 from bench_core.stats.grouped import Floats, means
 
 
+@reads(*RANKING_INPUTS, "cost", stored=True)
 def frontier(frame: pd.DataFrame) -> pd.DataFrame:
     """Return each system's pass rate, cost and latency, and whether it is on their Pareto frontiers, the best first.
 
@@ -18,7 +20,7 @@ def frontier(frame: pd.DataFrame) -> pd.DataFrame:
     `on_latency_frontier` (by p95): true when no other system is as good on both counts and better on one. Also
     `worst_case` and `unranked`, as on the leaderboard; an unranked system is on no frontier.
     """
-    rows, _ = like_for_like(frame.filter([*RANKING_INPUTS, "cost"]))
+    rows, _ = like_for_like(frame)
     group, keys = groups(rows, ["model_name"])
     rates = group_rates(rows, group, len(keys))
     table = keys.join(rates[["scripted", "n", "pass_rate", "ci_low", "ci_high", "avg_latency_ms", "worst_case"]])

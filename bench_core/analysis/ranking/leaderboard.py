@@ -17,13 +17,15 @@ from bench_core.analysis.arrays import (
     stopping_notes,
     with_trait,
 )
+from bench_core.analysis.columns import ERROR_COLUMNS
 from bench_core.analysis.compare.verdict import COMPARED, Comparison, compare
 from bench_core.analysis.flags import has_flag
 from bench_core.analysis.ranking.ratings import capability_rating, reliability
+from bench_core.analysis.reading import reads
 from bench_core.analysis.standing import counted_both_ways, truthful
 from bench_core.analysis.summary import FAULTS, RATE_INPUTS, group_rates, is_mostly_guessed
 from bench_core.analysis.systems import like_for_like, like_for_like_by_capability, shared_capabilities
-from bench_core.analysis.trust.grader_error import ERROR_COLUMNS, row_bias
+from bench_core.analysis.trust.grader_error import row_bias
 from bench_core.analysis.wording import NOT_GRADED, copies_note, counted
 from bench_core.schema import UNGRADED
 from bench_core.stats.grouped import Codes, means, ratio
@@ -65,10 +67,10 @@ class Leaderboard:
     """Why the leader's place, or its tie, is provisional."""
 
 
+@reads(*RANKING_INPUTS, *COMPARED, "judge_wrong_if_failed", stored=True)
 def leaderboard(frame: pd.DataFrame) -> Leaderboard:
     """Rank the systems on the tasks that they share, within each capability and overall."""
-    needed = frame.filter(list(dict.fromkeys([*RANKING_INPUTS, *COMPARED, "judge_wrong_if_failed"])))
-    rows, notes = like_for_like_by_capability(needed)
+    rows, notes = like_for_like_by_capability(frame)
     by_capability = _board(rows, ["capability", "model_name"])
     overall = by_capability.assign(capability=OVERALL)
     if by_capability["capability"].nunique() > 1:
@@ -87,9 +89,10 @@ def leaderboard(frame: pd.DataFrame) -> Leaderboard:
     return Leaderboard(overall, by_capability, notes, *_leader_against_rivals(rows, overall))
 
 
+@reads(*RANKING_INPUTS, stored=True)
 def standings(frame: pd.DataFrame) -> pd.DataFrame:
     """Return the ranks and rates of `leaderboard(frame).overall`, without the time for ratings and capabilities."""
-    rows, _ = like_for_like(frame.filter(RANKING_INPUTS))
+    rows, _ = like_for_like(frame)
     group, keys = groups(rows, ["model_name"])
     return _in_order(_ranked(rows, group, keys.assign(capability=OVERALL))).drop(columns="capability")
 

@@ -10,6 +10,7 @@ import pandas as pd
 from bench_core.analysis.arrays import codes, is_original, is_sequential, keep, numbers
 from bench_core.analysis.compare.verdict import COMPARED, compare
 from bench_core.analysis.ranking.leaderboard import RANKING_INPUTS
+from bench_core.analysis.reading import reads
 from bench_core.analysis.standing import counted_both_ways
 from bench_core.analysis.summary import pass_rates
 from bench_core.analysis.systems import like_for_like
@@ -45,12 +46,12 @@ class PromptGrid:
     """The grader's own error, or unscored rows, could undo what the sentence says."""
 
 
+@reads(*RANKING_INPUTS, *COMPARED, "base_model", "prompt_name", stored=True)
 def prompt_grid(frame: pd.DataFrame) -> PromptGrid | None:
     """Test the effects of prompt and model. Return None unless there are several prompts, and one system per cell."""
     if len(frame["prompt_name"].cat.categories) < 2:
         return None
-    needed = [*RANKING_INPUTS, *COMPARED, "base_model", "prompt_name"]
-    rows = keep(frame.filter(list(dict.fromkeys(needed))), frame["prompt_name"].notna().to_numpy())
+    rows = keep(frame, frame["prompt_name"].notna().to_numpy())
     original_rows = int(is_original(rows).sum())
     rows, _ = like_for_like(rows, same_tasks=True)
     cells = pass_rates(rows, ["base_model", "prompt_name", "model_name"])

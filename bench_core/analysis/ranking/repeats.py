@@ -15,6 +15,8 @@ from bench_core.analysis.arrays import (
     keep,
     outcomes,
 )
+from bench_core.analysis.columns import ERROR_COLUMNS, VERDICT
+from bench_core.analysis.reading import reads
 from bench_core.analysis.trust.grader_error import row_bias
 from bench_core.stats.bias import Bias
 from bench_core.stats.grouped import means, totals
@@ -54,3 +56,13 @@ def pass_at_k(frame: pd.DataFrame, by: Sequence[str] = ("model_name",)) -> pd.Da
         table[["pass_hat_k", "hat_low", "hat_high"]] = all_rates[["rate", "ci_low", "ci_high"]]
         tables.append(table[table["n"] > 0])
     return pd.concat(tables).sort_values([*by, "k"], ignore_index=True)
+
+
+@reads(*VERDICT, *ERROR_COLUMNS, "run_id", "model_name", "task_key", "repeat", "cluster", "stopping")
+def pass_at_k_of_repeated_tasks(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return `pass_at_k` on the tasks that were asked more than once.
+
+    Every k then rests on the same tasks, so the curve's slope is the model's and not a change of mix.
+    """
+    repeated = frame["task_key"][frame["repeat"] > 0].unique()
+    return pass_at_k(frame[frame["task_key"].isin(repeated)])

@@ -13,12 +13,14 @@ from bench_core.analysis.arrays import (
     numbers,
     outcomes,
 )
-from bench_core.analysis.compare.pairing import CHANGE_COLUMNS, paired_change
+from bench_core.analysis.compare.pairing import CHANGE_COLUMNS, PAIRED, paired_change
+from bench_core.analysis.reading import reads
 from bench_core.analysis.trust.grader_error import row_bias
 from bench_core.stats.bias import Bias
 from bench_core.stats.grouped import Floats, means
 
 
+@reads(*PAIRED, "variant_of", "scripted")
 def robustness(frame: pd.DataFrame) -> pd.DataFrame:
     """Test each variant against its original in the same run, and return one row per model and kind of variant.
 

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from bench_core.analysis.arrays import codes, group_codes, groups, is_original, keep, numbers, sequential_groups
+from bench_core.analysis.reading import reads
 from bench_core.analysis.standing import counted_both_ways
 from bench_core.analysis.summary import RATE_INPUTS, group_rates
-from bench_core.analysis.systems import graded_alike
+from bench_core.analysis.systems import LIKE_FOR_LIKE_INPUTS, graded_alike
 from bench_core.analysis.trust.grader_error import row_bias
 from bench_core.stats.bias import Bias
 from bench_core.stats.grouped import Codes, Floats, means, renumber
@@ -20,6 +21,7 @@ _ALIKE = 0.9
 """Two points are on one line if they share this much of the tasks of each."""
 
 
+@reads(*RATE_INPUTS, *LIKE_FOR_LIKE_INPUTS, "output_mark", stored=True)
 def trend(
     frame: pd.DataFrame, run_order: Sequence[str], by: Sequence[str] = ("model_name", "capability")
 ) -> pd.DataFrame:
@@ -38,10 +40,7 @@ def trend(
 
     A reused answer is an earlier run's measurement, and is left out.
     """
-    rows = frame[
-        list(dict.fromkeys([*by, *RATE_INPUTS, "run_id", "task_key", "scorer_version", "threshold", "output_mark"]))
-    ]
-    rows = keep(rows, is_original(rows) & ~rows["reused"].to_numpy() & rows["run_id"].isin(run_order).to_numpy())
+    rows = keep(frame, is_original(frame) & ~frame["reused"].to_numpy() & frame["run_id"].isin(run_order).to_numpy())
     point, table = groups(rows, ["run_id", *by])
     table["position"] = pd.Index(run_order).get_indexer(table["run_id"])
     table = table.join(group_rates(rows, point, len(table))[["scripted", "n", "pass_rate", "ci_low", "ci_high"]])

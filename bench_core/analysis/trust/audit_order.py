@@ -9,28 +9,27 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bench_core.analysis.arrays import counts, first_rows, group_codes, is_original, outcomes
+from bench_core.analysis.arrays import counts, first_rows, group_codes, is_original, keep, outcomes, plain
 from bench_core.analysis.columns import KEY
 from bench_core.analysis.flags import has_flag
+from bench_core.analysis.reading import reads
 from bench_core.schema import UNGRADED
 from bench_core.stats.grouped import Codes, Mask
 
 DOUBTFUL_WEIGHT = 3
 """About the ratio of the grader's standard error on those tasks to that on the others, which is Neyman's allocation."""
 Tickets = NDArray[np.uint64]
-ORDER_INPUTS = [*KEY, "stored_model", "task_key", "variant", "status", "grader_passed", "audit_passed", "doubtful_task"]
+_FEW_ROWS = 20_000
 
 
 def is_auditable(frame: pd.DataFrame) -> Mask:
     return is_original(frame) & ~np.isnan(outcomes(frame, "grader_passed"))
 
 
-def audit_sequence(frame: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
-    """Every row that can be audited, in turn: the key columns, and `turn`, which the answers to one task share.
-
-    Within a turn the systems are shuffled, so that a row's place gives away nothing.
-    """
-    rows = frame.filter(ORDER_INPUTS)[is_auditable(frame) | (is_original(frame) & has_flag(frame, UNGRADED))]
+@reads("task_key", "repeat", "variant", "status", "grader_passed", "doubtful_task", "flags")
+def audit_turns(frame: pd.DataFrame, seed: int = 0) -> pd.Series:
+    """Return the turn of each row that can be audited, from 0. The answers to one task share a turn."""
+    rows = keep(frame[["task_key", "repeat", "doubtful_task"]], _has_a_turn(frame))
     unit, units = group_codes(rows, ["task_key", "repeat"])
     doubtful = counts(rows["doubtful_task"].to_numpy(), unit, units) > 0
     ticket = _task_tickets(rows.iloc[first_rows(unit, units)], seed)
@@ -39,10 +38,22 @@ def audit_sequence(frame: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
         place = np.argsort(np.argsort(~ticket[stratum]))
         # An estimate needs two from each stratum, however small it is.
         due[stratum] = np.where(place < 2, place - 2, place / (max(stratum.sum(), 1) * weight))
-    turn = np.argsort(np.lexsort((ticket, due)))[unit]
-    shuffled = np.argsort(row_tickets(rows, seed))  # Two quick sorts take half the time of one by both keys.
-    order = shuffled[np.argsort(turn[shuffled] * len(rows) + np.arange(len(rows)))]
-    return rows[KEY].assign(turn=turn).iloc[order]
+    return pd.Series(np.argsort(np.lexsort((ticket, due)))[unit], rows.index, name="turn")
+
+
+def _has_a_turn(frame: pd.DataFrame) -> Mask:
+    return is_auditable(frame) | (is_original(frame) & has_flag(frame, UNGRADED))
+
+
+def sorted_by_turn(rows: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
+    """Sort rows by their `turn`. Within a turn the systems are shuffled, so that a row's place gives away nothing."""
+    return rows.iloc[np.lexsort((row_tickets(rows, seed), rows["turn"]))]
+
+
+def audit_sequence(frame: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
+    """Return every row that can be audited, in order: the key columns, and `turn`."""
+    rows = frame.filter([*KEY, "stored_model"])[_has_a_turn(frame)]
+    return sorted_by_turn(rows.assign(turn=audit_turns(frame, seed).to_numpy()), seed)[[*KEY, "turn"]]
 
 
 def audit_queue(frame: pd.DataFrame, size: int, seed: int = 0) -> pd.DataFrame:
@@ -90,14 +101,6 @@ def row_tickets(frame: pd.DataFrame, seed: int) -> Tickets:
 
 
 def _tickets(keys: pd.DataFrame, seed: int) -> Tickets:
+    if len(keys) < _FEW_ROWS:  # Every category of a column is hashed, whether or not a row has it.
+        keys = plain(keys)
     return pd.util.hash_array(pd.util.hash_pandas_object(keys, index=False).to_numpy() ^ np.uint64(seed))
-
-
-def in_whole_steps(frame: pd.DataFrame, step: int) -> pd.DataFrame:
-    """Without the newest audit labels, up to a multiple of `step`: a figure that moved with each would give it away."""
-    if not frame["audit_passed"].count():
-        return frame
-    order = audit_sequence(frame).index
-    labelled = order[frame["audit_passed"].notna()[order].to_numpy()]
-    held_back = labelled[len(labelled) // step * step :] if len(labelled) < len(order) else []
-    return frame.assign(audit_passed=frame["audit_passed"].mask(frame.index.isin(held_back)))

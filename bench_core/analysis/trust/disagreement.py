@@ -8,6 +8,7 @@ import pandas as pd
 
 from bench_core.analysis.arrays import codes, is_scored, numbers
 from bench_core.analysis.columns import METRIC
+from bench_core.analysis.reading import reads
 from bench_core.stats.grouped import Floats, ratio
 from bench_core.stats.intervals import wilson
 
@@ -15,6 +16,7 @@ VERDICTS = {"grader": "grader_passed", "judge": "judge_passed", "reviewer": "rev
 METRIC_CUT = 0.5
 
 
+@reads(*VERDICTS.values(), f"{METRIC}*")
 def raters(frame: pd.DataFrame) -> list[str]:
     """Return who rated these rows: names from `VERDICTS`, then the `metric.*` columns that lie within 0 to 1."""
     names = [name for name, column in VERDICTS.items() if frame[column].notna().any()]
@@ -36,6 +38,7 @@ def disagree(frame: pd.DataFrame, first: str, second: str) -> np.ndarray:
     return is_scored(frame) & ~np.isnan(one + two) & ((one >= METRIC_CUT) != (two >= METRIC_CUT))
 
 
+@reads(*VERDICTS.values(), f"{METRIC}*", "status", "cluster")
 def agreement_matrix(frame: pd.DataFrame, names: Sequence[str] | None = None) -> pd.DataFrame:
     """Return the agreement and Cohen's kappa of each ordered pair of `raters` that share scored rows, for a heatmap.
 
@@ -82,6 +85,7 @@ def agreement_matrix(frame: pd.DataFrame, names: Sequence[str] | None = None) ->
     )
 
 
+@reads(*VERDICTS.values())
 def verdict_table(frame: pd.DataFrame) -> pd.DataFrame:
     """Count the rows that a judge or reviewer checked by their three verdicts, the commonest combination first.
 
@@ -93,6 +97,7 @@ def verdict_table(frame: pd.DataFrame) -> pd.DataFrame:
     return table.assign(unanimous=table[list(verdicts)].nunique(axis=1) <= 1)
 
 
+@reads(*VERDICTS.values(), "status", "passed")
 def scatter_rows(frame: pd.DataFrame, x: str, y: str, limit: int = 3000) -> pd.DataFrame:
     """Return the scored rows that have both columns: all of them, or a fixed random sample that a browser can draw."""
     both = np.flatnonzero(is_scored(frame) & ~np.isnan(rater_values(frame, x) + rater_values(frame, y)))

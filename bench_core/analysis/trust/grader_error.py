@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bench_core.analysis.arrays import group_codes, groups, numbers, outcomes
+from bench_core.analysis.columns import ERROR_COLUMNS, JUDGE_ERROR_COLUMNS
 from bench_core.analysis.flags import has_flag
 from bench_core.schema import UNSURE
 from bench_core.schema.capabilities import CAPABILITIES
@@ -39,31 +40,47 @@ LABELS_TO_CHECK_A_JUDGE = 30
 _MEASURED_METHODS = ("short", "long", "number", "yes_no", "list", "math")
 """The ways of comparing an answer that the labelled sets have."""
 
-ERROR_COLUMNS = ["wrong_if_failed", "wrong_if_passed"]
+GRADING_INPUTS = ["run_id", "model_name", "capability", "scorer_version", "method", "by_rule", "flags", "score"]
+SECOND_OPINION_INPUTS = [
+    *("flags", "by_checks", "silent", "grader_passed", "judge_passed", "review_passed"),
+    *JUDGE_ERROR_COLUMNS,
+]
 
 
 def with_grader_error(rows: pd.DataFrame) -> pd.DataFrame:
     """Return the frame with its `ERROR_COLUMNS` filled in."""
+    return with_second_opinions_error(with_graders_own_error(rows))
+
+
+def with_graders_own_error(rows: pd.DataFrame) -> pd.DataFrame:
+    """Fill in `ERROR_COLUMNS` as if no judge or reviewer had a say. It reads `GRADING_INPUTS`."""
     kind, kinds = groups(
         rows[["capability", "scorer_version", "method", "by_rule"]].assign(unsure=has_flag(rows, UNSURE)),
         ["capability", "scorer_version", "method", "by_rule", "unsure"],
     )
     by_kind = np.array([error_rates(*each) for each in kinds.itertuples(index=False)], dtype=np.float32).reshape(-1, 2)
-    error = by_kind[kind]
-    error[_is_one_guess_repeated(rows)] = UNKNOWN
+    error = by_kind.T.take(kind, axis=1)
+    error[:, _is_one_guess_repeated(rows)] = np.reshape(UNKNOWN, (2, 1))
+    return rows.assign(**dict(zip(ERROR_COLUMNS, error, strict=True)))
 
-    opinion = numbers(rows, "judge_passed")
+
+def with_second_opinions_error(rows: pd.DataFrame) -> pd.DataFrame:
+    """Replace the grader's error where a judge or a reviewer gave the verdict. It reads `SECOND_OPINION_INPUTS`."""
     rated = has_flag(rows, "judged") & ~is_own_criterion(rows)
-    judged = rated | ~np.isnan(opinion)
-    if judged.any():
-        judges_error = np.column_stack([numbers(rows, f"judge_{name}") for name in ERROR_COLUMNS])
-        is_checked = ~np.isnan(judges_error[:, 0])
-        # An unchecked judge that agrees with the grader leaves the verdict as good as it was.
-        overturned = judged & (opinion != numbers(rows, "grader_passed"))
-        error[(rated | overturned) & ~is_checked] = UNKNOWN
-        error[judged & is_checked] = judges_error[judged & is_checked]
-    error[rows["review_passed"].notna().to_numpy() | rows["silent"].to_numpy()] = NONE
-    return rows.assign(wrong_if_failed=error[:, 0], wrong_if_passed=error[:, 1])
+    judged = rated | rows["judge_passed"].notna().to_numpy()
+    is_certain = rows["review_passed"].notna().to_numpy() | rows["silent"].to_numpy()
+    if not (judged.any() or is_certain.any()):
+        return rows
+    is_checked = judged & rows["judge_wrong_if_failed"].notna().to_numpy()
+    # An unchecked judge that agrees with the grader leaves the verdict as good as it was.
+    is_unknown = rated | (judged & (numbers(rows, "judge_passed") != numbers(rows, "grader_passed")))
+    errors = {}
+    for name, judges_name, unknown, none in zip(ERROR_COLUMNS, JUDGE_ERROR_COLUMNS, UNKNOWN, NONE, strict=True):
+        error = errors[name] = rows[name].to_numpy(copy=True)
+        error[is_unknown] = unknown
+        error[is_checked] = rows[judges_name].to_numpy()[is_checked]
+        error[is_certain] = none
+    return rows.assign(**errors)
 
 
 def _is_one_guess_repeated(rows: pd.DataFrame) -> Mask:
@@ -129,6 +146,6 @@ def row_bias(rows: pd.DataFrame, verdicts: Floats | None = None) -> Bias:
     if verdicts is None:
         verdicts = outcomes(rows)
     return Bias(
-        under=np.where(verdicts == 0, rows["wrong_if_failed"].to_numpy(), 0.0),
-        over=np.where(verdicts == 1, rows["wrong_if_passed"].to_numpy(), 0.0),
+        under=rows["wrong_if_failed"].to_numpy() * (verdicts == 0),
+        over=rows["wrong_if_passed"].to_numpy() * (verdicts == 1),
     )

@@ -7,10 +7,13 @@ import numpy as np
 import pandas as pd
 
 from bench_core.analysis.arrays import counts, group_codes, is_original, largest, numbers, outcomes
-from bench_core.analysis.trust.thresholds import has_second_opinion, is_movable
+from bench_core.analysis.columns import ROW
+from bench_core.analysis.reading import reads
+from bench_core.analysis.trust.thresholds import SECOND_OPINIONS, THRESHOLD_INPUTS, has_second_opinion, is_movable
 from bench_core.stats.grouped import Floats, means, ratio
 
 
+@reads(*ROW, *SECOND_OPINIONS, "status", "unsure", "review_priority")
 def review_queue(frame: pd.DataFrame, budget: int) -> pd.DataFrame:
     """Return up to `budget` scored rows, passes and fails alike, that no judge or reviewer has checked.
 
@@ -39,6 +42,12 @@ def is_close_call(frame: pd.DataFrame, band: float) -> np.ndarray:
     return is_movable(frame) & is_original(frame) & (distance <= band + 1e-9)
 
 
+@reads(*THRESHOLD_INPUTS, "variant")
+def count_close_calls(frame: pd.DataFrame, band: float) -> int:
+    return int(is_close_call(frame, band).sum())
+
+
+@reads(*ROW, *THRESHOLD_INPUTS, "variant")
 def close_calls(frame: pd.DataFrame, band: float, limit: int = 200) -> pd.DataFrame:
     """Return the close calls that matter most to the order of the models.
 

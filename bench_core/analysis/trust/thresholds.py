@@ -7,6 +7,7 @@ import pandas as pd
 
 from bench_core.analysis.arrays import codes, groups, is_original, is_sequential, numbers, outcomes
 from bench_core.analysis.ranking.leaderboard import RANKING_INPUTS
+from bench_core.analysis.reading import reads
 from bench_core.analysis.systems import like_for_like
 from bench_core.analysis.trust.grader_error import row_bias
 from bench_core.stats.bias import widened
@@ -14,6 +15,8 @@ from bench_core.stats.grouped import Codes, Floats, Mask, ratio, renumber, total
 from bench_core.stats.intervals import as_if_watched, effective_n, wilson
 
 SECOND_OPINIONS = ["judge_passed", "review_passed", "audit_passed"]
+THRESHOLD_INPUTS = ["status", "score", "threshold", "passed", "grader_passed", "by_rule", "silent", *SECOND_OPINIONS]
+"""The columns that `is_movable` and `with_threshold` read."""
 THRESHOLDS = tuple(step / 20 for step in range(21))
 
 
@@ -25,6 +28,19 @@ def has_second_opinion(frame: pd.DataFrame) -> Mask:
 def is_movable(frame: pd.DataFrame) -> Mask:
     """Return a mask of the rows whose standing verdict comes from comparing the score with the threshold."""
     return _by_score(frame) & ~has_second_opinion(frame) & ~frame["silent"].to_numpy()
+
+
+@reads(*THRESHOLD_INPUTS)
+def usual_threshold(frame: pd.DataFrame) -> float | None:
+    """Return the commonest threshold of the rows that one can move, or None if there is no such row."""
+    movable = frame["threshold"][is_movable(frame)]
+    return float(movable.mode().iloc[0]) if len(movable) else None
+
+
+@reads(*THRESHOLD_INPUTS)
+def count_fixed(frame: pd.DataFrame) -> int:
+    """Count the rows whose verdict no threshold can move."""
+    return int((~is_movable(frame)).sum())
 
 
 def with_threshold(frame: pd.DataFrame, threshold: float) -> pd.DataFrame:
@@ -42,18 +58,20 @@ def with_threshold(frame: pd.DataFrame, threshold: float) -> pd.DataFrame:
     )
 
 
+@reads("threshold")
 def stands_at(frame: pd.DataFrame, threshold: float) -> bool:
     """Tell whether every row was graded at this threshold, so that trying it changes nothing."""
     return bool((frame["threshold"] == threshold).all())
 
 
+@reads(*RANKING_INPUTS, *THRESHOLD_INPUTS, stored=True)
 def threshold_curve(frame: pd.DataFrame, thresholds: Sequence[float] = THRESHOLDS) -> pd.DataFrame:
     """Return the overall leaderboard's pass rates at each threshold.
 
     Columns: `model_name`, `threshold`, `scripted`, `n`, `pass_rate`, `ci_low`, `ci_high`, and `position`, the plain
     order by pass rate. For tested ranks at one threshold, use `leaderboard(with_threshold(frame, threshold))`.
     """
-    rows, _ = like_for_like(frame.filter([*RANKING_INPUTS, "by_rule", "silent", "grader_passed", *SECOND_OPINIONS]))
+    rows, _ = like_for_like(frame)
     steps = np.unique(np.asarray(thresholds, dtype=float))
     group, keys = groups(rows, ["model_name"])
     keys["scripted"] = totals(rows["scripted"].to_numpy(), group, len(keys)) > 0
@@ -76,6 +94,7 @@ def threshold_curve(frame: pd.DataFrame, thresholds: Sequence[float] = THRESHOLD
     return table.assign(position=position.astype("Int64"))
 
 
+@reads(*THRESHOLD_INPUTS, "variant", "model_name", stored=True)
 def score_histogram(frame: pd.DataFrame, bins: int = 20) -> pd.DataFrame:
     """Count the scored originals by model and bin: `model_name`, `low`, `high`, `rows`, and `movable` among those.
 

@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 
 from bench_core.analysis.arrays import codes, first_rows, is_original, is_sequential, outcomes
-from bench_core.analysis.compare.pairing import CHANGE_COLUMNS, Pairs, overall_change, pair
+from bench_core.analysis.columns import FIELDS
+from bench_core.analysis.compare.pairing import CHANGE_COLUMNS, PAIRED, Pairs, overall_change, pair
+from bench_core.analysis.reading import reads
 from bench_core.analysis.summary import RATE_INPUTS, pass_rates
 from bench_core.analysis.weak_spots.search import search
 from bench_core.analysis.weak_spots.slices import Condition, all_fields, slice_mask, splits, task_fields
@@ -30,6 +32,7 @@ class _Tasks(NamedTuple):
     """The task of each scored row."""
 
 
+@reads(*RATE_INPUTS, *FIELDS, "run_id", "model_name", "task_key", stored=True)
 def weak_slices(frame: pd.DataFrame) -> pd.DataFrame:
     """Return the slices that pass less often than the rest, strongest evidence first. Several models are pooled.
 
@@ -96,6 +99,7 @@ def _largest_cluster(question: Codes, cluster: Codes) -> Codes:
     return largest % width
 
 
+@reads(*PAIRED, *FIELDS, stored=True)
 def regressed_slices(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     """Return the slices where the second does worse than the first, and by more than elsewhere. An even drop has none.
 
@@ -126,6 +130,7 @@ def regressed_slices(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
+@reads(*PAIRED, *FIELDS, "task_hash")
 def shared_tasks_in(first: pd.DataFrame, second: pd.DataFrame, conditions: Sequence[Condition]) -> pd.Series:
     """Return the shared tasks that are in a slice, by the `task_hash` that they have in the second system's run."""
     pairs = pair(first, second)

@@ -4,13 +4,27 @@ import numpy as np
 import pandas as pd
 
 from bench_core.analysis.arrays import codes, distinct_counts, groups, is_original, keep, outcomes, with_trait
+from bench_core.analysis.columns import VERDICT
 from bench_core.analysis.flags import flag_sets, has_flag
+from bench_core.analysis.reading import reads
 from bench_core.analysis.summary import FAULTS
 from bench_core.stats.grouped import Mask, renumber
 
 CAUSE = "cause:"
 FEWEST_AGREEING_MODELS = 3
 """Two models that are both wrong on a yes/no question always agree, so two prove nothing."""
+FAILURE_INPUTS = [
+    *VERDICT,
+    "flags",
+    "answer",
+    "capability",
+    "by_checks",
+    "expected_label",
+    "task_key",
+    "base_model",
+    "review_passed",
+]
+"""The columns that `failure_kinds` reads."""
 
 _REFUSALS = ("refusal", "non_answer")
 _FORMAT_MISSES = ("format_miss", "empty_output")
@@ -34,6 +48,7 @@ def failure_kinds(frame: pd.DataFrame) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(code, kinds), index=frame.index, name="kind")
 
 
+@reads(*FAILURE_INPUTS, "model_name", stored=True)
 def failure_ledger(frame: pd.DataFrame) -> pd.DataFrame:
     """Count each model's failures by kind: `model_name`, `kind`, `rows`, the model's `total` rows, and `share`."""
     rows = keep(frame[["model_name"]].assign(kind=failure_kinds(frame)), is_original(frame))

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.columns import META, TAG
+from bench_core.analysis.columns import FIELDS, META, TAG
+from bench_core.analysis.reading import reads
 from bench_core.analysis.summary import RATE_INPUTS, pass_rates
 from bench_core.analysis.weak_spots.values import MISSING, FieldValues, is_range, read_numbers, written
 from bench_core.errors import InputError, suggest
@@ -37,6 +38,7 @@ def count_values(frame: pd.DataFrame, field: str) -> tuple[Codes, FieldValues]:
     return renumbered[place], FieldValues(distinct, rows, is_measured=field in _MEASURED_FIELDS)
 
 
+@reads()
 def field_values(frame: pd.DataFrame, field: str) -> FieldValues:
     return count_values(frame, field)[1]
 
@@ -52,6 +54,7 @@ def task_fields(frame: pd.DataFrame) -> list[str]:
     return [name for name in all_fields(frame) if name != "output_length" and not name.startswith(TAG)]
 
 
+@reads(*FIELDS, stored=True)
 def sliceable_fields(frame: pd.DataFrame) -> list[str]:
     """Return the fields that split these rows into at least two groups."""
     return [name for name in all_fields(frame) if splits(frame[name])]
@@ -105,10 +108,7 @@ def slice_mask(frame: pd.DataFrame, conditions: Sequence[Condition], *, any_spel
     return mask
 
 
-def in_slice(frame: pd.DataFrame, conditions: Sequence[Condition]) -> pd.DataFrame:
-    return frame[slice_mask(frame, conditions)]
-
-
+@reads(*RATE_INPUTS, *FIELDS, "model_name", stored=True)
 def slice_table(
     frame: pd.DataFrame, field: str, by: Sequence[str] = ("model_name",), exact: bool | None = None
 ) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from bench_core.analysis.wording import counted
 from bench_core.config.gates import BASELINE_LIMITS, Rules
 from bench_core.errors import InputError
 from bench_core.migrations.old_bundles import worked_out_otherwise
+from bench_core.query.frames import frame
 from bench_core.reports.bundle.read import DamagedBundle, contents_of, open_bundle, read_json, store_bundle
 from bench_core.reports.bundle.recompute import recompute, same
 from bench_core.reports.bundle.sealed_zip import MANIFEST, manifest_is_as_written
@@ -23,7 +24,6 @@ from bench_core.reports.gate import gate_run
 from bench_core.reports.report import render
 from bench_core.reports.scorecard import scorecard
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from bench_core.store.runs import dataset_hashes, run_tasks
 from bench_core.store.tables import Run
 from bench_core.store.verdicts import later_verdicts

@@ -15,7 +15,7 @@ from bench_core.reports.scorecard import current_scorecard
 from bench_core.schema.run_spec import JudgeLabels
 from bench_core.store.archive import PARTS, dump_part
 from bench_core.store.database import Store
-from bench_core.store.judge_record import JudgeRecords
+from bench_core.store.judge_record import judge_records
 from bench_core.store.runs import get_run
 from bench_core.store.tables import ACTIVE, Run
 from bench_core.store.verdicts import later_verdicts
@@ -62,7 +62,7 @@ def _judge_labels_elsewhere(store: Store, run: Run) -> dict[str, JudgeLabels]:
     """Count the labels that the run's judges have in other runs, as its intervals rest on those too."""
     judges = {verdict.version for _, verdict in later_verdicts(store, run.run_id)}
     judges.update(screening.version for screening in run.spec.screenings)
-    return {version: labels for version, labels in JudgeRecords(store).elsewhere(run).items() if version in judges}
+    return {version: labels for version, labels in judge_records(store).elsewhere(run).items() if version in judges}
 
 
 def _make_room(path: Path, digest: str) -> None:

@@ -16,13 +16,13 @@ from bench_core.analysis.ranking.stopping import Decision, decide_ranking, fair_
 from bench_core.analysis.wording import SEQUENTIAL, listed
 from bench_core.config.gates import Rules
 from bench_core.errors import InputError, notices
+from bench_core.query.frames import frame
 from bench_core.reports.gate import gate_run
 from bench_core.runs.execute.pending import Assignment
 from bench_core.runs.plan.plan import Plan, Tasks
 from bench_core.schema import digest, shown_name
 from bench_core.schema.run_spec import Stopping
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from bench_core.store.runs import get_run, planned_results, results_by_system, scripted_models, update_run
 from bench_core.store.tables import Run
 

@@ -4,10 +4,13 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
-from bench_core.analysis.compare.pairing import pair
+from bench_core.analysis.compare.pairing import PAIRED, pair
+from bench_core.analysis.compare.verdict import COMPARED
+from bench_core.analysis.reading import reads
 from bench_core.analysis.standing import graded
-from bench_core.analysis.trust.audit import FEWEST_LABELS, audit_estimate
-from bench_core.analysis.trust.audit_order import in_audit_order, in_whole_steps
+from bench_core.analysis.trust.audit import FEWEST_LABELS
+from bench_core.analysis.trust.audit_order import audit_turns
+from bench_core.analysis.trust.audit_progress import AuditLabels, audited_rows, estimate_from, in_whole_steps
 from bench_core.analysis.trust.audited import audited_difference, labels_to_settle
 from bench_core.analysis.wording import counted, points
 from bench_core.ui import charts
@@ -21,15 +24,16 @@ _STEP = 10
 
 def show_estimate(scope: Scope) -> None:
     st.subheader("What the audit shows", anchor=False)
-    done = counted(int(scope.rows["audit_passed"].count()), "row")
+    audited = scope.figure(audited_rows)
+    done = counted(len(audited), "row")
     st.caption(f"{done} audited so far. The figures move every {_STEP} labels, so that none gives a verdict away.")
-    scope = scope.derive(in_whole_steps, _STEP)
+    labels = in_whole_steps(audited, scope.figure(audit_turns), _STEP)
     if len(scope.values("model_name")) == 2:
-        settled, sentence = scope.figure(_difference)
+        settled, sentence = scope.figure(_difference, labels)
         (st.success if settled else st.info)(md(sentence))
     elif len(scope.values("model_name")) > 2:
         st.info("To settle which of two systems is better with the fewest labels, choose those two under Systems.")
-    found = scope.derive(in_audit_order).figure(audit_estimate)
+    found = scope.figure(estimate_from, labels)
     if len(ready := found.dropna(subset="estimate")):
         if (row := _estimate_chart(scope, ready)) is not None:
             open_rows(model=row["model_name"], only="audited")
@@ -49,11 +53,13 @@ def show_estimate(scope: Scope) -> None:
     table(shown, "audit", download=lambda: found)
 
 
-def _difference(rows: pd.DataFrame) -> tuple[bool, str]:
+@reads(*COMPARED, *PAIRED)
+def _difference(rows: pd.DataFrame, given: AuditLabels) -> tuple[bool, str]:
     """Return whether the audit has settled the difference between two models, and a sentence that says so.
 
     It reads no standing verdict, as those move with every label.
     """
+    rows = given.laid_over(rows)
     first, second = sorted(rows["model_name"].unique())
     pairs = pair(rows[rows["model_name"] == first], rows[rows["model_name"] == second])
     seen = pairs.change(*pairs.per_task(graded(pairs.first), graded(pairs.second))).iloc[0]

@@ -35,7 +35,7 @@ def show_cases() -> None:
         criteria = case.settings.case["evaluation_criteria"]
         table(pd.DataFrame({"Criterion": map(words, criteria), "Value": criteria.values()}), "criteria")
         pages.link("launch", "Run these cases", preset="governed_mock", cases=scenario)
-    rows = scope_of(runs).where("content_key", case.content_key()).rows
+    rows = scope_of(runs).where("content_key", case.content_key()).rows()
     if len(rows):
         st.subheader("Results", anchor=False)
         # Where a system has several repeats, one that failed is shown.

@@ -10,11 +10,13 @@ import pandas as pd
 import streamlit as st
 
 from bench_core.analysis.arrays import plain
-from bench_core.analysis.columns import KEY
+from bench_core.analysis.columns import ROW
+from bench_core.analysis.compare.pairing import PAIRED
 from bench_core.analysis.compare.sensitivity import config_diff, sensitivity
 from bench_core.analysis.compare.sources import corpus_warnings
-from bench_core.analysis.compare.verdict import Comparison, compare, flipped_tasks
+from bench_core.analysis.compare.verdict import COMPARED, Comparison, compare, flipped_tasks
 from bench_core.analysis.ranking.leaderboard import leaderboard
+from bench_core.analysis.reading import reads
 from bench_core.analysis.weak_spots.discovery import regressed_slices, shared_tasks_in
 from bench_core.analysis.weak_spots.slices import describe
 from bench_core.analysis.wording import counted, listed, p_text
@@ -222,6 +224,7 @@ def show_figures(a: Side, b: Side, found: Comparison) -> None:
     st.caption(method)
 
 
+@reads(*COMPARED, *PAIRED)
 def _by_capability(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     shared = [name for name in CAPABILITY_LABELS if all((side["capability"] == name).any() for side in (first, second))]
     parts = {"": (first, second)}
@@ -261,7 +264,7 @@ def _flips_in_full(a: Side, b: Side, flips: pd.DataFrame) -> pd.DataFrame:
     """Return the download of the flipped tasks: a row for each, with both sides' runs, verdicts and uncut outputs."""
 
     def texts(side: Side, hashes: str, passes_if: str) -> pd.DataFrame:
-        rows = side.scope.rows.dropna(subset="passed").sort_values("passed", kind="stable")
+        rows = side.scope.rows().dropna(subset="passed").sort_values("passed", kind="stable")
         rows = rows[rows["task_hash"].isin(flips[hashes])]
         worst, best = (
             pd.Series(rows.index, rows["task_hash"].astype(str)).groupby(level=0).agg(end)[flips[hashes]]
@@ -281,9 +284,10 @@ def _flips_in_full(a: Side, b: Side, flips: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([shared, *sides], axis="columns")
 
 
+@reads(*ROW)
 def _attempt(rows: pd.DataFrame, task_hash: str, passed: bool) -> pd.DataFrame:
     """Return the repeat of this task that shows the flip: a pass if `passed`, and otherwise a failure."""
-    own = rows[[*KEY, "stored_model", "passed"]][rows["task_hash"] == task_hash]
+    own = rows[rows["task_hash"] == task_hash]
     return plain(own.sort_values("passed", ascending=not passed).head(1))
 
 

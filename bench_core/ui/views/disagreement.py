@@ -4,7 +4,7 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
-from bench_core.analysis.selection import ANY_CAUSE, broad_kind
+from bench_core.analysis.row_filter import ANY_CAUSE, RowFilter, broad_kind
 from bench_core.analysis.trust.disagreement import VERDICTS, agreement_matrix, raters, scatter_rows, verdict_table
 from bench_core.analysis.weak_spots.failures import failure_ledger
 from bench_core.analysis.wording import counted
@@ -136,13 +136,13 @@ def show_scatter(scope: Scope) -> None:
     x0, x1, y0, y1 = box
     if x0 is None or x1 is None or y0 is None or y1 is None:
         return
-    inside = scope.rows[scope.rows[x].between(x0, x1) & scope.rows[y].between(y0, y1)]
+    inside = scope.narrowed(row_filter=RowFilter(ranges=[(x, x0, x1), (y, y0, y1)]))
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{counted(len(inside), 'row')}** in the box.")
-        if len(inside) > _BRUSHED_ROWS_SHOWN and st.button("See them all", type="tertiary"):
+        st.markdown(f"**{counted(len(inside.index), 'row')}** in the box.")
+        if len(inside.index) > _BRUSHED_ROWS_SHOWN and st.button("See them all", type="tertiary"):
             open_rows(ranges=[(x, x0, x1), (y, y0, y1)])
-    if len(inside):
-        results_table(inside.head(_BRUSHED_ROWS_SHOWN), "brushed", everything=inside)
+    if len(inside.index):
+        results_table(inside.rows(index=inside.index[:_BRUSHED_ROWS_SHOWN]), "brushed", everything=inside)
 
 
 def _keep_box() -> None:

@@ -59,7 +59,7 @@ def show_ranking(scope: Scope, board: Leaderboard) -> None:
     drawn = rates.assign(
         **{name: rates[name].where(rates["unranked"].isna()) for name in ("pass_rate", "ci_low", "ci_high")}
     )
-    if grid := scope.figure(prompt_grid):
+    if len(scope.values("prompt_name")) > 1 and (grid := scope.figure(prompt_grid)):
         show_grid(scope, grid)
         st.subheader("Ranking", anchor=False)
     if (row := charts.rate_chart(drawn, "model_name", "ranking", scope.colours)) is not None:

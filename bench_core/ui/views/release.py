@@ -22,7 +22,7 @@ from bench_core.store.database import Store
 from bench_core.store.runs import ACTIVE
 from bench_core.store.tables import Run
 from bench_core.ui import pages, url
-from bench_core.ui.data import about, store
+from bench_core.ui.data import engine, store
 from bench_core.ui.filters import say_lapsed
 from bench_core.ui.tables import table
 from bench_core.ui.text import md
@@ -44,7 +44,7 @@ def choose_gate(runs: Sequence[Run]) -> tuple[Run, Gate]:
         model = url.optional("Model", "system", names, "Every model") if len(names) > 1 else None
     read = [run, *([by_id[baseline]] if baseline else [])]
     say_lapsed(read)
-    return run, about(read, _gate, run.run_id, run.status, rules, baseline, model)
+    return run, engine().about(read, _gate, run.run_id, run.status, rules, baseline, model)
 
 
 def _choose_baseline(run: Run, runs: Sequence[Run]) -> str | None:

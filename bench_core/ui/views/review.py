@@ -8,19 +8,18 @@ from typing import cast
 import pandas as pd
 import streamlit as st
 
-from bench_core.analysis.trust.audit_order import audit_sequence
+from bench_core.analysis.trust.audit_order import audit_turns, sorted_by_turn
 from bench_core.analysis.trust.queues import close_calls, review_queue
 from bench_core.analysis.trust.reviewers import disputed, reviewers_agreement, reviewers_wanted
-from bench_core.analysis.trust.thresholds import with_threshold
 from bench_core.analysis.wording import counted
 from bench_core.checks.criteria import criteria
-from bench_core.review.labels import labels_by_row, subject_of
+from bench_core.review.labels import labels_of, subject_of
 from bench_core.review.sheets import MOST_ROWS, audit_sheet, sheet_bytes
 from bench_core.schema import Verdict
 from bench_core.schema.verdicts import Queue
 from bench_core.store.results import Record, RowKey
 from bench_core.ui import access, actions, jobs, pages, url
-from bench_core.ui.data import Scope, records, row_keys, store
+from bench_core.ui.data import Scope, engine, records, row_keys, store
 from bench_core.ui.desk import desk_for
 from bench_core.ui.drilldown.answer import show_output, show_verdict_line
 from bench_core.ui.drilldown.question import show_question
@@ -55,16 +54,12 @@ def choose_systems(scope: Scope) -> Scope:
         )
         about = "The share of the audit's rows that a second reviewer gets too."
         url.slider("Overlap", "overlap", 0.1, 0.0, 1.0, 0.05, format="percent", help=about, width=220)
-    return scope.derive(_of_systems, sorted(labels[system] for system in chosen)) if chosen else scope
-
-
-def _of_systems(rows: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
-    return rows[rows["model_name"].isin(labels)]
+    return scope.among("model_name", (labels[system] for system in chosen)) if chosen else scope
 
 
 def show_next_row(scope: Scope, queue: str) -> None:
     blind, run_ids = queue == "audit", [run.run_id for run in scope.runs]
-    labels = labels_by_row(store(), run_ids, scope.check)
+    labels = labels_of(engine().labelled(scope.runs), scope.check)
     st.caption(" ".join(filter(None, [_ABOUT.get(queue, _PICKED), reviewers_agreement(labels.values())])))
 
     def places_left(row: RowKey) -> int:
@@ -124,15 +119,17 @@ def _queue(scope: Scope, queue: str, labels: dict[RowKey, list[Verdict]]) -> pd.
     if queue == "doubtful":
         return scope.figure(review_queue, _LOOK_AHEAD)
     if queue == "close":
-        moved = scope.derive(with_threshold, url.number("threshold", 0.5, 0, 1)) if url.get("threshold") else scope
-        return scope.rows.loc[moved.figure(close_calls, url.number("band", 0.15, 0, 0.5), _LOOK_AHEAD).index]
+        moved = scope.narrowed(threshold=url.number("threshold", 0.5, 0, 1)) if url.get("threshold") else scope
+        return scope.rows(index=moved.figure(close_calls, url.number("band", 0.15, 0, 0.5), _LOOK_AHEAD).index)
     if queue == "disputed":
         return _rows_of(scope, disputed(labels))
-    return scope.rows.loc[scope.figure(audit_sequence).index[: len(labels) + _LOOK_AHEAD]]
+    turns, wanted = scope.figure(audit_turns), len(labels) + _LOOK_AHEAD
+    early = turns[turns < wanted]
+    return sorted_by_turn(scope.rows(index=early.index).assign(turn=early)).head(wanted)
 
 
 def _rows_of(scope: Scope, keys: list[RowKey]) -> pd.DataFrame:
-    near, wanted = scope.rows[scope.rows["task_id"].isin({key[2] for key in keys})], set(keys)
+    near, wanted = scope.among("task_id", (task_id for _, _, task_id, _ in keys)).rows(), set(keys)
     return near.loc[[key in wanted for key in row_keys(near)]]
 
 

@@ -2,20 +2,18 @@
 
 from collections.abc import Sequence
 
-import pandas as pd
 import streamlit as st
 
 from bench_core.analysis.flags import flag_names
-from bench_core.analysis.selection import ANY_CAUSE, OUTCOMES, Selection, selected
+from bench_core.analysis.row_filter import ANY_CAUSE, OUTCOMES, RowFilter
 from bench_core.analysis.summary import pass_rates
 from bench_core.analysis.trust.disagreement import VERDICTS
 from bench_core.analysis.weak_spots.failures import failure_ledger
 from bench_core.analysis.weak_spots.slices import Condition, describe
 from bench_core.analysis.wording import counted
 from bench_core.errors import InputError
-from bench_core.store.search import matching_responses
 from bench_core.ui import access, actions, pages, url
-from bench_core.ui.data import Scope, store
+from bench_core.ui.data import Scope
 from bench_core.ui.filters import chosen_slice, show_filters, to_slice
 from bench_core.ui.tables import results_table
 from bench_core.ui.text import errors_as_messages, interval, percent, words
@@ -42,7 +40,7 @@ def open_rows(
     pages.go("rows", **parts | params)
 
 
-def choose_rows(scope: Scope) -> Selection:
+def choose_rows(scope: Scope) -> RowFilter:
     kinds = [ANY_CAUSE, *sorted(set(scope.figure(failure_ledger)["kind"]))]
     with st.container(horizontal=True):
         url.text("Search", "search", placeholder="Any question, answer or output")
@@ -56,7 +54,7 @@ def choose_rows(scope: Scope) -> Selection:
         first, second = every("differ") or ("", "")
     except ValueError:
         raise InputError("This link is incomplete. Copy the whole address, or open Rows from the menu.") from None
-    selection = Selection(
+    asked = RowFilter(
         model=model,
         outcome=outcome,
         failure=failure,
@@ -69,30 +67,30 @@ def choose_rows(scope: Scope) -> Selection:
         verdicts=every("verdicts"),
         only=url.get("only"),
     )
-    _show_chart_filters(selection)
-    return selection
+    _show_chart_filters(asked)
+    return asked
 
 
-def _show_chart_filters(selection: Selection) -> None:
-    parts = [describe([condition]) for condition in selection.conditions]
-    parts += [f"{words(column)} from {low:.2f} to {high:.2f}" for column, low, high in selection.ranges]
-    parts += [" and ".join(map(words, selection.differ)) + " disagree"] if selection.differ else []
-    parts += [f"{selection.variant} variants"] if selection.variant else []
-    parts += ["tasks that the leaderboard ranks on"] if selection.ranked else []
-    parts += [f"{who}: {verdict}" for who, verdict in zip(VERDICTS, selection.verdicts, strict=False)]
-    parts += ["decided by the threshold" if selection.only == "movable" else "audited"] if selection.only else []
+def _show_chart_filters(asked: RowFilter) -> None:
+    parts = [describe([condition]) for condition in asked.conditions]
+    parts += [f"{words(column)} from {low:.2f} to {high:.2f}" for column, low, high in asked.ranges]
+    parts += [" and ".join(map(words, asked.differ)) + " disagree"] if asked.differ else []
+    parts += [f"{asked.variant} variants"] if asked.variant else []
+    parts += ["tasks that the leaderboard ranks on"] if asked.ranked else []
+    parts += [f"{who}: {verdict}" for who, verdict in zip(VERDICTS, asked.verdicts, strict=False)]
+    parts += ["decided by the threshold" if asked.only == "movable" else "audited"] if asked.only else []
     show_filters(parts, _FROM_A_CHART)
 
 
-def show_rows(scope: Scope, selection: Selection) -> None:
-    chosen = scope.derive(selected, selection)
-    if search := url.get("search"):
-        chosen = chosen.derive(_holding, [run.run_id for run in scope.runs], search)
-    if chosen.rows.empty:
+def show_rows(scope: Scope, asked: RowFilter) -> None:
+    search = url.get("search")
+    chosen = scope.narrowed(row_filter=asked, search=search)
+    index = chosen.index
+    if index.empty:
         st.info("No row meets all of these filters.", icon=":material/search_off:")
         return
-    rate = chosen.figure(pass_rates, ["variant"] if selection.variant else []).iloc[0]
-    sentence = f"**{counted(len(chosen.rows), 'row')}.**"
+    rate = chosen.figure(pass_rates, ["variant"] if asked.variant else []).iloc[0]
+    sentence = f"**{counted(len(index), 'row')}.**"
     if rate["n"]:
         span = interval(rate["ci_low"], rate["ci_high"])
         sentence += f" {rate['passed']:,} of {rate['n']:,} scored pass: {percent(rate['pass_rate'])} ({span})."
@@ -100,32 +98,29 @@ def show_rows(scope: Scope, selection: Selection) -> None:
         st.markdown(sentence, width="stretch")
         pages.link("slices", "Where does it fail?")
         if access.may("operator"):
-            _save_as_a_set(chosen.rows)
+            _save_as_a_set(chosen)
     if url.view({"table": "Table", "grid": "Side by side"}) == "grid":
-        show_grid(scope, chosen.rows)
+        show_grid(scope, chosen)
         return
     results = st.container()
-    part = url.page_of(len(chosen.rows), _PAGE)
+    part = url.page_of(len(index), _PAGE)
     about = [
-        selection.model,
-        selection.outcome,
-        selection.failure,
-        selection.flag,
-        describe(selection.conditions),
+        asked.model,
+        asked.outcome,
+        asked.failure,
+        asked.flag,
+        describe(asked.conditions),
         search,
     ]
     with results:
-        results_table(chosen.rows.iloc[part], "rows", everything=chosen.rows, about=[each for each in about if each])
+        results_table(chosen.rows(index=index[part]), "rows", everything=chosen, about=[each for each in about if each])
 
 
-def _holding(rows: pd.DataFrame, run_ids: list[str], words: str) -> pd.DataFrame:
-    return rows[rows["response_id"].isin(matching_responses(store(), run_ids, words))]
-
-
-def _save_as_a_set(rows: pd.DataFrame) -> None:
+def _save_as_a_set(chosen: Scope) -> None:
     with st.popover("Save as a regression set", icon=":material/bookmark_add:"), st.form("set", border=False):
         name = st.text_input("Name of the dataset", "regressions")
         if st.form_submit_button("Save these tasks", type="primary"):
             with errors_as_messages():
+                rows = chosen.rows(["run_id", "task_id"])
                 saved = actions.save_tasks(name, list(zip(rows["run_id"], rows["task_id"], strict=True)))
                 pages.go("datasets", dataset=saved.partition("@")[0])

@@ -14,6 +14,7 @@ from bench_core.config.hosting import is_highest_cap, spending_cap
 from bench_core.config.load import validated
 from bench_core.config.presets import list_presets
 from bench_core.config.run import RunConfig
+from bench_core.query.frames import frame
 from bench_core.reports.exports import result_rows, results_table, run_metadata
 from bench_core.reports.spreadsheet import to_csv
 from bench_core.runs.execute.daily_budget import stopped_for_today
@@ -21,7 +22,6 @@ from bench_core.runs.lifecycle import kept_answers_note
 from bench_core.runs.plan.connections import reconnections
 from bench_core.runs.plan.defaults import operators_models
 from bench_core.runs.plan.hosted import capped
-from bench_core.store.frames import frame
 from bench_core.store.jobs import active_jobs
 from bench_core.store.preferences import documents
 from bench_core.store.runs import (

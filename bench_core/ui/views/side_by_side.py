@@ -3,6 +3,8 @@
 import pandas as pd
 import streamlit as st
 
+from bench_core.analysis.columns import ROW
+from bench_core.analysis.reading import reads
 from bench_core.analysis.wording import counted
 from bench_core.text import excerpt
 from bench_core.ui import pages, url
@@ -15,29 +17,35 @@ _TASKS_AT_A_TIME = 8
 _MOST_SYSTEMS = 8
 
 
-def show_grid(scope: Scope, chosen: pd.DataFrame) -> None:
+def show_grid(scope: Scope, chosen: Scope) -> None:
     """Show the tasks of the chosen rows, each with all of its systems."""
+    keys = chosen.figure(_task_keys)
     if (
         len(scope.values("model_name")) > 1
         and url.view({"differ": "Where verdicts differ", "all": "Every task"}, "tasks") == "differ"
     ):
-        chosen = chosen[chosen["task_key"].isin(scope.figure(_differing))]
-    keys = chosen["task_key"].unique()
+        keys = keys[keys.isin(scope.figure(_differing))]
     st.markdown(f"**{counted(len(keys), 'task')}.**")
     listing = st.container()
     shown = keys[url.page_of(len(keys), _TASKS_AT_A_TIME)]
     with listing:
-        show_tasks(scope.rows[scope.rows["task_key"].isin(shown)], scope.check)
+        show_tasks(scope.among("task_key", shown))
 
 
+@reads("task_key")
+def _task_keys(rows: pd.DataFrame) -> pd.Index:
+    return pd.Index(rows["task_key"].unique())
+
+
+@reads("task_key", "model_name", "passed")
 def _differing(rows: pd.DataFrame) -> pd.Index:
     rates = rows["passed"].astype("float64").groupby([rows["task_key"], rows["model_name"]], observed=True).mean()
     by_task = rates.groupby(level=0, observed=True)
     return (spread := by_task.max() - by_task.min()).index[spread > 0]
 
 
-def show_tasks(rows: pd.DataFrame, check: str | None = None) -> None:
-    for _, own in rows.groupby("task_key", observed=True, sort=False):
+def show_tasks(scope: Scope) -> None:
+    for _, own in scope.rows([*ROW, "task_key"]).groupby("task_key", observed=True, sort=False):
         # Where there are several repeats, show one that failed.
         own = own.sort_values(["model_name", "passed"]).drop_duplicates("model_name")
         task = records(own.head(1))[0].task
@@ -47,7 +55,7 @@ def show_tasks(rows: pd.DataFrame, check: str | None = None) -> None:
                 pages.link("task", "Open the task", **to_task(own.sort_values("passed", kind="stable").iloc[0]))
             if task.accepted:
                 st.text(f"Expected: {excerpt(' | '.join(task.accepted), 300)}")
-            show_abreast(own.head(_MOST_SYSTEMS), list(own["model_name"]), check)
+            show_abreast(own.head(_MOST_SYSTEMS), list(own["model_name"]), scope.check)
             if len(own) > _MOST_SYSTEMS:
                 st.caption(f"Its own page has all {len(own)} systems.")
 

@@ -5,6 +5,7 @@ from itertools import zip_longest
 import pandas as pd
 import streamlit as st
 
+from bench_core.analysis.columns import ROW
 from bench_core.errors import InputError
 from bench_core.review.labels import subject_of
 from bench_core.store.runs import stored_task
@@ -20,11 +21,14 @@ from bench_core.ui.drilldown.verdict_form import judge_button, verdict_form
 from bench_core.ui.text import md, words
 from bench_core.ui.views.side_by_side import show_abreast
 
+_COLUMNS = [*ROW, "task_key", "capability", "category", "dataset"]
+
 
 def task_rows(scope: Scope) -> pd.DataFrame:
     """Return the rows of the linked task, with those of runs in which it has another id or a corrected reference."""
-    keys = {*scope.rows["task_key"][scope.rows["task_hash"] == url.get("task")], *_corrected_keys(scope)}
-    rows = scope.rows[scope.rows["task_key"].isin(keys)].sort_values(["model_name", "repeat"])
+    linked = scope.where("task_hash", url.get("task") or "").rows(["task_key"])
+    rows = scope.among("task_key", [*linked["task_key"], *_corrected_keys(scope)]).rows(_COLUMNS)
+    rows = rows.sort_values(["model_name", "repeat"])
     if rows.empty:
         st.info("This link names no task of these runs. Open one from a table of rows.")
         pages.link("rows", "Browse the rows")
@@ -38,7 +42,7 @@ def _corrected_keys(scope: Scope) -> list[str]:
     linked = stored_task(store(), url.get("task") or "") if corrected else None
     if linked is None:
         return []
-    rows = scope.rows[scope.rows["task_id"] == linked.task_id]
+    rows = scope.where("task_id", linked.task_id).rows(_COLUMNS)
     rows = rows[rows["run_id"].isin(corrected)].drop_duplicates("task_key")
     found = zip(rows["task_key"], records(rows), strict=True)
     return [key for key, record in found if record.task.input_text == linked.input_text]

@@ -4,7 +4,10 @@ import pandas as pd
 import streamlit as st
 
 from bench_core.analysis.arrays import is_original
-from bench_core.analysis.summary import pass_rates
+from bench_core.analysis.columns import FIELDS, ROW
+from bench_core.analysis.reading import reads
+from bench_core.analysis.summary import RATE_INPUTS, pass_rates
+from bench_core.analysis.weak_spots.failures import FAILURE_INPUTS
 from bench_core.analysis.weak_spots.theme_texts import TEXT_COLUMNS, theme_texts
 from bench_core.analysis.weak_spots.themes import Theme, find_themes, sample_of_tasks
 from bench_core.analysis.wording import counted
@@ -43,6 +46,7 @@ def show_themes(scope: Scope) -> None:
             _show_theme(rows, theme, name, f"theme{number}")
 
 
+@reads(*ROW, *RATE_INPUTS, *FAILURE_INPUTS, *FIELDS)
 def _themes(rows: pd.DataFrame, check: str | None) -> tuple[pd.DataFrame, list[Theme], bool]:
     """Return the scored rows that were read, with their texts; their themes; and whether they are a sample."""
     scored = rows[is_original(rows) & rows["passed"].notna().to_numpy()]

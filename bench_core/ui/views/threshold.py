@@ -7,8 +7,8 @@ import pandas as pd
 import streamlit as st
 
 from bench_core.analysis.ranking.leaderboard import standings
-from bench_core.analysis.trust.queues import close_calls, is_close_call
-from bench_core.analysis.trust.thresholds import is_movable, score_histogram, threshold_curve
+from bench_core.analysis.trust.queues import close_calls, count_close_calls
+from bench_core.analysis.trust.thresholds import count_fixed, score_histogram, threshold_curve, usual_threshold
 from bench_core.analysis.wording import counted, listed
 from bench_core.palette import ACCENT, FAIL, PASS
 from bench_core.ui import charts, pages, url
@@ -23,7 +23,7 @@ _QUEUE = 50
 
 def choose_threshold(scope: Scope) -> tuple[float, float]:
     """Ask for the threshold to try and the band around it. Neither changes anything in the store."""
-    used = scope.figure(_usual_threshold)
+    used = scope.figure(usual_threshold)
     if used is None:
         st.info("Rules decided every verdict here, so no threshold can move any of them.")
         st.stop()
@@ -31,11 +31,6 @@ def choose_threshold(scope: Scope) -> tuple[float, float]:
         threshold = url.slider("Threshold", "threshold", used, 0.0, 1.0, 0.01, help=f"The runs used {used:g}.")
         band = url.slider("Counts as close within", "band", scope.runs[0].config["near_threshold_band"], 0.0, 0.5, 0.01)
     return threshold, band
-
-
-def _usual_threshold(rows: pd.DataFrame) -> float | None:
-    movable = rows["threshold"][is_movable(rows)]
-    return float(movable.mode().iloc[0]) if len(movable) else None
 
 
 def show_scores(scope: Scope, threshold: float, band: float) -> None:
@@ -107,10 +102,10 @@ def show_ranks(scope: Scope, moved: Scope, threshold: float) -> None:
         if str(old) != str(new)
     ]
     who = f"This threshold moves {listed(moves)}." if moves else "No model changes its rank at this threshold."
-    fixed = int((~scope.figure(is_movable)).sum())
+    fixed = scope.figure(count_fixed)
     st.markdown(
         md(
-            f"{who} {fixed:,} of the {len(scope.rows):,} rows never move: "
+            f"{who} {fixed:,} of the {len(scope.index):,} rows never move: "
             "an exact rule or a person decided them, or they have no score."
         )
     )
@@ -130,7 +125,7 @@ def show_ranks(scope: Scope, moved: Scope, threshold: float) -> None:
 
 def show_queue(moved: Scope, band: float) -> None:
     st.subheader("Close calls", anchor=False)
-    close = int(moved.figure(is_close_call, band).sum())
+    close = moved.figure(count_close_calls, band)
     if not close:
         st.info("No score lies within the band. Widen it to see the nearest.")
         return

@@ -5,7 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from bench_core.analysis.ranking.frontier import best_within_budget, frontier
-from bench_core.analysis.ranking.repeats import pass_at_k
+from bench_core.analysis.ranking.repeats import pass_at_k_of_repeated_tasks
 from bench_core.analysis.ranking.robustness import robustness
 from bench_core.ui import charts, url
 from bench_core.ui.data import Scope
@@ -102,7 +102,7 @@ def show_stability(scope: Scope) -> None:
 
 
 def _show_repeats(scope: Scope) -> None:
-    curve = scope.derive(_repeated).figure(pass_at_k)
+    curve = scope.figure(pass_at_k_of_repeated_tasks)
     if curve.empty:
         st.info("Each task was asked once. pass@k and pass^k need a run with repeats.")
         return
@@ -127,11 +127,3 @@ def _show_repeats(scope: Scope) -> None:
         rates = zip(curve[column], curve[f"{ends}_low"], curve[f"{ends}_high"], strict=True)
         shown[name] = [f"{percent(rate)} ({interval(low, high)})" for rate, low, high in rates]
     table(pd.DataFrame(shown), "repeats", download=lambda: curve)
-
-
-def _repeated(rows: pd.DataFrame) -> pd.DataFrame:
-    """Return the rows of the tasks that were asked more than once.
-
-    Every k then rests on the same tasks, so the curve's slope is the model's and not a change of mix.
-    """
-    return rows[rows["task_key"].isin(rows["task_key"][rows["repeat"] > 0].unique())]

@@ -13,4 +13,4 @@ def show_try(run_id: str) -> None:
         st.subheader("The last try", anchor=False)
         show_progress(run)
         if run.status not in ACTIVE and run.done:
-            show_tasks(scope_of([run]).rows)
+            show_tasks(scope_of([run]))

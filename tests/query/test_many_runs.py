@@ -4,8 +4,8 @@ from pathlib import Path
 import pandas as pd
 
 import bench_core
+from bench_core.query.frames import frame
 from bench_core.store.database import Store
-from bench_core.store.frames import frame
 from bench_core.store.runs import list_runs, model_names, update_run
 from tests.support import write_jsonl
 

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from bench_core.analysis.arrays import is_original, numbers, outcomes
+from bench_core.analysis.columns import FIELDS, VERDICT
 from bench_core.analysis.flags import has_flag
-from bench_core.analysis.systems import like_for_like, like_for_like_by_capability
+from bench_core.analysis.systems import LIKE_FOR_LIKE_INPUTS, like_for_like, like_for_like_by_capability
 from bench_core.analysis.trust.disagreement import VERDICTS, disagree, raters
-from bench_core.analysis.trust.thresholds import is_movable
-from bench_core.analysis.weak_spots.failures import CAUSE, failure_kinds
+from bench_core.analysis.trust.thresholds import THRESHOLD_INPUTS, is_movable
+from bench_core.analysis.weak_spots.failures import CAUSE, FAILURE_INPUTS, failure_kinds
 from bench_core.analysis.weak_spots.slices import Condition, slice_mask
 from bench_core.errors import InputError
 from bench_core.stats.grouped import Mask
@@ -25,7 +26,7 @@ def broad_kind(kind: str) -> str:
 
 
 @dataclass(frozen=True)
-class Selection:
+class RowFilter:
     """A filter on results. A row is selected if it meets every field that is set."""
 
     model: str | None = None
@@ -46,42 +47,59 @@ class Selection:
     only: str | None = None
     """`movable` selects the rows whose verdict a threshold decides, and `audited` those with a blind label."""
 
+    @property
+    def columns(self) -> list[str]:
+        """The columns that `filter_mask` reads for this filter."""
+        columns = [*VERDICT, "model_name", *(name for name, _, _ in self.ranges)]
+        needs = [
+            (self.conditions, [*FIELDS, *(name for name, _ in self.conditions)]),
+            (self.failure, FAILURE_INPUTS),
+            (self.flag, ["flags"]),
+            (self.only, THRESHOLD_INPUTS),
+            (self.ranked, LIKE_FOR_LIKE_INPUTS),
+            (self.verdicts or self.differ, [*VERDICTS.values(), *(self.differ or ())]),
+        ]
+        for part, names in needs:
+            if part:
+                columns += names
+        return columns
 
-def selected(frame: pd.DataFrame, selection: Selection) -> pd.DataFrame:
-    """Return the selected rows. Pass every model's rows, as suspect references and shared tasks span models."""
-    mask = (frame["variant"] == selection.variant).to_numpy() if selection.variant else is_original(frame)
-    mask = mask & slice_mask(frame, selection.conditions)
-    if selection.model:
-        mask &= (frame["model_name"] == selection.model).to_numpy()
-    if selection.outcome:
+
+def filter_mask(frame: pd.DataFrame, asked: RowFilter) -> Mask:
+    """Return a mask of the rows that meet the filter. Pass every model's, as suspect references span models."""
+    mask = (frame["variant"] == asked.variant).to_numpy() if asked.variant else is_original(frame)
+    mask = mask & slice_mask(frame, asked.conditions)
+    if asked.model:
+        mask &= (frame["model_name"] == asked.model).to_numpy()
+    if asked.outcome:
         verdicts = outcomes(frame)
-        mask &= np.isnan(verdicts) if selection.outcome == "unscored" else verdicts == (selection.outcome == "passed")
-    if selection.failure:
+        mask &= np.isnan(verdicts) if asked.outcome == "unscored" else verdicts == (asked.outcome == "passed")
+    if asked.failure:
         kinds = failure_kinds(frame)
-        wanted = [kind for kind in kinds.cat.categories if selection.failure in (kind, broad_kind(kind))]
+        wanted = [kind for kind in kinds.cat.categories if asked.failure in (kind, broad_kind(kind))]
         mask &= kinds.isin(wanted).to_numpy()
-    if selection.flag:
-        mask &= has_flag(frame, selection.flag)
-    for column, verdict in zip(VERDICTS.values(), selection.verdicts, strict=False):
+    if asked.flag:
+        mask &= has_flag(frame, asked.flag)
+    for column, verdict in zip(VERDICTS.values(), asked.verdicts, strict=False):
         passed = numbers(frame, column)
         mask &= np.isnan(passed) if verdict == "none" else passed == (verdict == "pass")
-    return frame[mask & _chart_mask(frame, selection)]
+    return mask & _chart_mask(frame, asked)
 
 
-def _chart_mask(frame: pd.DataFrame, selection: Selection) -> Mask:
+def _chart_mask(frame: pd.DataFrame, asked: RowFilter) -> Mask:
     """Return the mask for the fields that a click on a chart sets, which have no control on the page."""
     mask = np.ones(len(frame), dtype=bool)
-    if selection.only:
-        mask &= is_movable(frame) if selection.only == "movable" else frame["audit_passed"].notna().to_numpy()
-    if selection.ranked:
-        shared, _ = like_for_like(frame) if selection.ranked == "overall" else like_for_like_by_capability(frame)
+    if asked.only:
+        mask &= is_movable(frame) if asked.only == "movable" else frame["audit_passed"].notna().to_numpy()
+    if asked.ranked:
+        shared, _ = like_for_like(frame) if asked.ranked == "overall" else like_for_like_by_capability(frame)
         mask &= frame.index.isin(shared.index)
-    for column, low, high in selection.ranges:
+    for column, low, high in asked.ranges:
         if column not in frame or frame[column].dtype != "float64":
             raise InputError(f"these results have no figure called '{column}'.")
         mask &= (numbers(frame, column) >= low) & (numbers(frame, column) <= high)
-    if selection.differ:
-        if unknown := set(selection.differ) - set(raters(frame)):
+    if asked.differ:
+        if unknown := set(asked.differ) - set(raters(frame)):
             raise InputError(f"these results have no verdicts from '{unknown.pop()}'.")
-        mask &= disagree(frame, *selection.differ)
+        mask &= disagree(frame, *asked.differ)
     return mask
