@@ -57,10 +57,12 @@ def build(store: Store, rounds: int = ROUNDS) -> None:
     nightly = [f"nightly {each}" for each in range(SUITE_MODELS)]
     wanted |= {f"night{night}": ("nightly", nightly) for night in range(NIGHTS)}
 
+    first_run_of = {}
     for run in list_runs(store):
-        if run.status == "complete":
-            wanted.pop(run.run_id, None)
-        else:
+        if run.status == "complete" and run.run_id in wanted:
+            suite, _ = wanted.pop(run.run_id)
+            first_run_of[suite] = run.run_id
+        elif run.status != "complete":
             update_run(store, run.run_id, status="interrupted")
             delete_run(store, run.run_id, ())
     needed = _BYTES_A_RESULT * sum(_size_of(suite) * len(models) for suite, models in wanted.values())
@@ -69,8 +71,8 @@ def build(store: Store, rounds: int = ROUNDS) -> None:
 
     with scratch() as folder, closing(sqlite3.connect(store.path)) as database:
         database.execute("PRAGMA synchronous = OFF")
+        database.execute("PRAGMA temp_store = MEMORY")
         database.execute("ATTACH ? AS examples", (str(_graded_examples(folder)),))
-        first_run_of = {}
         for run_id, (suite, models) in wanted.items():
             if suite in first_run_of:
                 _create_like(store, database, first_run_of[suite], run_id, models)
@@ -79,7 +81,7 @@ def build(store: Store, rounds: int = ROUNDS) -> None:
                 create_run(store, new_run(plan, "grade", len(plan.tasks) * len(models)), plan.tasks)
                 first_run_of[suite] = run_id
             _fill(database, run_id, suite, models)
-            frame(store, [run_id])  # The end of a run does this too.
+            frame(store, [run_id], columns=[])  # This stores its columns, as the end of a run does.
             update_run(store, run_id, status="complete")
 
 

@@ -71,7 +71,7 @@ class Results:
 
     def _select(self, selection: Selection) -> pd.Index:
         names = matching(self.names(selection), selection.deciding_columns)
-        rows = self._rows(selection.check, names or ["run_id"], None)
+        rows = self._rows(selection.check, names, None)
         for name, values in selection.where.items():
             rows = rows[rows[name].isin(values)]
         if selection.conditions:

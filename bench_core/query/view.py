@@ -38,7 +38,7 @@ class View:
     def frame(self, names: Sequence[str], naming: Naming = "stored") -> pd.DataFrame:
         """Return these columns of every row."""
         # Opening a thousand files takes a while, so everything that will be needed is read in one pass.
-        stored = self._stored({source for name in names for source in self._sources(name, naming)})
+        stored = self._stored({"run_id"}.union(*(self._sources(name, naming) for name in names)))
         columns = {}
         for name in names:
             if name == "task_key":
@@ -49,7 +49,7 @@ class View:
                 columns[name] = self._memory.keep((self.key, name, naming), lambda: self._labels(naming))
             else:
                 columns[name] = stored["model_name" if name == "stored_model" else name]
-        return pd.DataFrame(columns, copy=False)
+        return pd.DataFrame(columns, stored["run_id"].index, copy=False)
 
     def checks(self) -> pd.DataFrame:
         """Return one row for each result and check."""
@@ -67,7 +67,7 @@ class View:
         if name in ERROR_COLUMNS:
             return GRADING_INPUTS
         if name == "model_name" and naming != "stored":
-            return ["model_name", "scripted", "run_id"]
+            return ["model_name", "scripted"]
         return ["model_name" if name == "stored_model" else name]
 
     def _stored(self, names: set[str]) -> dict[str, pd.Series]:

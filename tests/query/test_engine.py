@@ -73,6 +73,7 @@ def test_a_selection_gives_the_rows_that_pandas_would():
         (Selection(where={"model_name": ["nobody"]}), whole.iloc[:0]),
     ]:
         pd.testing.assert_frame_equal(found.frame(selection, names), expected[names], check_index_type=False)
+        assert len(found.frame(selection, [])) == len(expected)
 
 
 def test_an_engine_that_has_followed_every_review_agrees_with_a_new_one():
