@@ -45,7 +45,9 @@ def test_a_run_finishes_after_its_tab_is_closed_and_the_form_is_a_config(page, d
     page.reload()
     press(page, "Show as a config")
     Path("form.yaml").write_text(page.get_by_test_id("stCode").inner_text())
-    page.get_by_role("button", name="Start the run").dblclick()
+    press(page, "Start the run")
+    expect(page.get_by_role("alert")).to_contain_text("The question gives its answer away")  # 0 + 1000 does.
+    page.get_by_role("button", name="Start anyway").dblclick()
 
     expect(page.get_by_test_id("stMain")).to_contain_text("5 of 20 results")
     expect(page.get_by_test_id("stMain")).to_contain_text("adder: a call has had no reply for")
@@ -78,6 +80,7 @@ def test_pre_flight_cancel_and_resume(page, dashboard, fake_openai):
     expect(main).to_contain_text("The reference passes: 30 of 30 tasks")
 
     press(page, "Start the run")
+    press(page, "Start anyway")
     wait_until(lambda: server.stats()["requests"] > 2)
     main.get_by_role("button", name="Cancel").click()
     expect(main).to_contain_text("It was cancelled.")
