@@ -42,6 +42,7 @@ from bench_core.store.verdicts import add_verdicts
 if TYPE_CHECKING:
     from bench_core.runs.execute.stopping import Waves
 
+RAISE_THE_CAP = " Resume with a higher --max-cost to go on."
 _SPARE_BYTES = 64 * 1024
 
 
@@ -198,7 +199,7 @@ def _waves(store: Store, run: Run, plan: Plan, work: Sequence[Assignment]) -> "W
 def _outcome(store: Store, run_id: str, ending: Ending) -> tuple[str, str | None]:
     """Return the status in which the run ends, and why if that is not `complete`."""
     if isinstance(ending.halt, CapReached):
-        return "stopped", f"{ending.halt} Resume with a higher --max-cost to go on."
+        return "stopped", f"{ending.halt}{RAISE_THE_CAP}"
     if ending.halt:
         return ending.halt.status, str(ending.halt)
     if ending.given_up:

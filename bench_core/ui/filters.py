@@ -7,6 +7,7 @@ import streamlit as st
 
 from bench_core.analysis.arrays import stopping_notes
 from bench_core.analysis.weak_spots.slices import Condition, describe
+from bench_core.config.hosting import is_hosted
 from bench_core.errors import InputError
 from bench_core.review.labels import lapsed_among, lapsed_note
 from bench_core.schema import CAPABILITY_LABELS
@@ -21,7 +22,10 @@ from bench_core.ui.text import md, words
 def say_no_results() -> NoReturn:
     with st.container(border=True):
         st.subheader("No results yet", anchor=False)
-        st.markdown("Evaluate a model on your own tasks, or run `capbench demo` to explore with sample results.")
+        if is_hosted():
+            st.markdown("Results appear here once a run has been made.")
+        else:
+            st.markdown("Evaluate a model on your own tasks, or run `capbench demo` to explore with sample results.")
         pages.link("launch", "Upload your file, or launch a run")
     st.stop()
 

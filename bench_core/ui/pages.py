@@ -5,7 +5,9 @@ from typing import Any, NamedTuple, NoReturn
 
 import streamlit as st
 
+from bench_core.config.hosting import Role
 from bench_core.config.paths import bundled
+from bench_core.ui import access
 
 Params = str | Sequence[str] | None
 
@@ -18,6 +20,8 @@ class PageInfo(NamedTuple):
     question: str = ""
     tab_of: str | None = None
     """The page whose place in the menu it shares."""
+    role: Role = "viewer"
+    """The role that the page is of use to. Others are offered no link to it."""
 
 
 PAGES = {
@@ -33,8 +37,9 @@ PAGES = {
     "judge": PageInfo("Judge", "gavel", "Check", "Does the judge agree with people?", "disagreement"),
     "rows": PageInfo("Rows", "table_rows", "Check", "What is behind the number?"),
     "task": PageInfo("Task", "description", None),
-    "launch": PageInfo("Launch", "play_circle", "Run", "Evaluate models on your tasks."),
+    "launch": PageInfo("Launch", "play_circle", "Run", "Evaluate models on your tasks.", role="operator"),
     "runs": PageInfo("Runs", "history", "Run", "What has been run, and what is running?"),
+    "activity": PageInfo("Activity", "badge", "Run", "Who launched, labelled or changed what?", "runs", "reviewer"),
     "datasets": PageInfo("Datasets", "dataset", "Run", "Public benchmarks, samples, and your own files."),
     "cases": PageInfo("Cases", "policy", "Run", "What must a governed agent decide, and on what evidence?", "datasets"),
     "settings": PageInfo("Settings", "settings", "Run", "Which system and judge are the default, and do they answer?"),
@@ -66,8 +71,13 @@ def _query(page: str, params: dict[str, Params]) -> dict[str, Any]:
     return {name: value for name, value in (kept | params).items() if value}
 
 
+def is_offered(name: str) -> bool:
+    return access.may(PAGES[name].role)
+
+
 def link(name: str, label: str | None = None, **params: Params) -> None:
-    st.page_link(script(name), label=label or PAGES[name].title, icon=icon(name), query_params=_query(name, params))
+    if is_offered(name):
+        st.page_link(script(name), label=label or PAGES[name].title, icon=icon(name), query_params=_query(name, params))
 
 
 def go(name: str, **params: Params) -> NoReturn:

@@ -180,7 +180,7 @@ def test_what_a_killed_process_had_set_aside_counts_as_spent():
     ids=["the server's cap", "the run's own cap", "the daily budget"],
 )
 def test_a_stopped_run_offers_what_the_server_allows(
-    server, servers_cap, own_cap, offers_a_higher_cap, offers_to_resume
+    server, monkeypatch, servers_cap, own_cap, offers_a_higher_cap, offers_to_resume
 ):
     os.environ["CAPBENCH_MAX_COST"] = servers_cap
     actions.launch(own(run_id="r", max_cost=own_cap))
@@ -190,3 +190,5 @@ def test_a_stopped_run_offers_what_the_server_allows(
     assert ("higher" in text_of(page)) == bool(page.main.number_input) == offers_a_higher_cap
     assert ("Resume" in buttons(page)) == offers_to_resume
     assert "Launched by: olga@example.com" in text_of(page)
+    monkeypatch.setattr("bench_core.ui.access.visitor", lambda: Visitor("vera@example.com", "viewer"))
+    assert "higher" not in text_of(opened("runs", run="r"))

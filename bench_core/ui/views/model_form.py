@@ -188,6 +188,6 @@ def another_judge(own: str | None) -> Choice | None:
         None,
         key="judge.stored",
         placeholder=otherwise,
-        help=f"{_JUDGE_HELP} Add one on the Launch page.",
+        help=_JUDGE_HELP if is_hosted() else f"{_JUDGE_HELP} Add one on the Launch page.",
     )
     return partial(resolved, *offered[name], "judge_model") if name else None

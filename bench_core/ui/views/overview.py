@@ -4,7 +4,9 @@ from typing import NoReturn
 
 import streamlit as st
 
+from bench_core.config.hosting import is_hosted
 from bench_core.ui import pages
+from bench_core.ui.filters import say_no_results
 from bench_core.ui.views.upload import show_upload
 
 _STEPS = (
@@ -24,16 +26,20 @@ def show_introduction() -> None:
 
 
 def show_first_step() -> NoReturn:
+    if not pages.is_offered("launch"):
+        say_no_results()
     st.subheader("Upload your file", anchor=False)
     show_upload()
     pages.link("launch", "Or launch on a saved dataset or a public benchmark")
-    st.caption("To look around first, `capbench demo` adds sample results.")
+    if not is_hosted():
+        st.caption("To look around first, `capbench demo` adds sample results.")
     st.stop()
 
 
 def show_steps() -> None:
-    grid = st.grid(4, min_column_width=200, border=True)
-    for name, purpose in _STEPS:
+    steps = [(name, purpose) for name, purpose in _STEPS if pages.is_offered(name)]
+    grid = st.grid(len(steps), min_column_width=200, border=True)
+    for name, purpose in steps:
         with grid.container(gap="xxsmall"):
             pages.link(name, f"**{pages.PAGES[name].title}**")
             st.caption(purpose)

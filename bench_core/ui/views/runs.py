@@ -18,7 +18,7 @@ from bench_core.query.frames import frame
 from bench_core.reports.exports import result_rows, results_table, run_metadata
 from bench_core.reports.spreadsheet import to_csv
 from bench_core.runs.execute.daily_budget import stopped_for_today
-from bench_core.runs.lifecycle import kept_answers_note
+from bench_core.runs.lifecycle import RAISE_THE_CAP, kept_answers_note
 from bench_core.runs.plan.connections import reconnections
 from bench_core.runs.plan.defaults import operators_models
 from bench_core.runs.plan.hosted import capped
@@ -109,8 +109,7 @@ def show_run(run: Run) -> None:
             pages.link("leaderboard", run=[run.run_id])
             pages.link("slices", "Why it fails", run=[run.run_id], view="themes")
             pages.link("rows", run=[run.run_id])
-        if access.may("operator"):
-            pages.link("launch", "Run again", again=run.run_id)
+        pages.link("launch", "Run again", again=run.run_id)
     _show_downloads(run)
     if access.may("operator"):
         _describe(run)
@@ -174,8 +173,10 @@ def _show_progress(run_id: str, was_active: bool) -> None:
         st.caption("The run has its own process. You can close this tab.")
     elif run.message:
         cause = run.status == "incomplete" and latest_fault(store(), run_id)
+        may_raise_the_cap = access.may("operator") and not is_highest_cap(run.config["max_cost"])
+        message = run.message if may_raise_the_cap else run.message.removesuffix(RAISE_THE_CAP)
         (st.error if run.status == "failed" else st.warning)(
-            md(forms_words(run.message) + (f" The latest: {cause}" if cause else ""))
+            md(forms_words(message) + (f" The latest: {cause}" if cause else ""))
         )
 
 
