@@ -14,7 +14,7 @@ import pandas as pd
 
 from bench_core.analysis import checks
 from bench_core.analysis.compare.pairwise import Pairwise
-from bench_core.analysis.compare.sources import corpus_warnings
+from bench_core.analysis.compare.sources import source_warnings
 from bench_core.analysis.compare.verdict import Comparison
 from bench_core.analysis.compare.verdict import compare as compare_frames
 from bench_core.analysis.ranking import classes
@@ -34,7 +34,6 @@ from bench_core.reports.exports import results_table
 from bench_core.reports.gate import gate_run, optional_gate
 from bench_core.reports.gate_formats import gate_text
 from bench_core.reports.scorecard import current_scorecard
-from bench_core.schema.run_spec import SystemSpec
 from bench_core.store import runs
 from bench_core.store.database import Store
 from bench_core.store.tables import Run
@@ -165,13 +164,8 @@ def compare(first: str, second: str, *, check: str | None = None, workspace: Wor
     """Compare the second system with the first. Each is `RUN:MODEL`, or `RUN` if the run has one model."""
     store, systems = _opened(workspace, first, second)
     found = compare_frames(*(system_frame(store, system, check) for system in systems))
-    about_documents = corpus_warnings(*(_spec_of(store, system) for system in systems))
-    return replace(found, warnings=[*found.warnings, *about_documents])
-
-
-def _spec_of(store: Store, system: str) -> SystemSpec:
-    [name] = runs.system_models(store, system)
-    return next(each for each in runs.get_run(store, system.partition(":")[0]).spec.models if each.name == name)
+    sides = [(runs.get_run(store, each.partition(":")[0]).spec, runs.system_models(store, each)[0]) for each in systems]
+    return replace(found, warnings=[*found.warnings, *source_warnings(*sides)])
 
 
 def scorecard(

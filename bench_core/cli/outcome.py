@@ -88,6 +88,8 @@ def _check_title(row: dict[Any, Any]) -> str:
 
 
 def _notes(store: Store, run: Run, rows: pd.DataFrame) -> Iterator[str]:
+    if run.spec.origin_note:
+        yield run.spec.origin_note
     if lapsed := count_lapsed(store, [run.run_id]):
         yield lapsed_note(lapsed)
     if rows["is_copy"].any():

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from concurrent.futures import wait
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from bench_core.analysis.wording import counted
+from bench_core.config.load import validated
 from bench_core.config.pairwise import PairwiseConfig
 from bench_core.errors import InputError, Stopped
 from bench_core.jobs.tracking import JobWatcher, Progress, tracked
@@ -18,6 +19,10 @@ from bench_core.store.jobs import get_job
 from bench_core.store.tables import Job
 from bench_core.targets.threads import DaemonThreads
 from bench_core.tasks import Dataset, fetch_dataset
+
+if TYPE_CHECKING:
+    from bench_core.questions.sets import QuestionSet
+    from bench_core.questions.writing import Commission
 
 
 def work_on(store: Store, job_id: int, show: Progress | None = None) -> Job:
@@ -95,6 +100,25 @@ def download(store: Store, key: str, watcher: Watcher, folder: Path | None = Non
     return fetching.result()
 
 
+def _questions(store: Store, watcher: JobWatcher, config: dict[str, Any], order: dict[str, Any]) -> None:
+    from bench_core.questions.sets import Order
+    from bench_core.questions.writing import commission
+
+    generate_questions(store, commission(validated(config), Order(**order)), watcher)
+
+
+def generate_questions(store: Store, work: "Commission", watcher: JobWatcher) -> tuple["QuestionSet", str | None]:
+    """Write a question set as this job. Return it, with the reason if it has fewer questions than were wanted."""
+    from bench_core.questions.writing import write_questions
+
+    questions, halt = write_questions(store, work, watcher)
+    watcher.outcome = f"'{questions.name}' has {len(questions.kept):,} of the {work.order.size:,} questions wanted."
+    if halt is None:
+        return questions, None
+    watcher.status, watcher.outcome = halt.status, f"{watcher.outcome} {halt}"
+    return questions, str(halt)
+
+
 _KINDS: dict[str, Callable[..., None]] = {
     "run": _run,
     "import": _run,
@@ -105,4 +129,5 @@ _KINDS: dict[str, Callable[..., None]] = {
     "pairs": _pairs,
     "theme": _theme,
     "download": _download,
+    "questions": _questions,
 }

@@ -75,7 +75,8 @@ def _gate(store: Store, run_id: str, rules: Rules, baseline: str | None, model: 
     reused = int(results["reused"][results["model_name"].isin(names)].sum())
     verdict = worst(check.verdict for check in checks)
     stated = rules.model_dump(mode="json", exclude_defaults=True)
-    sentence = " ".join(filter(None, [conclusion(checks, reused), reused_judge_replies(run), stopping_note(run)]))
+    notes = [reused_judge_replies(run), stopping_note(run), run.spec.origin_note]
+    sentence = " ".join(filter(None, [conclusion(checks, reused), *notes]))
     return Gate(run_id, baseline, model, verdict, sentence, checks, stated, reused)
 
 

@@ -21,14 +21,7 @@ _OUR_OPENING = re.compile(
 def write_outputs(store: Store, contents: Mapping[Path, bytes], *, force: bool = False) -> None:
     """Write all of these files or none. An earlier output is replaced, unless somebody has changed it."""
     for path, content in contents.items():
-        try:
-            if not force and _holds_somebodys_work(store, path, content):
-                raise InputError(
-                    f"{path} exists, and holds something that this command did not write. "
-                    "Choose another name with --output, or add --force to replace it."
-                )
-        except OSError as error:
-            raise _cannot_write(path, error) from None
+        require_replaceable(store, path, content, force=force)
     for path, content in contents.items():
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -36,6 +29,20 @@ def write_outputs(store: Store, contents: Mapping[Path, bytes], *, force: bool =
         except OSError as error:
             raise _cannot_write(path, error) from None
         written_files.remember(store, path)
+
+
+def require_replaceable(store: Store, path: Path, content: bytes = b"", *, force: bool = False) -> None:
+    """Raise InputError if to write this file would destroy somebody's work. Slow work asks this before it begins."""
+    try:
+        if path.is_dir():
+            raise InputError(f"{path}: cannot write the file (it is a folder). Choose another with --output.")
+        if not force and _holds_somebodys_work(store, path, content):
+            raise InputError(
+                f"{path} exists, and holds something that this command did not write. "
+                "Choose another name with --output, or add --force to replace it."
+            )
+    except OSError as error:
+        raise _cannot_write(path, error) from None
 
 
 def _holds_somebodys_work(store: Store, path: Path, content: bytes) -> bool:

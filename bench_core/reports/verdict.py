@@ -104,7 +104,7 @@ def caveats(run: Run, rows: pd.DataFrame, board: Leaderboard) -> list[str]:
         said.append(f"Scripted, so the figures say nothing about a real model: {listed(scripted)}.")
     if run.spec.judge and run.spec.judge.scripted:
         said.append(f"The judge, {run.spec.judge.name}, is scripted.")
-    said += filter(None, [reused_judge_replies(run), turned_down_judge(run)])
+    said += filter(None, [run.spec.origin_note, reused_judge_replies(run), turned_down_judge(run)])
     if run.kind != "run":
         said.append("The outputs were recorded elsewhere, and are taken as given.")
     said += board.notes

@@ -45,6 +45,18 @@ class SystemSpec(_Part):
     corpus: CorpusSpec | None = None
 
 
+class WrittenByModel(_Part):
+    """How many tasks a model wrote, and how many of those no person has reviewed."""
+
+    tasks: int
+    unreviewed: int
+
+    @property
+    def note(self) -> str:
+        reviewed = f"{self.unreviewed:,} of them unreviewed" if self.unreviewed else "all of them reviewed"
+        return f"Model-written tasks: {self.tasks:,}, {reviewed}. They may differ from what real users ask."
+
+
 class Examples(_Part):
     """A prompt's few-shot examples, as they were chosen when the run began."""
 
@@ -179,6 +191,7 @@ class RunSpec(_Part):
     tries: list[str] = []
     """The ids of the Launch form's tries, whose answers this run reuses."""
     stopping: Stopping | None = None
+    written_by_model: WrittenByModel | None = None
 
     # How it is graded. A rescoring replaces these.
     scorers: list[str]
@@ -205,9 +218,17 @@ class RunSpec(_Part):
         others = [each for each in self.screenings if each.version != screening.version]
         return self.changed(screenings=[*others, screening])
 
+    def system(self, name: str) -> SystemSpec:
+        return next(each for each in self.models if each.name == name)
+
     @property
     def system_names(self) -> list[str]:
         return [system.name for system in self.models]
+
+    @property
+    def origin_note(self) -> str | None:
+        """Say that tasks are model-written, if any are."""
+        return self.written_by_model.note if self.written_by_model else None
 
     @property
     def has_named_checks(self) -> bool:

@@ -232,7 +232,9 @@ class PairRow(SQLModel, table=True):
     withdrawn_at: str | None
 
 
-JobKind = Literal["run", "import", "rescore", "correction", "judge", "trial", "pairs", "theme", "download", "monitor"]
+JobKind = Literal[
+    "run", "import", "rescore", "correction", "judge", "trial", "pairs", "theme", "download", "questions", "monitor"
+]
 
 
 class Job(SQLModel, table=True):

@@ -54,8 +54,8 @@ def write_stored(dataset: Dataset, path: Path, **provenance: Any) -> None:
     }
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        _replace(path, lines)
-        _replace(manifest_path(path), json.dumps(manifest, indent=2).encode())
+        replace_file(path, lines)
+        replace_file(manifest_path(path), json.dumps(manifest, indent=2).encode())
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}. Choose a workspace that can be written.") from None
 
@@ -87,7 +87,7 @@ def _counts(values: Sequence[str]) -> dict[str, int]:
     return dict(Counter(values).most_common())
 
 
-def _replace(path: Path, content: bytes) -> None:
+def replace_file(path: Path, content: bytes) -> None:
     """Two processes may build the same set at once, and a reader must never see half of it."""
     partial = path.with_name(f".{uuid4().hex}.partial")
     partial.write_bytes(content)

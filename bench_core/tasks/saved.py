@@ -58,12 +58,18 @@ def saved_name(name: str, tasks: Sequence[Task]) -> str:
     return f"{dataset.name}@{dataset.version}"
 
 
-def _as_dataset(name: str, tasks: Sequence[Task]) -> Dataset:
+def safe_name(name: str) -> str:
+    """Return the name as a saved dataset would have it."""
     safe = re.sub(r"[^\w-]+", "_", name.lower()).strip("_-")[:60]
     if not safe or _WINDOWS_DEVICE.fullmatch(safe):
         raise InputError(f"'{name}' cannot name a dataset. Use letters, digits, '-' and '_', as in golden_set.")
     if safe in REGISTRY:
         raise InputError(f"'{safe}' is a key of the registry. Choose another name.")
+    return safe
+
+
+def _as_dataset(name: str, tasks: Sequence[Task]) -> Dataset:
+    safe = safe_name(name)
     if not tasks or len({task.task_id for task in tasks}) < len(tasks):
         raise InputError("a dataset needs at least one task, and each needs its own task_id.")
     return Dataset(safe, without_secrets(tasks).tasks, "saved in the workspace")

@@ -12,6 +12,7 @@ from bench_core.config.run import System
 from bench_core.config.sending import setting_fingerprints
 from bench_core.prompts.defaults import prompt_version
 from bench_core.runs.plan.plan import Plan, Tasks
+from bench_core.schema.origin import written_by_model
 from bench_core.schema.run_spec import DatasetSpec, Examples, JudgeReplies, RunSpec, Stopping, SystemSpec
 from bench_core.store.runs import dataset_hashes
 from bench_core.store.tables import Run, now
@@ -37,6 +38,7 @@ def new_run(plan: Plan, kind: str, total: int) -> Run:
         examples={name: Examples(**vars(shots)) for name, shots in plan.wording.shots.items()},
         variable_settings=variable_settings,
         tries=list(plan.tries),
+        written_by_model=written_by_model(task for _, task in plan.tasks),
         **_grading(plan),
     )
     if config.stop_when and kind == "run":

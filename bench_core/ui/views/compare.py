@@ -13,7 +13,7 @@ from bench_core.analysis.arrays import plain
 from bench_core.analysis.columns import ROW
 from bench_core.analysis.compare.pairing import PAIRED
 from bench_core.analysis.compare.sensitivity import config_diff, sensitivity
-from bench_core.analysis.compare.sources import corpus_warnings
+from bench_core.analysis.compare.sources import source_warnings
 from bench_core.analysis.compare.verdict import COMPARED, Comparison, compare, flipped_tasks
 from bench_core.analysis.ranking.leaderboard import leaderboard
 from bench_core.analysis.reading import reads
@@ -68,7 +68,7 @@ class Side:
 
     @property
     def system(self) -> SystemSpec:
-        return next(each for each in self.run.spec.models if each.name == self.model)
+        return self.run.spec.system(self.model)
 
     @property
     def name(self) -> str:
@@ -87,7 +87,8 @@ class Side:
         own = {"model": system.model.model_dump(), "prompt": system.prompt and system.prompt.model_dump()}
         versions = self.run.spec.model_dump(include={"prompts", "scorers", "packages"})
         tasks = {dataset.name: dataset.hash[:12] for dataset in self.run.spec.datasets}
-        corpus = self.system.corpus and self.system.corpus.model_dump(include={"documents", "hash"})
+        searched = self.system.corpus
+        corpus = searched and searched.model_dump(include={"documents", "hash"})
         return shared | own | {"tasks": tasks, "corpus": corpus} | versions
 
 
@@ -186,7 +187,7 @@ def show_verdict(a: Side, b: Side) -> Comparison:
         else ""
     )
     box(f"**{md(found.sentence.removesuffix(found.caveat or '').strip())}**{more} {md(found.caveat or '')}")
-    for warning in [*found.warnings, *corpus_warnings(a.system, b.system)]:
+    for warning in [*found.warnings, *source_warnings((a.run.spec, a.model), (b.run.spec, b.model))]:
         st.caption(f":material/warning: {md(warning)}")
     if not found.n:
         st.stop()
