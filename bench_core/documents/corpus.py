@@ -18,6 +18,8 @@ MAX_FILE_BYTES = 100 * MEGABYTE
 MAX_TEXT_CHARACTERS = 100_000_000
 MAX_BEIR_BYTES = 1024 * MEGABYTE
 FORMATS = "Markdown, text, HTML, PDF or Word (.docx)"
+UPLOADED = ".documents"
+"""The ending of the file in which a workspace keeps the text of uploaded documents."""
 _MOST_NOTES = 20
 
 
@@ -29,6 +31,10 @@ class Corpus:
     notes: list[str] = field(default_factory=list)
     """What was left out or assumed, and why."""
     is_beir: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.path.stem.rpartition("-")[0] if self.path.suffix == UPLOADED else self.path.resolve().name
 
     @cached_property
     def fingerprint(self) -> str:
@@ -54,6 +60,8 @@ def read_corpus(name: str | Path) -> Corpus:
         return _read_files(path, *_list_folder(path))
     if path.suffix.lower() in READERS:
         return _read_files(path, {path.name: path}, [])
+    if path.suffix == UPLOADED:
+        return _read_uploaded(path)
     if path.suffix.lower() in (".jsonl", ".json", ".ndjson"):
         return _read_beir(path)
     raise InputError(f"{path} is not a {FORMATS} file. Save it as one of those.")
@@ -126,6 +134,14 @@ def _contents(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise Unreadable(f"it cannot be opened ({error.strerror}).") from None
+
+
+def _read_uploaded(path: Path) -> Corpus:
+    try:
+        kept = json.loads(path.read_bytes())
+        return Corpus(path, [Chunk(**document) for document in kept["documents"]], kept["notes"])
+    except (OSError, ValueError, LookupError, TypeError):
+        raise InputError(f"{path} was edited or damaged. Upload the documents again.") from None
 
 
 def _read_beir(path: Path) -> Corpus:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain, zip_longest
 
-from bench_core.config.models import DEFAULT_TOP_K, ModelConfig
+from bench_core.config.models import ModelConfig
 from bench_core.config.run import RunConfig
+from bench_core.config.searching import without_search
 from bench_core.config.sending import declare_keys
 from bench_core.documents.corpus import Corpus, read_corpus
 from bench_core.errors import InputError, suggest
@@ -33,7 +34,6 @@ from bench_core.text import excerpt
 TRIES_A_QUESTION = 3
 _POLL_S = 0.2
 _LONGEST_KEPT_REPLY = 300
-_WITHOUT_SEARCH = {"corpus": None, "chunk_words": None, "top_k": DEFAULT_TOP_K, "retriever": "bm25"}
 
 
 @dataclass
@@ -53,10 +53,10 @@ def commission(config: RunConfig, order: Order, model: str | None = None) -> Com
     """Check an order. The config's first model writes, unless `model` names another, and its judge checks."""
     writer = _writer(config, model)
     declare_keys(config.every_model)
-    writing = build_caller(writer.model_copy(update=_WITHOUT_SEARCH), config)
+    writing = build_caller(without_search(writer), config)
     checking = build_caller(config.judge_model, config) if config.judge_model not in (None, writer) else writing
     corpus = read_corpus(order.corpus)
-    name = safe_name(order.name or f"{corpus.path.resolve().stem}-questions")
+    name = safe_name(order.name or f"{corpus.name}-questions")
     return Commission(order, config, name, corpus, Sources(corpus, order.passage_words, config.seed), writing, checking)
 
 

@@ -63,7 +63,7 @@ def retrieval_warnings(config: RunConfig, searches: Searches, tasks: Sequence[Ta
     if not searches.models:
         return
     for corpus in searches.corpora.values():
-        yield from (f"{corpus.path.name}: {note}" for note in corpus.notes)
+        yield from (f"{corpus.name}: {note}" for note in corpus.notes)
         yield from _unknown_documents(corpus, tasks)
         yield from _missing_facts(corpus, tasks)
     if others := sum(not task.has("sources") for task in tasks):
@@ -103,7 +103,7 @@ def _unknown_documents(corpus: Corpus, tasks: Sequence[Task]) -> Iterator[str]:
     known = {name for document in corpus.documents for name in document_names(document.document_id)}
     if unknown := sorted(name for name in wanted if name not in known and name.rpartition("#")[0] not in known):
         advice = "" if corpus.is_beir else suggest(unknown[0], [each.document_id for each in corpus.documents])
-        yield f"These relevant_ids name no document of {corpus.path.name}: {listed(unknown)}. {advice}".strip()
+        yield f"These relevant_ids name no document of {corpus.name}: {listed(unknown)}. {advice}".strip()
 
 
 def _missing_facts(corpus: Corpus, tasks: Sequence[Task]) -> Iterator[str]:
@@ -121,5 +121,5 @@ def _missing_facts(corpus: Corpus, tasks: Sequence[Task]) -> Iterator[str]:
     if missing:
         yield (
             f"The supporting facts of {len(missing):,} of {counted(len(sought), 'task')} checked are not in "
-            f"{corpus.path.name} word for word: {listed(missing)}. The documents may have changed since."
+            f"{corpus.name} word for word: {listed(missing)}. The documents may have changed since."
         )
