@@ -20,16 +20,22 @@ def _folder(store: Store) -> Path:
     return store.workspace / "datasets" / "questions"
 
 
+def _files(store: Store) -> dict[str, Path]:
+    """Return each set's file by name, newest first. A file's name is the time that its set was made, and that name."""
+    paths = sorted(_folder(store).glob("*.*.json"), reverse=True)
+    return {path.stem.partition(".")[2]: path for path in paths}
+
+
 def set_names(store: Store) -> list[str]:
-    """Return the names of the question sets, the one that was changed last first."""
-    files = sorted(_folder(store).glob("*.json"), key=lambda path: path.stat().st_mtime_ns, reverse=True)
-    return [path.stem for path in files]
+    """Return the names of the question sets, newest first."""
+    return list(_files(store))
 
 
 def load_set(store: Store, name: str) -> QuestionSet:
-    if name not in (names := set_names(store)):
-        raise InputError(f"there is no question set '{name}'. {suggest(name, names)}")
-    path = _folder(store) / f"{name}.json"
+    files = _files(store)
+    if name not in files:
+        raise InputError(f"there is no question set '{name}'. {suggest(name, files)}")
+    path = files[name]
     try:
         return QuestionSet.model_validate_json(path.read_bytes())
     except (OSError, ValidationError):
@@ -57,7 +63,8 @@ def changing(store: Store, name: str) -> Iterator[QuestionSet]:
 
 
 def _write(store: Store, questions: QuestionSet) -> None:
-    path = _folder(store) / f"{questions.name}.json"
+    made = "".join(filter(str.isdigit, questions.created_at))
+    path = _folder(store) / f"{made}.{questions.name}.json"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(path, questions.model_dump_json().encode())
