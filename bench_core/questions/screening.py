@@ -11,6 +11,7 @@ from bench_core.documents.passages import count_words
 from bench_core.language.folding import tokens
 from bench_core.language.rarity import rarity
 from bench_core.language.splitting import sentences
+from bench_core.language.words import FUNCTION_WORDS, keys
 from bench_core.questions.sets import Question
 from bench_core.schema import Chunk, Task
 
@@ -42,9 +43,10 @@ def fault_of(question: Question) -> str | None:
         return "its answer is too long to grade"
     if expected_polarity(question.answer) is not None:
         return "its answer is a yes or a no, which can be guessed"
-    if not answer or not answer <= frozenset().union(*map(terms, supporting_facts(question))):
+    is_quoted = holds_text(question.answer, question.passages, may_be_cut=False)
+    if not (is_quoted or (answer and answer <= frozenset().union(*map(terms, supporting_facts(question))))):
         return "its passage does not bear out its answer"
-    if answer <= asked:
+    if keys(question.answer) - FUNCTION_WORDS <= keys(question.text):
         return "it gives its answer away"
     if len(held) == 2 and any((asked | answer) & one <= other for one, other in (held, held[::-1])):
         return NEEDS_ONE_PASSAGE

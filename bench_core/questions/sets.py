@@ -66,6 +66,8 @@ class Question(BaseModel):
     """The sentences of the passages that the answer needs."""
     dropped: str | None = None
     """Why it is not part of the set, if a check found a reason."""
+    reading: str | None = None
+    """What the checker last answered, if it was asked."""
     review: Review = "unreviewed"
     as_written: tuple[str, str] | None = None
     """The model's own question and answer, once a person has changed them."""

@@ -193,7 +193,9 @@ class _Writing:
         """Have the checker answer the question. That an answer's words are in a passage does not make it the answer."""
 
         async def reading(passages: list[Chunk]) -> str:
-            return (await self._ask(self._work.checker, checking_prompt(question.text, passages))).text
+            reply = await self._ask(self._work.checker, checking_prompt(question.text, passages))
+            question.reading = excerpt(reply.text, _LONGEST_KEPT_REPLY)
+            return reply.text
 
         if question.kind == "unanswerable":
             reply = await reading(self._work.sources.most_like(question.text, question.passages[0]))

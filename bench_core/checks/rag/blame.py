@@ -9,11 +9,12 @@ from typing import Literal, NamedTuple
 from bench_core.checks.extract.polarity import expected_polarity
 from bench_core.checks.grounding.figures import figures
 from bench_core.checks.grounding.sources import names
-from bench_core.checks.grounding.terms import terms
+from bench_core.checks.grounding.terms import content_words, terms
 from bench_core.checks.rag.retrieval import graded_as, holds_text, relevance_grades
 from bench_core.language.folding import tokens
 from bench_core.language.rarity import rarity
 from bench_core.language.splitting import sentences
+from bench_core.language.words import find_words
 from bench_core.schema import Chunk, Response, Task
 from bench_core.text import excerpt
 
@@ -144,7 +145,10 @@ class _Evidence:
         new = whole - self._asked or whole
         about = _share(self._asked, sentence.own)
         if new <= sentence.own:
-            return bool(new) and (whole <= sentence.own or about >= _NEARLY_ALL)
+            # The words of a phrase must stand together: "the fort" and "Duquesne" are not "Fort Duquesne".
+            words = set(content_words(part))
+            is_together = _is_long([new]) or not words or any(find_words(sentence.text, words))
+            return bool(new) and ((whole <= sentence.own and is_together) or about >= _NEARLY_ALL)
         if _is_long([new]):
             return _share(new, sentence.own) >= _NEARLY_ALL
         if len(amounts) != 1 or len(new) > 2 or about < _HALF:

@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import Iterable
 
-from bench_core.config.hosting import daily_budget
+from bench_core.config.hosting import daily_budget, in_server, is_hosted
 from bench_core.config.models import ModelConfig, Price
+from bench_core.config.run import RunConfig
 from bench_core.errors import InputError
 from bench_core.runs.execute.budget import Halt
 from bench_core.schema import Prompt, Response
@@ -34,6 +35,18 @@ def refuse_if_used_up(callers: Iterable[Caller]) -> None:
     for caller in callers:
         if isinstance(caller.target, _Metered) and (refusal := caller.target.refusal()):
             raise InputError(refusal)
+
+
+def refuse_an_unknown_price(model: ModelConfig, config: RunConfig) -> None:
+    """Raise InputError if there is a limit on spending, which a model of unknown price could pass unnoticed."""
+    unknown = f"cannot be kept, as the price of '{model.name}' is not known."
+    if in_server() and is_hosted():
+        raise InputError(f"The server's spending limits {unknown} Ask whoever runs it to add the price to a config.")
+    if config.max_cost or daily_budget():
+        raise InputError(
+            f"{'max_cost' if config.max_cost else 'The daily budget'} {unknown} "
+            "Give it 'price: {input: ..., output: ...}' in dollars per million tokens."
+        )
 
 
 def stopped_for_today(run: Run) -> bool:

@@ -9,7 +9,6 @@ from bench_core.checks.context import DatasetProfile
 from bench_core.checks.grader import Grader
 from bench_core.checks.preflight.warnings import grading_warnings
 from bench_core.config.environment import is_local
-from bench_core.config.hosting import daily_budget, in_server, is_hosted
 from bench_core.config.models import ModelConfig
 from bench_core.config.run import MAX_REPEATS, RunConfig, System
 from bench_core.config.sending import declare_keys
@@ -18,7 +17,7 @@ from bench_core.errors import InputError, notices
 from bench_core.prompts.composer import Composer, Wording
 from bench_core.prompts.retrieved import RetrievedComposer
 from bench_core.runs.cluster.coordinator import Cluster, RemoteTarget
-from bench_core.runs.execute.daily_budget import within_daily_budget
+from bench_core.runs.execute.daily_budget import refuse_an_unknown_price, within_daily_budget
 from bench_core.runs.execute.helpers import Helpers
 from bench_core.runs.plan.graders import build_grader
 from bench_core.runs.plan.model_warnings import model_warnings
@@ -191,7 +190,7 @@ def _embedded_elsewhere(texts: list[str]) -> NoReturn:
 def build_caller(model: ModelConfig, config: RunConfig, cluster: Cluster | None = None) -> Caller:
     price = price_of(model)
     if price is None and is_language_model(model) and not is_local(model.api_base or ""):
-        _refuse_an_unknown_price(model, config)
+        refuse_an_unknown_price(model, config)
     target = RemoteTarget(cluster, model) if cluster else Timed(build_target(model), model.timeout_s)
     return Caller(
         model,
@@ -200,18 +199,6 @@ def build_caller(model: ModelConfig, config: RunConfig, cluster: Cluster | None 
         concurrency=config.concurrency,
         max_attempts=config.max_attempts,
     )
-
-
-def _refuse_an_unknown_price(model: ModelConfig, config: RunConfig) -> None:
-    """Raise InputError if there is a limit on spending, which a model of unknown price could pass unnoticed."""
-    unknown = f"cannot be kept, as the price of '{model.name}' is not known."
-    if in_server() and is_hosted():
-        raise InputError(f"The server's spending limits {unknown} Ask whoever runs it to add the price to a config.")
-    if config.max_cost or daily_budget():
-        raise InputError(
-            f"{'max_cost' if config.max_cost else 'The daily budget'} {unknown} "
-            "Give it 'price: {input: ..., output: ...}' in dollars per million tokens."
-        )
 
 
 def _refuse_self_judging(config: RunConfig) -> None:

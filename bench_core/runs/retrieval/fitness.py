@@ -84,17 +84,16 @@ def estimate_notes(searches: Searches) -> Iterator[str]:
     """Say what an estimate leaves out for each model that searches by embeddings."""
     for model in searches.models:
         if vectors := searches.by_vectors.get(model.retriever):
+            cost = vectors.cost_of(sum(len(document.content) for document in searches.corpus_of(model).documents))
             yield (
-                f"The run embeds the documents of '{model.name}' with {vectors.name}"
-                f"{_embedding_cost(searches.corpus_of(model), vectors.dollars_per_character)}. "
+                f"The run embeds the documents of '{model.name}' with {vectors.name}{_at_a_cost_of(cost)}. "
                 "This estimate leaves that out, and its example has the passages that BM25 finds."
             )
 
 
-def _embedding_cost(corpus: Corpus, dollars_per_character: float | None) -> str:
-    if dollars_per_character is None:
+def _at_a_cost_of(cost: float | None) -> str:
+    if cost is None:
         return ", at an unknown price"
-    cost = dollars_per_character * sum(len(document.content) for document in corpus.documents)
     return f", for about ${max(cost, 0.01):,.2f}" if cost else ""
 
 

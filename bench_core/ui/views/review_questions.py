@@ -117,7 +117,13 @@ def _show_question(name: str, question: Question) -> None:
 
 def _show_dropped(questions: QuestionSet) -> None:
     dropped = pd.DataFrame(
-        {"Why": each.dropped, "Question": each.text, "Answer": each.answer, "From": ", ".join(each.documents)}
+        {
+            "Why": each.dropped,
+            "Question": each.text,
+            "Answer": each.answer,
+            "The checker's answer": each.reading,
+            "From": ", ".join(each.documents),
+        }
         for each in questions.written
         if each.dropped
     )
