@@ -12,18 +12,24 @@ from bench_core.config.load import validated
 from bench_core.config.pairwise import PairwiseConfig
 from bench_core.config.presets import list_presets
 from bench_core.config.run import STOP_SETTINGS, RunConfig
+from bench_core.documents import uploads
 from bench_core.errors import InputError
 from bench_core.jobs import background
+from bench_core.questions import reviewing
+from bench_core.questions.sets import Order
+from bench_core.questions.writing import commission
 from bench_core.review import picks, regression_sets
 from bench_core.review.criteria import with_criterion, without_criterion
 from bench_core.review.labels import Label, Subject, give_labels, reviewer_name, undo_label
 from bench_core.review.references import Correction, task_to_correct
 from bench_core.review.sheets import import_sheet
+from bench_core.runs.execute.daily_budget import refuse_if_used_up
 from bench_core.runs.plan import defaults
 from bench_core.runs.plan.connections import reconnect, reconnections
 from bench_core.runs.plan.hosted import capped, confine
 from bench_core.runs.plan.preflight import Connection, Preflight, preflight
 from bench_core.runs.recorded import register_files
+from bench_core.runs.retrieval.offered import require_offered
 from bench_core.schema import Task
 from bench_core.schema.preferences import Pair
 from bench_core.schema.verdicts import Queue
@@ -32,7 +38,7 @@ from bench_core.store.jobs import get_job, request_cancel
 from bench_core.store.preferences import TRY_TAG, save_document
 from bench_core.store.results import RowKey
 from bench_core.store.tables import Job, JobKind, Run
-from bench_core.tasks.saved import free_name, refuse_taken_name, save_dataset
+from bench_core.tasks.saved import free_name, refuse_taken_name, safe_name, save_dataset
 from bench_core.tasks.uploads import Upload
 from bench_core.ui import access
 from bench_core.ui.data import store
@@ -265,6 +271,46 @@ def try_backend(target: Target, backend: Backend, model: str) -> Connection:
 def fetch_dataset(key: str) -> Job:
     access.require("operator")
     return _submit("Downloaded a dataset", key, "download", None, key=key)
+
+
+def keep_documents(name: str, files: Sequence[tuple[str, bytes]]) -> str:
+    """Keep the text of uploaded documents, and return what a model's `corpus` calls them."""
+    access.require("operator")
+    if not files:
+        raise InputError("Choose the files to upload.")
+    path = uploads.keep_documents(safe_name(name.strip() or "documents"), files, store().workspace)
+    access.record("Uploaded documents", detail=path.stem)
+    return str(path)
+
+
+def write_questions(config: RunConfig, order: Order) -> Job:
+    """Check the order here, so that a mistake is reported at once, and have a job carry it out."""
+    access.require("operator")
+    require_offered(store(), order.corpus)
+    confined = confine(store(), config)
+    work = commission(confined, order)
+    refuse_if_used_up([work.writer, work.checker])
+    settings = {"config": confined.model_dump(mode="json"), "order": order.model_dump()}
+    return _submit("Asked a model to write questions", work.name, "questions", None, **settings)
+
+
+def accept_question(name: str, task_id: str, text: str, answer: str) -> None:
+    access.require("reviewer")
+    reviewing.accept_question(store(), name, task_id, text, answer)
+    access.record("Accepted a model-written question", detail=f"{name}: {task_id}")
+
+
+def reject_question(name: str, task_id: str) -> None:
+    access.require("reviewer")
+    reviewing.reject_question(store(), name, task_id)
+    access.record("Rejected a model-written question", detail=f"{name}: {task_id}")
+
+
+def save_questions(name: str, with_unreviewed: bool) -> str:
+    access.require("operator")
+    saved = reviewing.save_questions(store(), name, with_unreviewed)
+    access.record("Saved a dataset", detail=saved)
+    return saved
 
 
 def save_upload(upload: Upload, name: str, is_new_version: bool = False) -> str:

@@ -13,6 +13,7 @@ from bench_core.config.models import ModelConfig
 from bench_core.config.paths import locate
 from bench_core.config.presets import Preset
 from bench_core.config.run import STOP_SETTINGS, RunConfig
+from bench_core.config.searching import searching
 from bench_core.errors import InputError
 from bench_core.runs.plan.connections import namesakes
 from bench_core.runs.plan.defaults import DEFAULT_JUDGE, Offered, resolved
@@ -42,6 +43,8 @@ class Draft:
     """A config without its models, whose variables and paths are settled: nothing typed is expanded."""
     models: list[str] = field(default_factory=list)
     """The chosen models, by the names under which the form offers them."""
+    search: dict[str, Any] = field(default_factory=dict)
+    """The documents that every chosen model searches, and the ways in which it does: a `SearchWays`."""
     judge: str | None = None
     is_offline: bool = False
     """Having no judge was a choice, so the default one does not take its place."""
@@ -64,7 +67,7 @@ class Draft:
     @property
     def has_typing(self) -> bool:
         """Whether to replace this draft would lose something that a person chose or typed."""
-        return bool(self.settings or self.models or self.judge) and not self.is_recoverable
+        return bool(self.settings or self.models or self.search or self.judge) and not self.is_recoverable
 
     def chosen_judge(self, offered: Offered) -> str | None:
         if self.judge or self.is_offline:
@@ -121,7 +124,9 @@ class Draft:
         for name in ("prompts", "checks"):
             stated[name] = list(map(_stated, stated.get(name, [])))
         judge = self.chosen_judge(offered)
-        stated["models"] = [self.model(name, offered, "models") for name in models]
+        stated["models"] = [
+            each for name in models for each in searching(self.model(name, offered, "models"), self.search)
+        ]
         stated["judge_model"] = self.model(judge, offered, "judge_model") if judge else None
         return _with_own_endpoints(validated(stated))
 

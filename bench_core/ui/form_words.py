@@ -36,6 +36,10 @@ TITLES = {
     # A model's.
     "api_base": "Endpoint",
     "api_key_env": "Key variable",
+    "chunk_words": "Words in a passage",
+    "corpus": "Documents",
+    "retriever": "Search by",
+    "top_k": "Passages for each question",
     "max_tokens": "Max tokens",
     "requests_per_minute": "Requests a minute",
     "system_prompt": "System prompt",

@@ -24,6 +24,7 @@ _TITLES: dict[str, str] = {
     "pairs": "Judging the pairs",
     "theme": "Naming the theme",
     "download": "Downloading",
+    "questions": "Writing questions",
     "monitor": "Grading a monitor's conversations",
 }
 ON_A_STORED_RUN: tuple[JobKind, ...] = ("rescore", "correction", "judge", "trial", "pairs", "theme")
@@ -75,7 +76,8 @@ def _show_progress(job_id: int | None) -> None:
             cancel_button(job)
         st.progress(min(1.0, job.done / max(1, job.total)))
         show_trouble(job)
-        st.caption("This goes on if you close the tab. No verdict changes until it has finished.")
+        about_verdicts = " No verdict changes until it has finished." if job.run_id else ""
+        st.caption(f"This goes on if you close the tab.{about_verdicts}")
 
 
 def _how_far(job: Job) -> str:

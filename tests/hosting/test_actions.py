@@ -59,7 +59,8 @@ def own_config():
 @pytest.mark.parametrize("role", [None, "viewer", "reviewer"])
 @pytest.mark.parametrize("name", ACTIONS)
 def test_every_action_refuses_before_it_looks_at_its_arguments(sign_in, role, name):
-    if role == "reviewer" and name in ("review", "undo_review", "import_labels", "pick", "undo_pick"):
+    reviewing = ("review", "undo_review", "import_labels", "pick", "undo_pick", "accept_question", "reject_question")
+    if role == "reviewer" and name in reviewing:
         role = "viewer"
     sign_in(role)
     with pytest.raises(InputError, match=r"needs the \w+ role"):

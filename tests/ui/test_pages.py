@@ -21,7 +21,7 @@ VIEWS = {
     "pairwise": ["results", "pick", "judge"],
     "slices": ["slices", "themes"],
     "rows": ["table", "grid"],
-    "datasets": ["browse", "upload"],
+    "datasets": ["browse", "upload", "write", "review"],
 }
 EVERY_VIEW = [(name, view) for name in PAGES for view in VIEWS.get(name, [""])]
 

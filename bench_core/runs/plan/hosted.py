@@ -7,7 +7,7 @@ of its runs. Every run has a spending cap.
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from bench_core.config.hosting import is_hosted, spending_cap
@@ -15,8 +15,10 @@ from bench_core.config.models import ModelConfig
 from bench_core.config.presets import list_presets
 from bench_core.config.prompts import PromptConfig
 from bench_core.config.run import RunConfig
+from bench_core.config.searching import is_same_but_for_search
 from bench_core.errors import InputError
 from bench_core.runs.plan.defaults import operators_models
+from bench_core.runs.retrieval.offered import offered_corpora
 from bench_core.store.database import Store
 from bench_core.store.runs import list_runs
 from bench_core.tasks import list_datasets
@@ -62,7 +64,7 @@ def confine(store: Store, config: RunConfig) -> RunConfig:
         return config
     server = _Server(store)
     if not all(map(server.allows_model, _models_of(config))):
-        raise InputError("On this server the models and the judge are chosen among the operator's.")
+        raise InputError("On this server the models, their documents and the judge are chosen among the operator's.")
     if not all(map(server.allows_dataset, config.dataset)):
         raise InputError("On this server the datasets are chosen among the operator's.")
     for number, prompt in enumerate(config.prompts, 1):
@@ -100,7 +102,19 @@ class _Server:
         self._store = store
 
     def allows_model(self, model: ModelConfig) -> bool:
-        return model in self._offered_models or self._has(lambda config: model in _models_of(config))
+        if model in self._offered_models or self._has(lambda config: model in _models_of(config)):
+            return True
+        if model.corpus is None or not self._allows_corpus(model.corpus):
+            return False
+        is_its_base = partial(is_same_but_for_search, model)
+        return any(map(is_its_base, self._offered_models)) or self._has(
+            lambda config: any(map(is_its_base, config.models))
+        )
+
+    def _allows_corpus(self, corpus: str) -> bool:
+        return corpus in offered_corpora(self._store) or self._has(
+            lambda config: any(model.corpus == corpus for model in config.models)
+        )
 
     def allows_dataset(self, source: str) -> bool:
         return source.removeprefix(BY_NAME) in self._dataset_names or self._has(lambda config: source in config.dataset)

@@ -7,6 +7,7 @@ import streamlit as st
 
 from bench_core.analysis.wording import counted
 from bench_core.schema import Task
+from bench_core.schema.origin import origin_label, written_by_model
 from bench_core.tasks import DatasetInfo, list_datasets, load_dataset
 from bench_core.tasks.catalog import BY_NAME
 from bench_core.tasks.saved import saved_versions
@@ -70,7 +71,8 @@ def _show_dataset(entry: DatasetInfo) -> None:
                 )
             )
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"{counted(len(tasks), 'task')}.")
+        written = written_by_model(tasks)
+        st.markdown(f"{counted(len(tasks), 'task')}. {written.note if written else ''}".strip())
         if access.may("operator"):
             pages.link("launch", "Launch on it", dataset=source)
     listing = st.container()
@@ -94,6 +96,7 @@ def _listed(tasks: list[Task]) -> pd.DataFrame:
             "Category": task.category,
             "Capability": words(task.capability),
             "Task": task.task_id,
+            "Origin": origin_label(task),
         }
         for task in tasks
-    )
+    ).dropna(axis="columns", how="all")

@@ -27,6 +27,7 @@ from bench_core.ui.views.limits_form import edit_limits, edit_other_settings
 from bench_core.ui.views.model_form import choose_models
 from bench_core.ui.views.prompt_form import edit_checks, edit_prompts
 from bench_core.ui.views.runs import config_text
+from bench_core.ui.views.search_form import edit_search, search_as_written
 from bench_core.ui.views.task_form import choose_tasks, set_datasets
 from bench_core.ui.views.try_out import show_try
 
@@ -52,6 +53,7 @@ def show_form() -> None:
         tasks = choose_tasks(fields)
     with st.card("2. Models", icon=":material/neurology:", height="content"):
         choose_models(fields, offered)
+        edit_search(draft)
     with st.card("3. Prompts", icon=":material/edit_note:", height="content"):
         edit_prompts(fields, tasks)
     with st.card("4. Checks", icon=":material/rule:", height="content"):
@@ -73,7 +75,8 @@ def _follow_link(presets: dict[str, Preset], offered: Offered) -> None:
     datasets, cases = st.query_params.get_all("dataset"), st.query_params.get_all("cases")
     if not (preset or again or datasets or cases):
         return
-    for name in ("preset", "again", "dataset", "cases"):
+    questions = url.get("questions")
+    for name in ("preset", "again", "dataset", "cases", "questions"):
         url.put(name, None)
     if preset and preset not in presets:
         raise InputError(f"This link names the preset '{preset}', which is not here.")
@@ -93,6 +96,8 @@ def _follow_link(presets: dict[str, Preset], offered: Offered) -> None:
         draft.settings.pop("cases", None)
     if cases:
         draft.settings["cases"] = cases
+    if questions:
+        search_as_written(draft, questions)
     open_draft(draft)
 
 

@@ -49,7 +49,7 @@ _TASKS_SEARCHED_FOR_COLUMNS = 200
 
 def edit_prompts(fields: Fields, tasks: Sequence[Task]) -> None:
     parts = ["question"]
-    if any(task.context for task in tasks):
+    if fields.draft.search or any(task.context for task in tasks):
         parts.insert(0, "context")
     if any(task.settings.choices for task in tasks):
         parts.append("choices")

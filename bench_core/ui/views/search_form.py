@@ -7,6 +7,8 @@ import streamlit as st
 from bench_core.config.models import DEFAULT_TOP_K
 from bench_core.config.searching import RETRIEVER_NAMES, SearchWays
 from bench_core.documents.passages import DEFAULT_CHUNK_WORDS
+from bench_core.questions.storage import load_set
+from bench_core.ui.data import store
 from bench_core.ui.draft import Draft
 from bench_core.ui.form_fields import Fields, prefill, widget_key
 from bench_core.ui.kept_drafts import change
@@ -40,6 +42,11 @@ def edit_search(draft: Draft) -> None:
             help="BM25 goes by keywords, and embeddings by meaning. A provider's need the setting Embedding model.",
         )
     st.caption("Choose two or more values to compare them. Each model is then run once with each.")
+
+
+def search_as_written(draft: Draft, question_set: str) -> None:
+    """Have the models search the documents that this set's questions were written from."""
+    draft.search["corpus"] = load_set(store(), question_set).order.corpus
 
 
 def _numbers(fields: Fields, name: str, usual: list[int], default: int) -> None:
