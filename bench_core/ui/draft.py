@@ -43,13 +43,13 @@ class Draft:
     """A config without its models, whose variables and paths are settled: nothing typed is expanded."""
     models: list[str] = field(default_factory=list)
     """The chosen models, by the names under which the form offers them."""
-    search: dict[str, Any] = field(default_factory=dict)
-    """The documents that every chosen model searches, and the ways in which it does: a `SearchWays`."""
     judge: str | None = None
     is_offline: bool = False
     """Having no judge was a choice, so the default one does not take its place."""
     carried: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Models of the run that is being repeated, which may be saved nowhere else."""
+    search: dict[str, Any] = field(default_factory=dict)
+    """The documents that every chosen model searches, and the ways in which it does: a `SearchWays`."""
     given_names: dict[str, str] = field(default_factory=dict)
     """The name that a preset or a run brought, by a hash of the tasks and the models that it is a name for."""
     tries: list[str] = field(default_factory=list)

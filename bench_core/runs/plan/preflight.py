@@ -14,6 +14,7 @@ from bench_core.checks.preflight.self_test import Probe, comparisons, self_test
 from bench_core.config.run import RunConfig
 from bench_core.errors import InputError
 from bench_core.language.folding import tokens
+from bench_core.prompts.composer import Composer
 from bench_core.prompts.variables import variable_marks
 from bench_core.runs.execute.budget import Halt
 from bench_core.runs.execute.pending import Assignment, calls_for
@@ -256,7 +257,8 @@ async def try_connection(caller: Caller, prompt: Prompt = _GREETING) -> tuple[Co
 
 def _warnings(plan: Plan, tasks: Sequence[Task], probes: Sequence[Probe]) -> list[str]:
     originals = [task for task in tasks if not task.variant]
-    composer, names = plan.composer(plan.config.systems[0]), plan.wording.variables
+    # A plain composer, as a corpus has not been searched yet. Its passages would follow from the question anyway.
+    composer, names = Composer(plan.config.systems[0], plan.wording), plan.wording.variables
     asked = [_what_is_asked(composer.prompt(task), variable_marks(task, names)) for task in originals]
     seen = Counter(asked)
     found = {

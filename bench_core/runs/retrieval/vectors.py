@@ -41,8 +41,8 @@ class _Embedding:
 
     async def send(self, prompt: Prompt, repeat: int) -> Response:
         embed = self.embed = self.embed or await in_thread(local_embedder)
-        vectors = await in_thread(embed, [message["content"] for message in prompt.messages])
-        return Response(state={"vectors": vectors}, cost=self.cost_of(len(prompt.text)))
+        texts = [message["content"] for message in prompt.messages]
+        return Response(state={"vectors": await in_thread(embed, texts)}, cost=self.cost_of(sum(map(len, texts))))
 
     def cost_of(self, characters: int) -> float:
         """Work out the cost from the length, as not every provider reports an embedding's tokens."""

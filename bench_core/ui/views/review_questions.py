@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -35,7 +36,7 @@ def show_review() -> None:
         for note in questions.notes:
             st.warning(md(note))
     _show_saving(questions)
-    reviews = Counter(question.review for question in questions.kept)
+    reviews = Counter[str](question.review for question in questions.kept)
     counts = {name: sum(reviews[review] for review in own) for name, own in _SHOWN.items()}
     labels = {"unreviewed": "To review", "accepted": "Accepted", "rejected": "Rejected", "dropped": "Dropped"}
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -99,7 +100,7 @@ def _show_question(name: str, question: Question) -> None:
             if question.as_written:
                 st.caption(md(f"The model wrote: {' '.join(question.as_written)}"))
             with st.container(horizontal=True):
-                options = {"disabled": not may_review}
+                options: dict[str, Any] = {"disabled": not may_review}
                 st.form_submit_button(
                     "Accept", key=f"{key}.accept", on_click=accept, icon=":material/check:", **options
                 )
