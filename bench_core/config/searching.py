@@ -1,6 +1,6 @@
 """Ways to search one corpus, as a form states them. Each way makes a model of its own."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from itertools import product
 from typing import Any
 
@@ -47,7 +47,7 @@ def searching(model: dict[str, Any], stated: Mapping[str, Any]) -> list[dict[str
         raise InputError(f"That makes {len(ways):,} ways to search, and the limit is {MAX_WAYS}. Choose fewer values.")
     models = []
     for words, top_k, retriever in ways:
-        labels = [
+        labels: list[tuple[Sized, str]] = [
             (asked.chunk_words, f"{words} words"),
             (asked.top_k, f"top {top_k}"),
             (asked.retriever, RETRIEVER_NAMES[retriever]),

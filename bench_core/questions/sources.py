@@ -32,7 +32,8 @@ class Sources:
         if not by_document:
             raise InputError(f"{corpus.path} has no passage of {_FEWEST_WORDS} words or more to write a question from.")
         generator, piles = random.Random(seed), list(by_document.values())
-        for pile in [piles, *piles]:
+        generator.shuffle(piles)
+        for pile in piles:
             generator.shuffle(pile)
         order = [passage for turn in zip_longest(*piles) for passage in turn if passage]
         self._count = len(order)
