@@ -3,10 +3,11 @@ import streamlit as st
 from bench_core.store.runs import archived_runs, list_runs
 from bench_core.ui import jobs, pages, url
 from bench_core.ui.data import store
-from bench_core.ui.filters import say_no_results
+from bench_core.ui.filters import leave_monitor_days, say_no_results
 from bench_core.ui.views.runs import show_run, show_runs
 
 pages.header("runs")
+leave_monitor_days()
 archived = archived_runs(store())
 runs = {run.run_id: run for run in sorted(list_runs(store()), key=lambda run: run.run_id in archived)}
 if not runs:

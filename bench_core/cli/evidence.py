@@ -85,7 +85,7 @@ def baseline(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Mark a run as a baseline, which keeps it from being pruned."""
-    from bench_core.reports.gate import set_baseline
+    from bench_core.store.baselines import set_baseline
     from bench_core.store.database import Store
 
     set_baseline(Store(workspace), run_id, not unset)

@@ -17,8 +17,10 @@ from bench_core.config.variables import expand
 from bench_core.errors import InputError, notices, suggest
 
 _NAME = re.compile(r"\w(?:[\w .-]{0,58}\w)?")
-_FROM_A_RUN = {*ScoringConfig.model_fields, "notes", "columns", "redact", "models", "environments"}
-_FROM_A_RUN |= {"concurrency", "max_attempts", "max_cost"}
+_FROM_A_RUN = {
+    *(name for name in ScoringConfig.model_fields if name != "screen_judge"),
+    *("notes", "columns", "redact", "models", "environments", "concurrency", "max_attempts", "max_cost"),
+}
 _USUAL_JUDGE_BUDGET = 500
 
 

@@ -11,7 +11,7 @@ from bench_core.config.models import ModelConfig
 from bench_core.config.paths import bundled
 from bench_core.config.run import RunConfig
 from bench_core.config.validation import read_yaml
-from bench_core.demo import systems, tickets
+from bench_core.demo import support_bot, systems, tickets
 from bench_core.demo.recordings import read_recording
 from bench_core.demo.stand_ins import StandIn
 from bench_core.jobs.tracking import Progress, as_job
@@ -36,7 +36,7 @@ Begin = Callable[[Store, str, str], tuple[Run, Plan]]
 def fill_demo(store: Store, progress: Progress | None = None) -> list[Run]:
     """Return the demo runs, oldest first. Those that the workspace lacks are added, and an interrupted one is finished.
 
-    `progress` is told of each run's results in turn.
+    The demo's monitor is added too. `progress` is told of each run's results in turn.
     """
     # A run of the user's own may have one of these ids, but not these notes too.
     stored = {(run.requested_id, run.config.get("notes")): run for run in list_runs(store)}
@@ -52,6 +52,7 @@ def fill_demo(store: Store, progress: Progress | None = None) -> list[Run]:
         if run_id == tickets.RUN_ID and not run.spec.comparisons:
             tickets.compare_in_pairs(store, run.run_id)
         finished.append(run)
+    support_bot.fill_monitor(store)
     return finished
 
 

@@ -87,6 +87,14 @@ def _theme(store: Store, watcher: JobWatcher, run_id: str, rows: list[list[Any]]
     watcher.outcome = f"The judge calls it: {name}"
 
 
+def _monitor(store: Store, watcher: JobWatcher, name: str) -> None:
+    from bench_core.monitors.upkeep import catch_up
+
+    problems = catch_up(store, name, watcher)
+    watcher.status = "failed" if problems else "done"
+    watcher.outcome = " ".join(problems) or f"The conversations of '{name}' are graded."
+
+
 def _download(store: Store, watcher: JobWatcher, key: str) -> None:
     watcher.outcome = f"Downloaded {counted(len(download(store, key, watcher).tasks), 'task')}."
 
@@ -128,6 +136,7 @@ _KINDS: dict[str, Callable[..., None]] = {
     "trial": _trial,
     "pairs": _pairs,
     "theme": _theme,
+    "monitor": _monitor,
     "download": _download,
     "questions": _questions,
 }

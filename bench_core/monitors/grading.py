@@ -56,10 +56,10 @@ class _Grading:
 
     def grade_day(self, day: str) -> None:
         weights = draw_sample(self._store, self._monitor.name, day, self._config)
-        for_the_judge = []
+        for_the_judge: list[Waiting] = []
         for batch in batches(weights, _AT_A_TIME):
             self._stop_if_cancelled()
-            offline = []
+            offline: list[Waiting] = []
             for waiting in conversations.load_waiting(self._store, {each: weights[each] for each in batch}):
                 needs_the_judge = waiting.weight and judged_checks(self._plan.grader, waiting.task)
                 (for_the_judge if needs_the_judge else offline).append(waiting)
@@ -114,7 +114,7 @@ class _Grading:
             for each, result in batch
         ]
         with self._store.transaction() as writing, writing.write() as connection:
-            run_id = recount(writing, self._monitor.name, day, counted, self._config)
+            run_id = _recount(writing, self._monitor.name, day, counted, self._config)
             save_results(connection, run_id, [(waiting.answer.id, result) for waiting, result in batch])
             conversations.mark_graded(writing, {waiting.answer.id: waiting.weight for waiting, _ in batch})
             _note_the_grading(writing, run_id, self._plan, [result for _, result in batch])
@@ -122,7 +122,17 @@ class _Grading:
         self._watcher.progress(self._done, max(self._done, self._total))
 
 
-def recount(
+def take_out(writing: Store, name: str, day: str, response_ids: Sequence[int], config: MonitorConfig) -> None:
+    """Take conversations out of their day's figures, in the transaction that deletes them or has them wait."""
+    for batch in batches(response_ids, _AT_A_TIME):
+        counted = [
+            Conversation(record.task, record.response, record.result, record.label, weight)
+            for record, weight in conversations.counted_conversations(writing, batch)
+        ]
+        _recount(writing, name, day, counted, config, sign=-1)
+
+
+def _recount(
     writing: Store, name: str, day: str, counted: Sequence[Conversation], config: MonitorConfig, sign: int = 1
 ) -> str:
     """Add conversations to their day's stored figures, or take them out, and return the day's run."""

@@ -13,7 +13,7 @@ from bench_core.config.monitors import MonitorConfig, monitor_name, parse_monito
 from bench_core.config.redaction import RedactSettings
 from bench_core.config.sending import sent_values
 from bench_core.environments.registry import register_environments
-from bench_core.errors import InputError, notices
+from bench_core.errors import InputError
 from bench_core.monitors.grading_plan import admit, create_day_run, with_something_to_check
 from bench_core.runs.plan.plan import Plan
 from bench_core.schema import Task, digest, text_of
@@ -37,6 +37,8 @@ class Received(NamedTuple):
     already_there: int
     days: list[str]
     """The days that gained conversations."""
+    notes: list[str]
+    """What redaction did, and what was assumed."""
 
     @property
     def sentence(self) -> str:
@@ -70,7 +72,8 @@ def receive(
     """
     store.require_writable()
     known = monitors.find_monitor(store, monitor_name(name))
-    is_new_config = config is not None or known is None
+    is_given = config is not None
+    is_new_config = is_given or known is None
     if config is None and known is not None:
         config = MonitorConfig.from_json(known.config)
     else:
@@ -80,8 +83,11 @@ def receive(
     redacting = redacting_for(store.workspace, config.grading.redact or RedactSettings(), config.grading.checks)
     columns = config.grading.columns | dict(mapping or {})
     logs = [read_conversations(source, columns, options, redacting) for source in sources]
+    notes = [note for log in logs if (note := _note_on_times(log))]
     if redacting:
         config = _after_redaction(config, redacting, is_new_config)
+        if redacting.has_begun:
+            notes.append(redacting.redactor.note())
 
     arrivals = [arrival for log in logs for arrival in _arrivals(name, config, log)]
     profile = DatasetProfile(**known.profile) if known else DatasetProfile()
@@ -91,7 +97,8 @@ def receive(
     if is_new_config or plan.grader.context.profile != profile:
         with store.transaction() as writing:
             # Another process may have given the monitor a config since this one read it.
-            stored = config.as_json() if is_new_config else monitors.get_monitor(writing, name).config
+            latest = None if is_given else monitors.find_monitor(writing, name)
+            stored = latest.config if latest else config.as_json()
             monitors.save_monitor(writing, name, stored, plan.grader.context.profile.model_dump(exclude_defaults=True))
 
     by_day: dict[str, list[_Arrival]] = defaultdict(list)
@@ -101,15 +108,17 @@ def receive(
     for day in sorted(by_day):
         for batch in batches(by_day[day], _AT_A_TIME):
             added[day] += _store(store, name, day, plan, batch)
-    return Received(added.total(), len(arrivals) - added.total(), sorted(+added))
+    if known and is_new_config and known.config["grading"]["checks"] != config.grading.checks:
+        notes.append(
+            "The checks have changed. Earlier conversations keep their verdicts until `capbench monitor regrade`."
+        )
+    return Received(added.total(), len(arrivals) - added.total(), sorted(+added), notes)
 
 
 def _after_redaction(config: MonitorConfig, redacting: Redacting, is_new_config: bool) -> MonitorConfig:
-    if redacting.has_begun:
-        # A later batch may well lack a marked column. In the first, that is more likely to be a misspelling.
-        if is_new_config:
-            redacting.require_marked_columns()
-        notices.warning("%s", redacting.redactor.note())
+    # A later batch may well lack a marked column. In the first, that is more likely to be a misspelling.
+    if is_new_config and redacting.has_begun:
+        redacting.require_marked_columns()
     checks = redacting.redactor.checks(config.grading.checks)
     return config._replace(grading=config.grading.model_copy(update={"checks": checks}))
 
@@ -136,14 +145,17 @@ def _arrivals(name: str, config: MonitorConfig, log: Sequence[Logged]) -> list[_
 def _local_times(config: MonitorConfig, log: Sequence[Logged]) -> list[datetime]:
     """Return each row's time in the monitor's timezone. A log is in order, so a row with none has its neighbour's."""
     dated = [each.moment.when for each in log if each.moment]
-    if len(dated) < len(log):
-        taken = "the time of the row before" if dated else "the time of their arrival"
-        notices.warning("%s had no timestamp, and got %s.", counted(len(log) - len(dated), "conversation"), taken)
     latest, zone, times = dated[0] if dated else datetime.now(UTC), config.zone, []
     for each in log:
         latest = each.moment.when if each.moment else latest
         times.append(latest.astimezone(zone) if latest.tzinfo else latest.replace(tzinfo=zone))
     return times
+
+
+def _note_on_times(log: Sequence[Logged]) -> str | None:
+    undated = sum(each.moment is None for each in log)
+    taken = "the time of the row before" if undated < len(log) else "the time of arrival"
+    return f"{counted(undated, 'conversation')} had no timestamp, and got {taken}." if undated else None
 
 
 def _identity(logged: Logged, copies: Counter[str]) -> Identity:

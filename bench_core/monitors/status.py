@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any
 
@@ -43,6 +43,11 @@ class Status:
         return [each for each in self.findings if each.stands]
 
     @property
+    def is_watching(self) -> bool:
+        """Whether there are enough days for a drop to be seen."""
+        return sum(bool(day.figures.series) for day in self.days) > FEWEST_BASELINE_DAYS
+
+    @property
     def checks(self) -> list[str]:
         """The names of all that has a daily rate, besides the whole result."""
         names = dict.fromkeys(series.check for day in self.days for series in day.figures.series.values())
@@ -50,8 +55,7 @@ class Status:
 
     def runs_of(self, alert: Alert) -> list[str]:
         """Return the runs of the alert's days that have not expired, oldest first."""
-        last = max(alert.ended_on or "9999", f"{alert.raised_on}~")
-        return [day.run_id for day in self.days if day.run_id and alert.day <= day.day < last]
+        return [day.run_id for day in self.days if day.run_id and alert.covers(day.day)]
 
     def day_facts(self, check: str = WHOLE_RESULT) -> list[Facts]:
         """Return each day's figures. `n` counts the verdicts behind the pass rate, which may be those of a sample."""
@@ -89,12 +93,17 @@ class Status:
         notes = [NO_CHECKS] if has_no_checks(self.config) else []
         if self.config.is_scripted:
             notes.append("This monitor's system or judge is scripted, so its figures say nothing of a real model.")
-        if len(self.days) <= FEWEST_BASELINE_DAYS:
+        if not self.is_watching:
             notes.append(
                 f"A drop can be seen from day {FEWEST_BASELINE_DAYS + 1}, when there are days to compare with."
             )
+        yesterday = (datetime.now(self.config.zone) - timedelta(days=1)).date().isoformat()
+        if self.days and self.days[-1].day < yesterday:
+            notes.append(f"The newest conversations are from {self.days[-1].day}, so nothing later is known.")
+        if self.config.grading.redact and not self.config.grading.redact.enabled:
+            notes.append("Redaction is off, so any personal data is stored as it came.")
         if self.waiting:
-            notes.append(f"Not graded yet: {self.waiting:,} conversations. `capbench monitor add NAME` grades them.")
+            notes.append(f"{self.waiting:,} of the conversations are not graded yet, and are not in these figures.")
         return notes
 
 

@@ -11,8 +11,9 @@ from bench_core.config.gates import Rules, load_rules
 from bench_core.errors import InputError, suggest
 from bench_core.query.frames import checks_frame, frame, system_frame
 from bench_core.reports.exports import result_rows
+from bench_core.store.baselines import mark_as_gates_baseline
 from bench_core.store.database import Store
-from bench_core.store.runs import get_run, planned_tasks, reused_judge_replies, stopping_note, update_run
+from bench_core.store.runs import get_run, planned_tasks, reused_judge_replies, stopping_note
 from bench_core.store.tables import Run
 from bench_core.text import excerpt
 
@@ -35,7 +36,7 @@ def gate_run(
     with store.snapshot() as still:
         gate = _gate(still, run_id, rules if isinstance(rules, Rules) else load_rules(rules), baseline, model, check)
     if baseline and mark_baseline and not store.read_only:
-        set_baseline(store, baseline.partition(":")[0], True)
+        mark_as_gates_baseline(store, baseline.partition(":")[0], run_id)
     return gate
 
 
@@ -101,11 +102,6 @@ def optional_gate(
     if baseline and not rules:
         raise InputError("a baseline is for a gate. Name a file of rules too.")
     return gate_run(store, run_id, rules, baseline, check=check) if rules else None
-
-
-def set_baseline(store: Store, run_id: str, marked: bool) -> None:
-    if get_run(store, run_id).baseline != marked:
-        update_run(store, run_id, baseline=marked)
 
 
 def _is_sample(run: Run, tasks: int) -> bool:

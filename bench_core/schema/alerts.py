@@ -41,6 +41,9 @@ class Alert:
     def stands(self) -> bool:
         return self.kind == "drop" and self.ending is None
 
+    def covers(self, day: str) -> bool:
+        return self.day <= day and (self.ended_on is None or day < self.ended_on or day <= self.raised_on)
+
     @property
     def restarts_the_baseline(self) -> bool:
         """Whether the days before it no longer say what is normal."""

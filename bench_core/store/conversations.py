@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from bench_core.analysis.monitor.figures import LABELS, NO_ERROR
 from bench_core.schema import Task
 from bench_core.store.bulk import insert_rows
 from bench_core.store.database import Store
@@ -140,8 +141,12 @@ def sampled_ids(store: Store, run_id: str) -> list[int]:
 
 def failing_ids(store: Store, run_id: str, check: str) -> list[int]:
     """Return the response ids of a day's conversations that failed this check, or without a name any required one."""
-    query = """SELECT r.response_id FROM results r WHERE r.run_id = :run_id AND EXISTS (
-        SELECT 1 FROM verdicts v WHERE v.response_id = r.response_id AND v.source = 'grader' AND v.passed = 0
-            AND iif(:check = '', v.required, v.check_name = :check))"""
+    by_a_check = """EXISTS (SELECT 1 FROM verdicts v WHERE v.response_id = r.response_id AND v.source = 'grader'
+        AND v.passed = 0 AND iif(:check = '', v.required, v.check_name = :check))"""
+    others = {
+        NO_ERROR: "r.status = 'provider_error'",
+        LABELS: "(SELECT label FROM responses WHERE id = r.response_id) = 0",
+    }
+    query = f"SELECT r.response_id FROM results r WHERE r.run_id = :run_id AND {others.get(check, by_a_check)}"
     with store.read() as connection:
         return list(connection.exec_driver_sql(query, {"run_id": run_id, "check": check}).scalars())

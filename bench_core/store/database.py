@@ -217,5 +217,6 @@ def connect_read_only(path: Path) -> sqlite3.Connection:
 def _configure(connection: Any, _record: Any) -> None:
     connection.isolation_level = None  # Transactions are begun by hand, above.
     connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")  # What has expired must not stay readable in the free pages.
     # In WAL mode this survives a killed process; a power cut can lose the last commits but not damage the file.
     connection.execute("PRAGMA synchronous = NORMAL")

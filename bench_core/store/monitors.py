@@ -130,6 +130,11 @@ def update_alert(store: Store, alert_id: int | None, **values: Any) -> None:
         connection.execute(update(AlertRow).where(col(AlertRow.id) == alert_id).values(**values))
 
 
+def delete_alert(store: Store, alert_id: int | None) -> None:
+    with store.write() as connection:
+        connection.exec_driver_sql("DELETE FROM monitor_alerts WHERE id = ?", (alert_id,))
+
+
 def delete_monitor_rows(store: Store, name: str) -> None:
     with store.write() as connection:
         for table in ("monitor_alerts", "monitor_conversations", "monitor_days"):

@@ -10,7 +10,7 @@ from bench_core.store.bulk import insert_rows
 from bench_core.store.database import Store
 from bench_core.store.tables import Preference
 
-Kind = Literal["model", "draft", "upload", "run", "started", "themes"]
+Kind = Literal["model", "draft", "upload", "run", "started", "themes", "gated"]
 TRY_TAG = "try"
 """The tag of a try: a run on a few rows, which the Launch form makes before the whole run is started."""
 

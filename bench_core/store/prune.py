@@ -104,19 +104,27 @@ def delete_run(store: Store, run_id: str, own_files: Iterable[str]) -> None:
         with store.write() as connection:
             if why := _protection(connection, run_id):
                 raise InputError(f"run '{run_id}' stays: {why}.")
-            hashes = connection.exec_driver_sql("SELECT task_hash FROM run_tasks WHERE run_id = ?", (run_id,)).all()
-            for statement in _DELETIONS:
-                connection.exec_driver_sql(statement, (run_id,))
-            if hashes:
-                connection.exec_driver_sql(
-                    "DELETE FROM tasks WHERE task_hash = ? "
-                    "AND NOT EXISTS (SELECT 1 FROM run_tasks l WHERE l.task_hash = tasks.task_hash)",
-                    [tuple(row) for row in hashes],
-                )
-        _remove_files(store, run, own_files)
+            delete_rows(connection, run_id)
+        remove_files(store, run, own_files)
 
 
-def _remove_files(store: Store, run: Run, own_files: Iterable[str]) -> None:
+def delete_rows(connection: Connection, run_id: str) -> None:
+    hashes = connection.exec_driver_sql("SELECT task_hash FROM run_tasks WHERE run_id = ?", (run_id,)).scalars().all()
+    for statement in _DELETIONS:
+        connection.exec_driver_sql(statement, (run_id,))
+    delete_unused_tasks(connection, hashes)
+
+
+def delete_unused_tasks(connection: Connection, task_hashes: Sequence[str]) -> None:
+    if task_hashes:
+        connection.exec_driver_sql(
+            "DELETE FROM tasks WHERE task_hash = ? "
+            "AND NOT EXISTS (SELECT 1 FROM run_tasks l WHERE l.task_hash = tasks.task_hash)",
+            [(task_hash,) for task_hash in task_hashes],
+        )
+
+
+def remove_files(store: Store, run: Run, own_files: Iterable[str]) -> None:
     forget_derived(store, run.run_id)
     folder = run_folder(store, run)
     for path in [store.workspace / ".logs" / f"{run.run_id}.log", *(folder / name for name in own_files)]:

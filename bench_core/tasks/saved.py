@@ -1,7 +1,8 @@
 """Datasets that users save in the workspace. A version is named by its content, and never changes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,11 @@ from typing import Any
 from bench_core.analysis.wording import counted
 from bench_core.errors import InputError, suggest
 from bench_core.schema import Task
-from bench_core.tasks.dataset import Dataset, read_manifest, read_stored, write_stored
+from bench_core.tasks.dataset import Dataset, manifest_path, read_manifest, read_stored, write_stored
 from bench_core.tasks.hiding import without_secrets
 from bench_core.tasks.registry import REGISTRY
 
+SAVED = "saved in the workspace"
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 
@@ -72,7 +74,7 @@ def _as_dataset(name: str, tasks: Sequence[Task]) -> Dataset:
     safe = safe_name(name)
     if not tasks or len({task.task_id for task in tasks}) < len(tasks):
         raise InputError("a dataset needs at least one task, and each needs its own task_id.")
-    return Dataset(safe, without_secrets(tasks).tasks, "saved in the workspace")
+    return Dataset(safe, without_secrets(tasks).tasks, SAVED)
 
 
 def saved_versions(workspace: Path) -> dict[str, list[dict[str, Any]]]:
@@ -93,6 +95,25 @@ def load_saved(reference: str, workspace: Path) -> Dataset | None:
     if wanted and wanted not in versions:
         raise InputError(f"dataset '{name}' has no version '{wanted}'. {suggest(wanted, versions)}")
     return read_stored(_path(name, wanted or versions[0], workspace))
+
+
+def without_checks(dataset: Dataset, names: Collection[str]) -> Dataset:
+    """Let a run's checks take the place of those of the same names that a saved set has kept from an earlier run."""
+    if dataset.origin != SAVED or not names:
+        return dataset
+    tasks = [
+        task.model_copy(update={"checks": [check for check in task.checks if check.get("name") not in names]})
+        for task in dataset.tasks
+    ]
+    return replace(dataset, tasks=tasks)
+
+
+def delete_version(reference: str, workspace: Path) -> None:
+    """Delete `name@version`, which is done to erase a person's data alone."""
+    name, _, version = reference.partition("@")
+    path = _path(name, version, workspace)
+    path.unlink(missing_ok=True)
+    manifest_path(path).unlink(missing_ok=True)
 
 
 def _path(name: str, version: str, workspace: Path) -> Path:

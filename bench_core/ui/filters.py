@@ -12,8 +12,8 @@ from bench_core.errors import InputError
 from bench_core.review.labels import lapsed_among, lapsed_note
 from bench_core.schema import CAPABILITY_LABELS
 from bench_core.store.questions import same_questions
-from bench_core.store.runs import archived_runs, list_runs
-from bench_core.store.tables import Run
+from bench_core.store.runs import archived_runs, list_runs, monitor_day_runs
+from bench_core.store.tables import MONITOR_DAY, Run
 from bench_core.ui import pages, url
 from bench_core.ui.data import Scope, engine, scope_of, store
 from bench_core.ui.text import md, words
@@ -33,11 +33,12 @@ def say_no_results() -> NoReturn:
 def runs_with_results() -> list[Run]:
     """Return the runs that have results, newest first. With none, the page says how to get some, and ends.
 
-    An archived run is among them if the link names it.
+    An archived run, or a day of a monitor, is among them if the link names it.
     """
     named = {name.partition(":")[0] for key in ("run", "a", "b", "baseline") for name in st.query_params.get_all(key)}
     hidden = archived_runs(store()) - named
-    runs = [run for run in list_runs(store()) if run.done and run.run_id not in hidden]
+    listed = [*list_runs(store()), *monitor_day_runs(store(), named)]
+    runs = [run for run in listed if run.done and run.run_id not in hidden]
     if not runs:
         say_no_results()
     return runs
@@ -72,7 +73,8 @@ def choose_scope(*, model: bool = False, check: bool = True, notes: bool = True)
     ids = [run.run_id for run in chosen]
     if st.query_params.get_all("run") != ids:
         url.put("run", ids)  # So that a copied link still shows these runs when there are newer ones.
-    scope = scope_of(chosen)
+    # Customers ask the same on many days, and a monitor is still one system.
+    scope = scope_of(chosen, apart=any(run.kind != MONITOR_DAY for run in chosen))
     with st.container(horizontal=True):
         url.several("Runs", "run", [run.run_id for run in runs], ids, select_all=False, width=340)
         scope = scope.where("capability", choose_capability(scope.values("capability")))
@@ -82,12 +84,19 @@ def choose_scope(*, model: bool = False, check: bool = True, notes: bool = True)
             name = url.optional("Model", "model", scope.values("model_name"), "All models", width=260)
             scope = scope.where("model_name", name)
     for run in chosen:
-        if run.done < run.total:
+        if run.done < run.total and run.kind != MONITOR_DAY:
             st.warning(md(f"Run '{run.run_id}' is {run.status}: {run.done:,} of its {run.total:,} results are in."))
     say_lapsed(chosen)
     if notes:
         say_stopping(scope)
     return scope
+
+
+def leave_monitor_days() -> None:
+    """Take the days of monitors out of the chosen runs, on a page that is about ordinary runs alone."""
+    named = st.query_params.get_all("run")
+    if days := {run.run_id for run in monitor_day_runs(store(), named)}:
+        url.put("run", [run_id for run_id in named if run_id not in days])
 
 
 def chosen_slice() -> list[Condition]:

@@ -31,6 +31,7 @@ PAGES = {
     "pairwise": PageInfo("Pairwise", "thumbs_up_down", "Decide", "Whose answers are preferred?", "compare"),
     "slices": PageInfo("Slices", "grid_view", "Decide", "Where does it fail?"),
     "release": PageInfo("Release", "verified", "Decide", "May it ship?"),
+    "monitor": PageInfo("Monitor", "monitor_heart", "Decide", "Is it getting worse in production?"),
     "disagreement": PageInfo("Grader", "balance", "Check", "Is the grader to blame?"),
     "threshold": PageInfo("Near threshold", "tune", "Check", "Which calls are close?", "disagreement"),
     "review": PageInfo("Review", "rate_review", "Check", "What is the true score?"),

@@ -73,12 +73,11 @@ def test_a_day_is_that_of_the_timezone_however_the_time_is_written(when):
     assert counts() == {"2026-03-14": 1}
 
 
-def test_a_row_without_a_time_has_its_neighbours_or_else_that_of_its_arrival(caplog, monkeypatch):
-    monkeypatch.setattr("bench_core.errors.notices.handlers", [])
+def test_a_row_without_a_time_has_its_neighbours_or_else_that_of_its_arrival():
     add([chat("a", "2026-03-01T10:00:00Z"), chat("b", None)], checks=CHECKS)
-    add([chat("c", None)])
+    notes = add([chat("c", None)]).received.notes
     assert counts() == {day(1): 2, datetime.now(UTC).date().isoformat(): 1}
-    assert "1 conversation had no timestamp" in caplog.text
+    assert notes == ["1 conversation had no timestamp, and got the time of arrival."]
 
 
 @pytest.mark.parametrize(

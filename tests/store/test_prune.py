@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -45,6 +46,18 @@ def test_baselines_reviewed_and_active_runs_are_spared(capbench):
     assert pruned.out.count("spared") == 3
     assert remaining() == ["active", "base", "reviewed"]
     assert len(library.load_results("base")) == 2
+
+
+def test_gating_each_run_against_the_one_before_keeps_one_baseline(capbench):
+    Path("rules.yaml").write_text("max_regression: 0.5")
+    names = ["golden", "mon", "tue", "wed"]
+    for name in names:
+        graded(name, answers(2))
+    capbench("baseline", "golden")
+    for before, name in pairwise(names):
+        capbench("gate", name, "--rules", "rules.yaml", "--baseline", before)
+    capbench("prune", "--keep", 1, "--yes")
+    assert remaining() == ["golden", "tue", "wed"]
 
 
 def test_conditions_narrow_each_other(capbench):

@@ -26,6 +26,7 @@ DAYS_IN_VIEW = 2 * BASELINE_DAYS
 _SHARE_OF_THE_OVERALL_TEST = 0.6
 _TO_NAME_A_SLICE = 0.01
 """Once the overall drop is shown, the chance of naming a slice for it by luck."""
+_MOST_SLICES_NAMED = 3
 _LEAST_MIX_CHANGE = 0.05
 _ALWAYS_FAILS = 0.1
 
@@ -46,8 +47,8 @@ def look(
 
     view = _in_view(history, end, end, begun, day)
     new: list[Alert] = []
-    while alert := _new_alert(view, _own_drops(view, [*begun, *new]), level, least):
-        new.append(alert)
+    while raised := _new_alert(view, _own_drops(view, [*begun, *new]), level, least):
+        new.append(raised)
     return new
 
 
@@ -92,10 +93,10 @@ def _without(view: History, alerts: Sequence[Alert]) -> tuple[History, dict[str 
 def _at_a_steady_mix(view: History) -> tuple[History, dict[str | None, Floats]]:
     """Return the rates as they would be if the traffic never changed, and how far each field moved the overall rate.
 
-    Two fields may tell the same story, as a topic and its subtopic do. So each is taken, strongest first, if it leaves
-    the overall rate steadier than it found it.
+    Two fields may tell the same story, as a topic and its subtopic do. So after the strongest, a field is taken only if
+    it leaves the overall rate steadier than it found it.
     """
-    overall, sizes, by_field = view.rates[OVERALL], view.sizes[OVERALL], view.rows_by_field()
+    sizes, by_field = view.sizes[OVERALL], view.rows_by_field()
     offered = {
         field: mix_effect(view.rates[rows], view.sizes[rows], view.shares[rows])
         for field, rows in by_field.items()
@@ -103,8 +104,8 @@ def _at_a_steady_mix(view: History) -> tuple[History, dict[str | None, Floats]]:
     }
     rates = view.rates.copy()
     effects: dict[str | None, Floats] = {}
-    for field in sorted(offered, key=lambda name: spread(overall - offered[name], sizes)):
-        if spread(rates[OVERALL] - offered[field], sizes) < spread(rates[OVERALL], sizes):
+    for field in sorted(offered, key=lambda name: -spread(offered[name], sizes)):
+        if not effects or spread(rates[OVERALL] - offered[field], sizes) < spread(rates[OVERALL], sizes):
             effects[field] = offered[field]
             rates -= offered[field]
             rates[by_field[field]] += offered[field]
@@ -154,7 +155,7 @@ def _new_alert(view: History, alerts: Sequence[Alert], level: float, least: floa
     overall = next((drop for drop in drops if drop.row == OVERALL), None)
     if overall and overall.p_value > level * _SHARE_OF_THE_OVERALL_TEST:
         overall = None
-    tested = max(1, np.count_nonzero(sizes[1:, -1]))
+    tested = max(1, int(np.count_nonzero(sizes[1:, -1])))
     each = (_TO_NAME_A_SLICE if overall else level * (1 - _SHARE_OF_THE_OVERALL_TEST)) / tested
     in_slices = sorted(
         (drop for drop in drops if drop.row != OVERALL and drop.p_value <= each), key=lambda d: d.p_value
@@ -200,8 +201,13 @@ def _stands_out(view: History, drop: Drop, fallen: set[int]) -> bool:
     """Tell whether a slice fell at least twice as far as the rest of its field, by a margin that is not luck."""
     where = view.slices[drop.row]
     assert where is not None
+    in_the_field = set(view.rows_by_field()[where[0]])
+    with_it = list(in_the_field & fallen)
+    share = view.shares[with_it, drop.baseline_start : drop.start].sum(0).mean()
+    if len(with_it) > _MOST_SLICES_NAMED or (len(with_it) > 1 and share > 0.5):
+        return False  # It is a general drop, which one alert says better than many.
     falls, weights = [], []
-    for row in set(view.rows_by_field()[where[0]]) - fallen:
+    for row in in_the_field - fallen:
         sizes = view.sizes[row]
         earlier, later = sizes[drop.baseline_start : drop.start].sum(), sizes[drop.start :].sum()
         if earlier and later:

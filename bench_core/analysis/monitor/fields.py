@@ -39,6 +39,11 @@ def identifies(column: str) -> bool:
     return not describes_the_system(column) and (words[-1] in _IDENTIFIERS or _PEOPLE.issuperset(words))
 
 
+def names_a_person(column: str) -> bool:
+    """Tell whether a column says who the customer is, as `user_id` and `email` do, and `order_id` does not."""
+    return identifies(column) and not (_PEOPLE - {"session"} | {"email", "phone"}).isdisjoint(_words(column))
+
+
 @lru_cache(maxsize=4096)
 def _is_a_slice(column: str) -> bool:
     words = _words(column)

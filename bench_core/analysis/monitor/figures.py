@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -77,22 +77,21 @@ class DaySlices(BaseModel):
     crowded: list[str] = []
     """The columns that have had too many values."""
 
-    def without_rare_values(self) -> "DaySlices":
-        """Return what may outlive the conversations: a value that few of them share could be somebody's own words."""
-        common = {
-            (field, value)
-            for field, values in self.tallies.get(NO_ERROR, {}).items()
-            for value, tally in values.items()
-            if tally[0] >= _FEWEST_KEPT
-        }
+    def keeping(self, is_kept: Callable[[str, str], bool]) -> "DaySlices":
+        """Return a copy with those slices alone whose column and value `is_kept` accepts."""
         tallies = {
             key: {
-                field: {value: tally for value, tally in values.items() if (field, value) in common}
+                field: {value: tally for value, tally in values.items() if is_kept(field, value)}
                 for field, values in fields.items()
             }
             for key, fields in self.tallies.items()
         }
         return DaySlices(tallies=tallies, crowded=self.crowded)
+
+    def without_rare_values(self) -> "DaySlices":
+        """Return what may outlive the conversations: a value that few of them share could be somebody's own words."""
+        everyone = self.tallies.get(NO_ERROR, {})
+        return self.keeping(lambda field, value: everyone.get(field, {}).get(value, [0])[0] >= _FEWEST_KEPT)
 
 
 class _Count(NamedTuple):
@@ -125,9 +124,10 @@ def count_in(
         _count_usage(figures, conversation, columns, sign)
         own = [pair for pair in slices_of(columns, wanted_slices).items() if pair[0] not in slices.crowded]
         for count in _counts(conversation):
-            if count.key not in figures.series and (sign < 0 or len(figures.series) >= _MOST_SERIES):
-                continue
             weight = conversation.weight if count.is_judged else 1.0
+            has_room = count.key in figures.series or (sign > 0 and len(figures.series) < _MOST_SERIES)
+            if not (weight and has_room):
+                continue
             step = (sign, sign * weight, sign * weight * count.passed, sign * weight**2)
             _count_series(figures, count, step)
             if count.is_watched:

@@ -28,6 +28,9 @@ def headline(alert: Alert) -> str:
     return f"The judge has become stricter, and the system is not to blame. {fall}" if alert.kind == "judge" else fall
 
 
+def ending(alert: Alert) -> str:
+    return _ENDINGS[alert.ending].format(alert.ended_on) if alert.ending else ""
+
+
 def describe(alert: Alert) -> str:
-    ending = _ENDINGS[alert.ending].format(alert.ended_on) if alert.ending else ""
-    return " ".join(filter(None, [headline(alert), alert.note, ending]))
+    return " ".join(filter(None, [headline(alert), alert.note, ending(alert)]))

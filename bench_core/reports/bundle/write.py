@@ -17,7 +17,7 @@ from bench_core.store.archive import PARTS, dump_part
 from bench_core.store.database import Store
 from bench_core.store.judge_record import judge_records
 from bench_core.store.runs import get_run
-from bench_core.store.tables import ACTIVE, Run
+from bench_core.store.tables import ACTIVE, MONITOR_DAY, Run
 from bench_core.store.verdicts import later_verdicts
 from bench_core.store.written_files import set_aside
 
@@ -37,6 +37,8 @@ def write_bundle(store: Store, run_id: str, path: Path, gate: Gate | None = None
         run = get_run(snapshot, run_id)
         if run.status in ACTIVE:
             raise InputError(f"run '{run_id}' is {run.status}. Wait for it to end, or cancel it.")
+        if run.kind == MONITOR_DAY:
+            raise InputError(f"'{run_id}' is a day of a monitor. It can still grow or expire, so it cannot be sealed.")
         card = current_scorecard(snapshot, run_id, gate)
         spec = run.spec.changed(judge_labels_elsewhere=_judge_labels_elsewhere(snapshot, run))
         facts = json.dumps({name: getattr(run, name) for name in RUN_FIELDS} | {"spec": spec.as_json()}, indent=2)

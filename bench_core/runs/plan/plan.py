@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 from bench_core.checks.context import DatasetProfile
 from bench_core.checks.grader import Grader
 from bench_core.checks.preflight.warnings import grading_warnings
+from bench_core.checks.registry import with_names
 from bench_core.config.environment import is_local
 from bench_core.config.models import ModelConfig
 from bench_core.config.run import MAX_REPEATS, RunConfig, System
@@ -32,6 +33,7 @@ from bench_core.targets.factory import build_target, is_language_model
 from bench_core.targets.prices import price_of
 from bench_core.tasks import Dataset, load_dataset, sample_tasks
 from bench_core.tasks.cases import select_cases
+from bench_core.tasks.saved import without_checks
 
 Tasks = Sequence[tuple[str, Task]]
 """Each task with the name of its dataset."""
@@ -114,6 +116,8 @@ def load_datasets(config: RunConfig, workspace: Path) -> list[Dataset]:
         )
         for source in dict.fromkeys(config.dataset)
     ]
+    own_checks = {check["name"] for check in with_names(config.checks)}
+    datasets = [without_checks(data, own_checks) for data in datasets]
     for data in datasets:
         for note in data.notes:
             notices.warning("%s: %s", data.name, note)

@@ -58,14 +58,14 @@ def _read(written: Table, mapping: Mapping[str, str], redacting: Redacting | Non
     table = adapted(written, mapping, outputs=True)
     if missing := sorted(mapping.keys() - {*table.columns, *written.columns}):
         notices.warning("%s has no column '%s' to map. %s", table.name, missing[0], suggest(missing[0], table.columns))
-    mapped = {field: column for column, field in mapping.items() if field in _OWN_FIELDS}
-    moments = _take_moments(table, written, mapped.get("timestamp"))
+    moments = _take_moments(table, written, _names_of_the_time(mapping))
     if redacting:
         redacting.table(table, written.rows)
 
     usual = {column: field for column, field in mapping.items() if field not in _OWN_FIELDS}
     layout = detect_layout(table.columns, usual, lambda column, shape: False, outputs=True)
-    id_column = mapped.get("conversation_id") or layout.column("task_id") or named(table.columns, *_ID_NAMES)
+    mapped_id = next((column for column, field in mapping.items() if field == "conversation_id"), None)
+    id_column = mapped_id or layout.column("task_id") or named(table.columns, *_ID_NAMES)
     model_column = layout.column("model_name")
     # These keep their own names as columns, so that an alert can speak of the log's `topic`.
     for field in ("task_id", "model_name", "category", "subcategory"):
@@ -89,9 +89,14 @@ def _name_in(row: Row, column: str | None) -> str | None:
     return None if column is None or cells.is_missing(row.get(column)) else cells.text(row[column])
 
 
-def _take_moments(table: Table, written: Table, mapped: str | None) -> list[Moment | None]:
+def _names_of_the_time(mapping: Mapping[str, str]) -> list[str]:
+    taken = set(map(name_key, mapping))
+    mapped = [column for column, field in mapping.items() if field == "timestamp"]
+    return mapped or [name for name in timestamps.NAMES if name_key(name) not in taken]
+
+
+def _take_moments(table: Table, written: Table, wanted: Sequence[str]) -> list[Moment | None]:
     """Read each row's time, and take its column out of the table, where redaction might mistake it for a phone."""
-    wanted = [mapped] if mapped else timestamps.NAMES
     # An adapter may have left the time out, but each of its rows has the number of the row that it was made from.
     originals = dict(written.rows)
     values = [_time_in(row, wanted) or _time_in(originals.get(number, {}), wanted) for number, row in table.rows]

@@ -1,0 +1,1 @@
+"""The Monitor page: is the system in production getting worse?"""
