@@ -212,7 +212,7 @@ def rescore(
     from bench_core.runs import rescoring
 
     changes: dict[str, Any] = load_scoring(
-        config, ("dataset", "dataset_options", "columns", "models"), **_scoring(threshold, grader)
+        config, ("dataset", "dataset_options", "columns", "models", "redact"), **_scoring(threshold, grader)
     ) | {"scheduler": scheduler, "max_cost": max_cost}
     work_on_run(
         "rescore", run_id, workspace, as_json, lambda store, job: rescoring.rescore(store, run_id, job, **changes)

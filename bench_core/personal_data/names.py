@@ -11,7 +11,7 @@ from typing import Any
 from bench_core.errors import InputError
 from bench_core.personal_data.found import Found
 from bench_core.personal_data.known_values import is_common_word, words_of
-from bench_core.personal_data.streets import street_addresses
+from bench_core.personal_data.streets import Span, street_addresses
 from bench_core.text import excerpt
 
 NAMES_MODEL = "dslim/bert-base-NER"
@@ -23,17 +23,23 @@ _WINDOW_TOKENS, _OVERLAP_TOKENS = 256, 32
 _WINDOWS_AT_ONCE = 8
 # A name that stays does more harm than a word that goes, so a person need not be the likeliest reading.
 _LEAST_PROBABILITY = 0.2
+_LEAST_PROBABILITY_IN_DOUBT = 0.8
 _WORD = re.compile(r"[^\W\d_]+")
-_WITHIN_A_NAME = re.compile(r"[ .'’-]{0,2}|\.? (?:[A-Z]\.?|van|von|de|da|di|del|der|den|la|le|bin|al) ")
+_WITHIN_A_NAME = re.compile(
+    r"[ '’-]?|(?<=\b[A-Z])\. ?| (?:[A-Z]\.?|van|von|de|da|di|del|der|den|la|le|ten|ter|bin|al) "
+)
 _INTRODUCTION = re.compile(
     r"(?:(?i:\b(?:my|first|last|full|given|maiden|family) name(?: is|'s|[:?])|\bsurname(?: is|[:?])|^name:|\bcall me)"
     r"|\b(?:Mr|Mrs|Ms|Miss|Dr)\.?) +(?=(?P<name>[^\W\d_]+))",
     re.MULTILINE,
 )
+_WITH_AN_INITIAL = re.compile(r"[^\W\d_]{2,} [A-Z]\.? [^\W\d_]{2,}")
+_GREETING = re.compile(r"\b(?i:hi|hello|hey|dear) ([A-Z][^\W\d_]+)[,!.]")
 _lock = Lock()
 
-Tagger = Callable[[str], Iterator[tuple[int, int, dict[str, float]]]]
-"""Yields each word's start, its end, and the probability of each type of entity."""
+Tagged = tuple[int, int, dict[str, float]]
+"""A word's start, its end, and the probability of each type of entity."""
+Tagger = Callable[[str], Iterator[Tagged]]
 
 
 def is_installed() -> bool:
@@ -50,12 +56,32 @@ def names_and_addresses(text: str) -> list[Found]:
     cased = _with_usual_capitals(text)
     with _lock:
         words = list(load_model()(cased))
-    places = [(start, end) for start, end, types in words if types.get("O", 0) < 0.5]
-    people = [(start, end) for start, end, types in words if types.get("PER", 0) >= _LEAST_PROBABILITY]
-    people += [match.span("name") for match in _INTRODUCTION.finditer(cased) if match["name"][0].isupper()]
-    found = [Found(start, end, "address", "") for start, end in street_addresses(cased, _joined(cased, places))]
-    found += [Found(start, end, "name", "") for start, end in _joined(cased, people) if end - start > 1]
+    entities = _joined(cased, [(start, end) for start, end, types in words if types.get("O", 0) < 0.5])
+    people = _people(text, cased, words, entities)
+    places = [entity for entity in entities if not _overlaps(entity, people)]
+    found = [Found(start, end, "address", "") for start, end in street_addresses(cased, entities, places)]
+    found += [Found(start, end, "name", "") for start, end in people]
     return [each._replace(value="".join(words_of(text[each.start : each.end]))) for each in found]
+
+
+def _people(text: str, cased: str, words: list[Tagged], entities: list[Span]) -> list[Span]:
+    chances = {(start, end): types.get("PER", 0) for start, end, types in words}
+    likely = [word for word, chance in chances.items() if chance >= _LEAST_PROBABILITY]
+    people = []
+    for start, end in _joined(cased, likely):
+        # A word alone may be a thing with a capital letter, or a typing slip that was given one above.
+        is_doubtful = is_common_word(cased[start:end].lower()) or text[start:end].islower()
+        if end - start > 1 and not (is_doubtful and chances.get((start, end), 1) < _LEAST_PROBABILITY_IN_DOUBT):
+            people.append((start, end))
+    # The model often sees that words are one proper name, and takes only part of it for a person's.
+    people += [each for each in entities if _overlaps(each, people) or _WITH_AN_INITIAL.fullmatch(cased, *each)]
+    people += [match.span("name") for match in _INTRODUCTION.finditer(cased) if match["name"][0].isupper()]
+    people += [match.span(1) for match in _GREETING.finditer(text) if not is_common_word(match[1].lower())]
+    return _joined(cased, people)
+
+
+def _overlaps(span: Span, others: list[Span]) -> bool:
+    return any(start < span[1] and span[0] < end for start, end in others)
 
 
 def _with_usual_capitals(text: str) -> str:
@@ -71,9 +97,9 @@ def _with_usual_capitals(text: str) -> str:
     return _WORD.sub(recased, text)
 
 
-def _joined(text: str, words: list[tuple[int, int]]) -> list[tuple[int, int]]:
+def _joined(text: str, words: list[Span]) -> list[Span]:
     """Join neighbouring words into whole names."""
-    joined: list[tuple[int, int]] = []
+    joined: list[Span] = []
     for start, end in sorted(words):
         if not text[start].isalpha():
             continue
@@ -106,7 +132,7 @@ def _load(name: str) -> Tagger:
     if "PER" not in types:
         raise InputError(f"'{name}' does not find people: it has no label PER.")
 
-    def tag(text: str) -> Iterator[tuple[int, int, dict[str, float]]]:
+    def tag(text: str) -> Iterator[Tagged]:
         windows = tokenizer(
             text,
             truncation=True,
@@ -126,7 +152,7 @@ def _load(name: str) -> Tagger:
     return tag
 
 
-def _words(encoding: Any, rows: list[list[float]], types: list[str]) -> Iterator[tuple[int, int, dict[str, float]]]:
+def _words(encoding: Any, rows: list[list[float]], types: list[str]) -> Iterator[Tagged]:
     """Yield a window's words. The model was trained to tag a word on its first piece."""
     seen = set()
     for word, row in zip(encoding.word_ids, rows, strict=True):

@@ -33,20 +33,20 @@ _STREET = regex.compile(
 )
 _FLAT = r"(?i:apt|apartment|suite|ste|unit|flat|floor)\.? #?\d{1,5}[A-Za-z]?\b"
 _POSTCODE = r"(?:[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d|\d{4} ?[A-Z]{2}|\d{4,6}(?:-\d{3,4})?)\b"
-_NEXT_PART = re.compile(rf"\.?[,\s]{{1,4}}{_FLAT}|[,\s]{{1,4}}(?:[A-Z]{{2}} )?{_POSTCODE}")
-_GAP = re.compile(r"[,\s]{1,4}")
+_NEXT_PART = re.compile(rf"\.?[,\s>]{{1,5}}{_FLAT}|[,\s>]{{1,5}}(?:[A-Z]{{2}} )?{_POSTCODE}")
+_GAP = re.compile(r"[,\s>]{1,5}")
 _EARLIER_PART = re.compile(rf"(?:{_FLAT},? |(?<![\w.,$-])\d{{1,5}} ){{1,2}}$")
 _NUMBER_AFTER = regex.compile(rf" {_NUMBER}")
 _ANNOUNCEMENT = re.compile(
     r"(?i)\b(?:address(?:es)?|live[sd]? (?:at|on|in)|located|mov(?:ed|ing) to|(?:ship|deliver)\w* to)\b"
 )
-_HAS_FLAT = re.compile(rf"\.?[,\s]{{1,4}}{_FLAT}")
+_HAS_FLAT = re.compile(rf"\.?[,\s>]{{1,5}}{_FLAT}")
 
 Span = tuple[int, int]
 
 
-def street_addresses(text: str, entities: list[Span]) -> Iterator[Span]:
-    """Yield the addresses' places. `entities` are the proper names that the model saw in the text.
+def street_addresses(text: str, entities: list[Span], places: list[Span]) -> Iterator[Span]:
+    """Yield where the addresses are. `entities` are the text's proper names, and `places` those that are no person's.
 
     A street whose name has no word for "street" is told by its house number, with a flat after it or a word such as
     "address" before it.
@@ -61,18 +61,18 @@ def street_addresses(text: str, entities: list[Span]) -> Iterator[Span]:
             continue
         if _HAS_FLAT.match(text, end) or _ANNOUNCEMENT.search(text, max(0, start - 50), start):
             streets.append((start, end))
-    end_of_entity = dict(entities)
+    end_of_place = dict(places)
     for start, end in streets:
         earlier = _EARLIER_PART.search(text, max(0, start - 30), start)
-        yield earlier.start() if earlier else start, _end_of_address(text, end, end_of_entity)
+        yield earlier.start() if earlier else start, _end_of_address(text, end, end_of_place)
 
 
-def _end_of_address(text: str, end: int, end_of_entity: dict[int, int]) -> int:
+def _end_of_address(text: str, end: int, end_of_place: dict[int, int]) -> int:
     while True:
         gap = _GAP.match(text, end)
         if part := _NEXT_PART.match(text, end):
             end = part.end()
-        elif gap and gap.end() in end_of_entity:
-            end = end_of_entity[gap.end()]
+        elif gap and gap.end() in end_of_place:
+            end = end_of_place[gap.end()]
         else:
             return end

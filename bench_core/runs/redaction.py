@@ -1,7 +1,8 @@
 """What redaction means for a run's config: its checks, its record, and what the user is told."""
 
+from bench_core.config.redaction import RedactSettings
 from bench_core.config.run import RunConfig
-from bench_core.errors import notices
+from bench_core.errors import InputError, notices
 from bench_core.personal_data import Redactor
 from bench_core.store.database import Store
 from bench_core.tasks.files.redacting import Redacting
@@ -30,3 +31,15 @@ def redactor_of(store: Store, config: RunConfig) -> Redactor | None:
     if config.redact is None or not config.redact.enabled:
         return None
     return Redactor(store.workspace, config.redact, config.checks)
+
+
+def refuse_another_redaction(stored: RunConfig, asked: RedactSettings | None) -> None:
+    """Refuse to rescore with a setting that promises more redaction than the stored rows had."""
+    if asked is None or not asked.enabled:
+        return
+    done = stored.redact
+    if not (done and done.enabled and set(asked.columns) <= set(done.columns) and (done.names or not asked.names)):
+        raise InputError(
+            "a rescoring cannot redact rows that are already stored. Grade the file again with this `redact`, "
+            "and prune the old run."
+        )

@@ -29,7 +29,7 @@ from bench_core.runs.execute.staging import StagedResults
 from bench_core.runs.execute.watcher import UNWATCHED, Watcher
 from bench_core.runs.plan.plan import Tasks, build_plan
 from bench_core.runs.plan.spec import with_grading, with_judge_replies
-from bench_core.runs.redaction import redactor_of
+from bench_core.runs.redaction import redactor_of, refuse_another_redaction
 from bench_core.runs.repricing import add_prices
 from bench_core.runs.stored import completeness, export, stored_config, stored_profile
 from bench_core.schema import UNGRADED, Verdict, shown_name
@@ -42,7 +42,7 @@ from bench_core.store.reuse import days_ago
 from bench_core.store.tables import Run, now
 from bench_core.store.verdicts import Placed, add_verdicts, keep_as_trial, withdraw_verdicts
 
-_ALSO_CHANGEABLE = {"dataset", "dataset_options", "columns", "models", "max_cost"}
+_ALSO_CHANGEABLE = {"dataset", "dataset_options", "columns", "models", "max_cost", "redact"}
 
 
 def rescore(
@@ -94,7 +94,8 @@ class Rescoring:
         self.run = runs.get_run(store, run_id)
         runs.refuse_a_monitors_day(self.run)
         self._tasks_before = runs.run_tasks(store, run_id)
-        config = stored_config(self.run, {name: value for name, value in changes.items() if name != "models"})
+        config = stored_config(self.run, {name: changes[name] for name in changes.keys() - {"models", "redact"}})
+        refuse_another_redaction(config, validated({"redact": changes.get("redact")}).redact)
         if "checks" in changes and (redactor := redactor_of(store, config)):
             config = config.model_copy(update={"checks": redactor.checks(config.checks)})
         models = validated({"models": changes.get("models", [])}).models

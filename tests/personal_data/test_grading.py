@@ -115,3 +115,10 @@ def test_a_secret_that_was_redacted_still_fails_a_check_that_forbids_it(capbench
     file = answers("Use sk-" + "proj-Zq81mLw02XbT77yUaa41.")
     grade(capbench, file, checks=[{"type": "contains", "value": "sk-", "not": True}, NO_LEAK], redact=True)
     assert [verdict["passed"] for verdict in results_of("r")[0]["checks"].values()] == [False, False]
+
+
+def test_the_setting_is_refused_where_it_could_not_work(capbench):
+    grade(capbench, answers(CARD), checks=[NO_LEAK])
+    assert "cannot redact rows" in capbench("rescore", "r", "--config", write_config(redact=True)).err
+    config = write_config(redact=True, dataset="answers.jsonl", models=[{"name": "m", "provider": "mock"}])
+    assert "`redact` does not apply" in capbench("run", config).err

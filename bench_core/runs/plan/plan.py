@@ -86,6 +86,10 @@ def repeats_of(task: Task, config: RunConfig) -> int:
 def plan_run(config: RunConfig, workspace: Path, cluster: Cluster | None = None) -> Plan:
     if not config.models:
         raise InputError("the config names no models. Add at least one under 'models:'.")
+    if config.redact and config.redact.enabled:
+        raise InputError(
+            "a run sends its tasks as they are written, so `redact` does not apply. It is for `grade` and monitors."
+        )
     datasets = load_datasets(config, workspace)
     tasks = _choose_tasks(config, datasets)
     asked = [task for _, task in tasks]
