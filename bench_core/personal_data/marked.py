@@ -1,6 +1,6 @@
 """The columns that the user marks as personal, and how far each of their values is looked for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -35,6 +35,7 @@ class MarkedColumns:
         self._columns = {"".join(words_of(column.removeprefix("metadata."))): column for column in columns}
         self._seen: set[str] = set()
         self.everywhere = KnownValues()
+        self.includes = lru_cache(maxsize=4096)(self._includes)
         self.as_found = lru_cache(maxsize=4096)(_as_found)
 
     def __bool__(self) -> bool:
@@ -45,7 +46,7 @@ class MarkedColumns:
         """The marked columns that no row has had so far."""
         return [column for name, column in self._columns.items() if name not in self._seen]
 
-    def includes(self, field: str) -> bool:
+    def _includes(self, field: str) -> bool:
         return bool(self._columns) and not self._columns.keys().isdisjoint(_spellings(field))
 
     @staticmethod
@@ -60,12 +61,24 @@ class MarkedColumns:
         """Return the values to look for in this row alone. The others are added to `everywhere`."""
         own = KnownValues()
         if self._columns:
-            for text, surroundings in texts_in([row, source], self.includes):
+            for text, surroundings in texts_in(list(self._parts_to_read([dict(row), source])), self.includes):
                 if self.includes(surroundings.field):
                     self._seen |= _spellings(surroundings.field)
                     if self.is_value(text):
                         self._add(text, self.as_found(text, surroundings.field), own)
         return own
+
+    def _parts_to_read(self, rows: list[Any]) -> Iterator[dict[str, Any]]:
+        """Yield the marked fields, and the texts that may be JSON and hold some. Most of a row is neither."""
+        waiting: list[tuple[str, Any]] = [("", rows)]
+        while waiting:
+            field, value = waiting.pop()
+            if self.includes(field) or (isinstance(value, str) and value.lstrip().startswith(("{", "["))):
+                yield {field: value}
+            elif isinstance(value, dict):
+                waiting += [(str(key), item) for key, item in value.items()]
+            elif isinstance(value, list | tuple):
+                waiting += [(field, item) for item in value]
 
     def _add(self, text: str, found: Found, own: KnownValues) -> None:
         words = words_of(text)
