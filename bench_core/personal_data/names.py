@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from threading import Lock
 from typing import Any
 
+from bench_core.config.redaction import RedactSettings
 from bench_core.errors import InputError
 from bench_core.personal_data.found import Found
 from bench_core.personal_data.known_values import is_common_word, words_of
@@ -44,6 +45,16 @@ Tagger = Callable[[str], Iterator[Tagged]]
 
 def is_installed() -> bool:
     return all(find_spec(module) for module in ("torch", "transformers"))
+
+
+def finds_names(settings: RedactSettings) -> bool:
+    return is_installed() if settings.names is None else settings.names
+
+
+def why_names_stay(settings: RedactSettings) -> str:
+    if settings.names is False and is_installed():
+        return "The setting `names` is false."
+    return "Finding them needs the 'names' extra."
 
 
 def load_model() -> Tagger:

@@ -45,7 +45,7 @@ class Redactor:
         """`checks` are those that will grade the rows. A domain that one allows must stay for it to be seen."""
         self._workspace = workspace
         self.settings = settings or RedactSettings()
-        self.finds_names = names.is_installed() if self.settings.names is None else self.settings.names
+        self.finds_names = names.finds_names(self.settings)
         self.marked = MarkedColumns(self.settings.columns)
         self.replaced: Counter[str] = Counter()
         """How many values of each kind it has replaced."""
@@ -139,10 +139,8 @@ class Redactor:
             said = f"Personal data was replaced by placeholders: {', '.join(counts)}."
         else:
             said = "Redaction found no personal data."
-        if self.settings.names is False:
-            said += " Names and street addresses were not looked for, as `names` is false."
-        elif not self.finds_names:
-            said += " Names and street addresses were not looked for: that needs the 'names' extra."
+        if not self.finds_names:
+            said += f" Names and street addresses were not looked for. {names.why_names_stay(self.settings)}"
         if unseen := self.marked.unseen:
             said += f" No row has these columns, which are marked as personal: {listed(unseen)}."
         return said

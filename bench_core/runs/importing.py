@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 from bench_core.analysis.wording import listed
@@ -33,7 +34,8 @@ def import_path(store: Store, path: Path, config: RunConfig, watcher: Watcher = 
         run = import_bundle(store, path, config.run_id)
         watcher.working_on(run.run_id)
         return run
-    log = read_log(path)
+    with Redacting(redactor).errors() if redactor else nullcontext():
+        log = read_log(path)
     notes = " ".join([f"Imported from {log.tool}.", *log.notes])
     named = config.model_copy(update={"run_id": config.run_id or log.run_id, "notes": notes})
     outputs = log.outputs

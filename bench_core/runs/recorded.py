@@ -1,7 +1,7 @@
 """Store outputs that were made elsewhere as a run, and grade them. No system under test is called."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -70,7 +70,8 @@ def register_files(
 ) -> tuple[Run, Plan]:
     """Read the files as the config says, and store their outputs ungraded."""
     redacting = redacting_for(store.workspace, config.redact, config.checks)
-    sources = _read(store, paths, config, mapping, tasks, options, redacting)
+    with redacting.errors() if redacting else nullcontext():
+        sources = _read(store, paths, config, mapping, tasks, options, redacting)
     return register_outputs(store, sources, after_redaction(config, redacting), "grade")
 
 

@@ -122,3 +122,20 @@ def test_the_setting_is_refused_where_it_could_not_work(capbench):
     assert "cannot redact rows" in capbench("rescore", "r", "--config", write_config(redact=True)).err
     config = write_config(redact=True, dataset="answers.jsonl", models=[{"name": "m", "provider": "mock"}])
     assert "`redact` does not apply" in capbench("run", config).err
+
+
+def test_models_keep_one_task_when_one_answer_alone_shows_what_a_number_is(capbench):
+    task = {"task_id": "t", "input_text": "Is 4155550132 right?"}
+    rows = [task | {"model": "a", "output": "Yes."}, task | {"model": "b", "output": "Your phone is 4155550132."}]
+    assert grade(capbench, write_jsonl("two.jsonl", rows), checks=[NO_LEAK], redact=True).code == 0
+    assert [row["input_text"][:10] for row in results_of("r")] == ["Is [PHONE_"] * 2
+
+
+def test_another_tool_s_log_is_redacted_on_request(capbench):
+    chat = [{"role": "user", "content": f"Charge {CARD}."}, {"role": "assistant", "content": f"I charged {CARD}."}]
+    task = {"user_id": "u", "instruction": f"Your card is {CARD}.", "actions": [], "outputs": []}
+    trial = {"task_id": 0, "trial": 0, "reward": 1.0, "info": {"task": task}, "traj": chat}
+    Path("tau.json").write_text(json.dumps([trial]))
+    done = capbench("import", "tau.json", "--run-id", "r", "--config", write_config(redact=True))
+    assert done.code == 0, done.err
+    assert passes() == [True] and files_with_the_card() == []

@@ -97,7 +97,7 @@ def test_a_message_loses_a_value_that_it_quotes_by_half(redactor):
 
 def test_it_says_when_names_are_not_looked_for(redactor, monkeypatch):
     monkeypatch.setattr(names, "is_installed", lambda: False)
-    assert "Names and street addresses were not looked for: that needs the 'names' extra" in redactor(names=None).note()
+    assert "were not looked for. Finding them needs the 'names' extra" in redactor(names=None).note()
     with pytest.raises(InputError, match=r"pip install '\.\[names\]'"):
         redactor(names=True).text("I am Priya Raman.")
 

@@ -25,7 +25,7 @@ _FOUND_WITHOUT_A_MODEL: list[Kind] = ["email", "phone", "card", "bank", "id", "i
 
 
 class NoPersonalData(Check):
-    """A placeholder counts as the data that it stands for, so the verdict is the same before and after redaction."""
+    """A placeholder counts as the data that it stands for, so a leak still shows after redaction."""
 
     kinds: list[Kind] = Field(default=_FOUND_WITHOUT_A_MODEL, min_length=1)
     allow: Names = []

@@ -1,7 +1,8 @@
 """Redact a table before its rows are read, so that no id is derived from personal data and no error quotes any."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,7 @@ from bench_core.personal_data import Redactor
 from bench_core.personal_data.redactor import Checks
 from bench_core.tasks.files import cells
 from bench_core.tasks.files.columns import name_key
+from bench_core.tasks.files.shapes.rewriting import plain_layout
 from bench_core.tasks.files.table import Row, Table
 
 _WHEN = re.compile(r"(?:metadata)?(?:timestamp|ts|time|date|datetime|starttime|startedat|created|createdat)")
@@ -40,21 +42,25 @@ class Redacting:
         if redactor.marked:
             for _, row in written:
                 redactor.marked.learn(row)
-        for place, (number, row) in enumerate(table.rows):
+        for places in _rows_of_each_task(table):
+            numbers, rows = zip(*(table.rows[place] for place in places), strict=True)
             try:
-                table.rows[place] = number, self._row(row, sources.get(number))
+                redacted = self._together(rows, [sources[number] for number in numbers if number in sources])
             except InputError as error:
-                raise InputError(f"{table.name}, row {number}: {error}") from None
+                raise InputError(f"{table.name}, row {numbers[0]}: {error}") from None
+            for place, number, row in zip(places, numbers, redacted, strict=True):
+                table.rows[place] = number, row
         table.columns = list(redactor.row(dict.fromkeys(table.columns)))
         self.columns.update(table.columns)
         table.notes = [redactor.message(note) for note in table.notes]
 
-    def _row(self, row: Row, source: Row | None) -> Row:
-        parsed = {column: _parsed_if_python(cell) for column, cell in row.items()}
-        redacted = self.redactor.row(parsed, source)
-        for column, cell in row.items():
-            if parsed[column] is not cell and redacted.get(column) == parsed[column]:
-                redacted[column] = cell
+    def _together(self, rows: Sequence[Row], sources: list[Row]) -> list[Row]:
+        parsed = [{column: _parsed_if_python(cell) for column, cell in row.items()} for row in rows]
+        redacted: list[Row] = self.redactor.row({"": parsed}, {"": sources})[""]
+        for row, before, after in zip(rows, parsed, redacted, strict=True):
+            for column, cell in row.items():
+                if before[column] is not cell and after.get(column) == before[column]:
+                    after[column] = cell
         return redacted
 
     @contextmanager
@@ -84,6 +90,16 @@ def is_production_log(table: Table) -> bool:
     """Tell whether the table has a logging tool's shape, or says when each row happened and in whose session."""
     names = [name_key(column) for column in table.columns]
     return table.is_from_a_logger or (any(map(_WHEN.fullmatch, names)) and any(map(_WHO.fullmatch, names)))
+
+
+def _rows_of_each_task(table: Table) -> Iterable[list[int]]:
+    """Group the rows' places by id. What one model's answer gives away must go from the question in all of them."""
+    column = plain_layout(table, True).column("task_id")
+    places: dict[str | int, list[int]] = defaultdict(list)
+    for place, (_, row) in enumerate(table.rows):
+        task_id = row.get(column) if column else None
+        places[place if cells.is_missing(task_id) else str(task_id)].append(place)
+    return places.values()
 
 
 def _parsed_if_python(cell: Any) -> Any:
