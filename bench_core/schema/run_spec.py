@@ -186,6 +186,8 @@ class RunSpec(_Part):
     variables: list[str]
     """The columns that reach a system."""
     examples: dict[str, Examples] = {}
+    warnings: list[str] = []
+    """What the user was warned of when the run was started, and any later change in how its models are reached."""
     variable_settings: dict[str, str] = {}
     """Fingerprints of the environment variables that hold settings, which a resume must find unchanged."""
     tries: list[str] = []

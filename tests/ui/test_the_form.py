@@ -246,7 +246,7 @@ def test_a_new_prompt_sends_the_context_and_start_shows_warnings_first():
     warning = "the tasks' context will not be sent"
     assert warning in tab.fill("Message", "{{ question }}").press("Start the run").text and not list_runs(Store())
     assert not tab.fill("Repeats", 2).buttons("Start anyway")
-    assert tab.start().config["repeats"] == 2
+    assert warning in tab.start().spec.warnings[0] and warning in tab.text
 
 
 def test_a_presets_prompts_and_checks_are_shown_on_a_server_after_an_upload(monkeypatch):
@@ -282,6 +282,7 @@ def test_a_corrected_endpoint_is_offered_to_run_again_and_to_resume(provider):
     do_the_work()
     run = get_run(Store(), "r")
     assert (run.status, run.config["models"][0]["api_base"]) == ("complete", server.url)
+    assert f"in place of {mistyped}" in run.spec.warnings[-1]
 
 
 def test_nothing_typed_is_lost_to_a_link_or_to_another_tab():

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from bench_core.analysis.wording import counted
 from bench_core.config.load import validated
 from bench_core.config.models import OPENAI_FAMILY
 from bench_core.errors import InputError
 from bench_core.runs.plan.defaults import Offered, resolved
 from bench_core.store import runs
 from bench_core.store.database import Store
-from bench_core.store.tables import Run
+from bench_core.store.responses import kept_answers
+from bench_core.store.tables import Run, now
 
 CONNECTION_SETTINGS = (
     *("provider", "api_base", "api_version", "api_key_env", "auth", "headers_env", "ca_bundle"),
@@ -59,12 +61,13 @@ def _is_the_same_model(first: Model, second: Model) -> bool:
 
 
 def reconnect(store: Store, run_id: str, changes: Iterable[Reconnection]) -> None:
-    """Store these connection settings with an unfinished run."""
+    """Store these connection settings with an unfinished run, with a warning that says what was changed."""
     with runs.exclusive(store, run_id), store.transaction() as writing:
         run = runs.get_run(writing, run_id)
         if run.status == "complete" and not runs.stopped_early(run):
             raise InputError(f"run '{run_id}' is complete, so it keeps the settings that its answers were got with.")
         config, spec = validated(run.config).model_dump(mode="json"), run.spec
+        kept = kept_answers(writing, run_id)[0]
         for then, corrected in changes:
             config["models"] = [corrected if model == then else model for model in config["models"]]
             if config["judge_model"] == then:
@@ -73,5 +76,13 @@ def reconnect(store: Store, run_id: str, changes: Iterable[Reconnection]) -> Non
                 each.changed(provider=corrected["provider"]) if then["name"] in (each.name, each.base_model) else each
                 for each in spec.models
             ]
-            spec = spec.changed(models=systems)
+            spec = spec.changed(models=systems, warnings=[*spec.warnings, _warning(then, corrected, kept)])
         runs.update_run(writing, run_id, config=validated(config).model_dump(mode="json"), spec=spec)
+
+
+def _warning(then: Model, corrected: Model, kept: int) -> str:
+    if then["api_base"] != corrected["api_base"]:
+        change = f"at {corrected['api_base']} in place of {then['api_base']}"
+    else:
+        change = f"with another {', '.join(name for name in CONNECTION_SETTINGS if then[name] != corrected[name])}"
+    return f"Since {now()[:10]}, '{then['name']}' is called {change}. The run had {counted(kept, 'answer')} by then."

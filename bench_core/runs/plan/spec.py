@@ -34,6 +34,7 @@ def new_run(plan: Plan, kind: str, total: int) -> Run:
         models=[_describe_system(system, plan) for system in config.systems],
         packages=packages | {name: version(name) for name in _PACKAGES},
         prompts=dict(sorted({task.capability: prompt_version(task) for _, task in plan.tasks}.items())),
+        warnings=list(plan.warnings),
         variables=list(plan.wording.variables),
         examples={name: Examples(**vars(shots)) for name, shots in plan.wording.shots.items()},
         variable_settings=variable_settings,

@@ -217,7 +217,7 @@ def _ask_about_warnings(draft: Draft, offered: Offered) -> None:
     if revision != draft.revision:
         return
     with st.container(border=True):
-        st.markdown("**The run has not started.** Change the form, or start it as it is.")
+        st.markdown("**The run has not started.** Change the form, or start it as it is. The run keeps these warnings.")
         for warning in warnings:
             st.warning(md(forms_words(warning)))
         if st.button("Start anyway", icon=":material/play_arrow:"):

@@ -9,7 +9,7 @@ import yaml
 
 from bench_core.analysis.ranking.leaderboard import leaderboard
 from bench_core.analysis.summary import pass_rates, summary
-from bench_core.analysis.wording import reuse_note
+from bench_core.analysis.wording import counted, reuse_note
 from bench_core.config.hosting import is_highest_cap, spending_cap
 from bench_core.config.load import validated
 from bench_core.config.presets import list_presets
@@ -100,6 +100,7 @@ def config_text(config: RunConfig) -> str:
 def show_run(run: Run) -> None:
     show_progress(run)
     show_launcher(run)
+    show_warnings(run)
     jobs.show_jobs("runs", [run.run_id])
     if run.done and run.status not in ACTIVE:
         say_lapsed([run])
@@ -115,6 +116,13 @@ def show_run(run: Run) -> None:
         _describe(run)
     if (details := st.expander("Config, datasets and versions", on_change="rerun")).open:
         details.json(run_metadata(run), expanded=2)
+
+
+def show_warnings(run: Run) -> None:
+    if run.spec.warnings:
+        with st.expander(f"This run has {counted(len(run.spec.warnings), 'warning')}", icon=":material/warning:"):
+            for warning in run.spec.warnings:
+                st.warning(md(forms_words(warning)))
 
 
 def _show_results(run: Run) -> None:
