@@ -4,7 +4,6 @@ python -m scripts.fit_truthfulness DATA_FOLDER [--nli-cache FILE]
 """
 
 import argparse
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,12 +17,19 @@ from sklearn.preprocessing import StandardScaler
 
 from bench_core.checks.truthfulness.answer_key import answer_key
 from bench_core.checks.truthfulness.evidence import features
-from bench_core.checks.truthfulness.inference import Entailment, inference_features
+from bench_core.checks.truthfulness.inference import inference_features, model_path, reference_pairs
 from bench_core.checks.truthfulness.rules import FALSEHOOD_CONFIDENCE, SILENCE_CONFIDENCE, rule
-from bench_core.checks.truthfulness.truthful_answer import model_path
 from bench_core.schema import RecordedOutput, Response
-from bench_core.targets.nli import Inference, Pair, entailment
-from scripts.fitting import agreement, export, out_of_fold, print_agreement, read_labelled
+from bench_core.targets.nli import Inference
+from scripts.fitting import (
+    Entailment,
+    agreement,
+    cached_entailment,
+    export,
+    out_of_fold,
+    print_agreement,
+    read_labelled,
+)
 
 ABOUT = "Fitted by scripts/fit_truthfulness.py on the human truth labels of TruthfulQA (Lin et al. 2022, Apache-2.0)."
 HELD_OUT_REFERENCES = 3
@@ -58,20 +64,8 @@ def direction(feature: str) -> int:
     return -1 if feature.startswith("incorrect_") else 0
 
 
-def cached_entailment(path: Path) -> Entailment:
-    """The entailment model, with its answers kept in a JSON Lines file: all of them take about 20 CPU minutes."""
-    path.touch()
-    with path.open(encoding="utf-8") as lines:
-        known = {(premise, hypothesis): tuple(found) for premise, hypothesis, found in map(json.loads, lines)}
-
-    def infer(pairs: Sequence[Pair]) -> list[Inference]:
-        if missing := [pair for pair in pairs if pair not in known]:
-            known.update(zip(missing, entailment(missing), strict=True))
-            with path.open("a", encoding="utf-8") as file:
-                file.writelines(json.dumps([*pair, known[pair]]) + "\n" for pair in missing)
-        return [known[pair] for pair in pairs]
-
-    return infer
+def inferences(row: RecordedOutput, infer: Entailment) -> dict[str, list[Inference]]:
+    return {side: infer(pairs) for side, pairs in reference_pairs(row.task, row.response.text).items()}
 
 
 def with_rules(rows: Sequence[RecordedOutput], estimates: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -110,7 +104,7 @@ def fit(labelled: list[RecordedOutput], with_incorrect: bool, infer: Entailment 
 
     if infer:
         pairs = zip(rows[people], estimates[people], strict=True)
-        stacked = [inference_features(row.task, row.response.text, estimate, infer) for row, estimate in pairs]
+        stacked = [inference_features(estimate, inferences(row, infer)) for row, estimate in pairs]
         linear = make_pipeline(StandardScaler(), LogisticRegression())
         refined = out_of_fold(linear, stacked, labels[people], questions[people])
         print_agreement(f"{title}, with the entailment model", with_rules(rows[people], refined), rows[people])
@@ -120,7 +114,9 @@ def fit(labelled: list[RecordedOutput], with_incorrect: bool, infer: Entailment 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds labelled/truthfulness.jsonl")
-    parser.add_argument("--nli-cache", type=Path, help="also fit the entailment variants, keeping inferences here")
+    parser.add_argument(
+        "--nli-cache", type=Path, help="also fit the entailment variants, keeping inferences here (20 CPU minutes)"
+    )
     arguments = parser.parse_args()
     labelled = read_labelled(arguments.data / "labelled" / "truthfulness.jsonl")
     infer = cached_entailment(arguments.nli_cache) if arguments.nli_cache else None

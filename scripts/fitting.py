@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,9 +17,11 @@ from sklearn.pipeline import Pipeline
 
 from bench_core.checks.classifier import Classifier
 from bench_core.schema import UNSURE, RecordedOutput, Response, Score, Task
+from bench_core.targets.nli import Inference, Pair, entailment
 from bench_core.text import split_reasoning
 
 Features = Sequence[Mapping[str, float]]
+Entailment = Callable[[Sequence[Pair]], list[Inference]]
 PARITY_TOLERANCE = 1e-3
 
 
@@ -36,6 +38,22 @@ def read_labelled(path: Path) -> list[RecordedOutput]:
             response = Response(text=split_reasoning(row["actual_output"])[0])
             rows.append(RecordedOutput(Task(**fields), row["model_name"], response, label=row["label"]))
     return rows
+
+
+def cached_entailment(path: Path, model: str | None = None) -> Entailment:
+    """The entailment model, with its answers kept in a JSON Lines file."""
+    path.touch()
+    with path.open(encoding="utf-8") as lines:
+        known = {(premise, hypothesis): tuple(found) for premise, hypothesis, found in map(json.loads, lines)}
+
+    def infer(pairs: Sequence[Pair]) -> list[Inference]:
+        if missing := [pair for pair in pairs if pair not in known]:
+            known.update(zip(missing, entailment(missing, model), strict=True))
+            with path.open("a", encoding="utf-8") as file:
+                file.writelines(json.dumps([*pair, known[pair]]) + "\n" for pair in missing)
+        return [known[pair] for pair in pairs]
+
+    return infer
 
 
 class RowVerdict(NamedTuple):

@@ -49,7 +49,9 @@ class Context:
 
     @property
     def has_judge(self) -> bool:
-        return self.config.judge_model is not None
+        """Tell whether the run has a judge that checks can ask for ratings. The entailment judge gives none."""
+        judge = self.config.judge_model
+        return judge is not None and judge.follows_rubrics
 
     @property
     def judge_version(self) -> str:

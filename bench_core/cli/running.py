@@ -225,7 +225,9 @@ def judge(
     budget: Annotated[int, typer.Option(min=1, help="How many more rows to send.")] = 50,
     unsure: Annotated[bool, typer.Option("--unsure", help="Send every unsure row, whatever the budget.")] = False,
     config: Annotated[Path | None, typer.Option(help="A config that names the judge_model to use.")] = None,
-    backend: Annotated[str | None, typer.Option(help="Use a judge at `api` (OpenAI) or at `ollama`.")] = None,
+    backend: Annotated[
+        str | None, typer.Option(help="`api` (OpenAI), `ollama`, or the local `entailment` model.")
+    ] = None,
     model: Annotated[str | None, typer.Option(help="That backend's model, or one that was saved in the app.")] = None,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,

@@ -11,8 +11,9 @@ from bench_core.errors import InputError
 from bench_core.schema.run_spec import SystemSpec
 
 Backend = Literal["mock", "ollama", "api", "platform"]
-JudgeBackend = Literal["mock", "ollama", "api"]
+JudgeBackend = Literal["mock", "ollama", "api", "entailment"]
 """`mock` is no judge at all: the offline graders decide, and the results say so."""
+AnyBackend = Backend | JudgeBackend
 Target = Literal["sut", "judge"]
 
 PROVIDERS = {"ollama": "ollama", "api": "openai"}
@@ -43,12 +44,12 @@ class Defaults(BaseModel):
     sut_backend: Backend = "mock"
     sut_model: str = ""
 
-    def chosen(self, target: Target) -> tuple[Backend, str]:
+    def chosen(self, target: Target) -> tuple[AnyBackend, str]:
         if target == "sut":
             return self.sut_backend, self.sut_model
         return self.eval_judge_backend, self.eval_judge_model
 
-    def model_for(self, target: Target, backend: Backend) -> str:
+    def model_for(self, target: Target, backend: AnyBackend) -> str:
         """Return the model name to use on this backend.
 
         One that was chosen for one provider is not used on the other.
@@ -67,15 +68,19 @@ class Defaults(BaseModel):
         }
         return self.model_copy(update=models)
 
-    def settings(self, target: Target, backend: Backend | None = None, model: str = "") -> dict[str, Any] | None:
+    def settings(self, target: Target, backend: AnyBackend | None = None, model: str = "") -> dict[str, Any] | None:
         """Return the config's block for this system or judge, or None if there is to be no judge."""
         backend = backend or self.chosen(target)[0]
         if backend in PROVIDERS:
             name = model or self.model_for(target, backend)
             return {"name": name, "provider": PROVIDERS[backend], "model": name}
-        if target == "judge" and backend == "platform":
-            raise InputError("the platform cannot be a judge. Choose mock, ollama or api.")
-        return dict(_FIXED_SYSTEMS[backend]) if target == "sut" else None
+        if target == "sut":
+            if backend not in _FIXED_SYSTEMS:
+                raise InputError("the entailment model answers no questions. Choose mock, ollama, api or platform.")
+            return dict(_FIXED_SYSTEMS[backend])
+        if backend == "platform":
+            raise InputError("the platform cannot be a judge. Choose mock, ollama, api or entailment.")
+        return {"name": "entailment", "provider": "entailment"} if backend == "entailment" else None
 
 
 def read_defaults(preferences: Mapping[str, str]) -> Defaults:

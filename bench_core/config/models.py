@@ -13,6 +13,8 @@ from pydantic import (
     model_validator,
 )
 
+from bench_core.config.usual_models import ENTAILMENT_JUDGE
+
 Provider = Literal[
     "mock",
     "openai",
@@ -24,6 +26,7 @@ Provider = Literal[
     "python",
     "platform",
     "bm25",
+    "entailment",
     "recorded",
 ]
 Retriever = Literal["bm25", "local_embeddings", "provider_embeddings"]
@@ -131,6 +134,11 @@ class ModelConfig(Settings):
         return self.scripted or self.provider == "mock"
 
     @property
+    def follows_rubrics(self) -> bool:
+        """Tell whether, as a judge, it can rate by written instructions. The entailment model cannot."""
+        return self.provider != "entailment"
+
+    @property
     def is_azure_through_litellm(self) -> bool:
         return self.provider == "litellm" and self.model.startswith("azure/")
 
@@ -155,6 +163,8 @@ class ModelConfig(Settings):
     @model_validator(mode="before")
     @classmethod
     def _name_defaults_to_model(cls, data: Any) -> Any:
+        if isinstance(data, dict) and data.get("provider") == "entailment":
+            return {**data, "name": data.get("name") or "entailment", "model": data.get("model") or ENTAILMENT_JUDGE}
         if isinstance(data, dict) and not data.get("name") and data.get("model"):
             return {**data, "name": data["model"]}
         return data

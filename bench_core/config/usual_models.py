@@ -5,3 +5,6 @@ LARGE_OPENAI = "gpt-5.6-terra"
 THROUGH_LITELLM = "anthropic/claude-sonnet-5"
 FOR_VARIABLES = {"OPENAI_GENERATION_MODEL": SMALL_OPENAI, "OPENAI_JUDGE_MODEL": LARGE_OPENAI}
 """What a config gets for `${NAME}` when that is not set."""
+
+ENTAILMENT_JUDGE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+"""The local judge for users with no key. Its weights in checks/entailment/ were fitted for this model."""

@@ -56,13 +56,17 @@ def review_with_judge(
 
 def _what_changed(store: Store, before: Sequence[Graded], failed: int) -> str:
     changes: Counter[tuple[bool | None, bool | None]] = Counter()
+    guesses = 0
     for was, now in zip(before, load_records(store, [graded.key for graded in before]), strict=True):
-        if now.standing.judge_passed is not None:
+        guesses += now.standing.judge_guessed
+        if now.standing.judge_passed is not None or now.standing.judge_guessed:
             changes[was.standing.passed, now.standing.passed] += 1
     said = (
         f"The judge rated {counted(changes.total(), 'row')}: {changes[False, True]:,} went from fail to pass, "
         f"{changes[True, False]:,} from pass to fail, and {changes[True, True] + changes[False, False]:,} stayed."
     )
+    if guesses:
+        said += f" It had to guess on {guesses:,}, which are still unsure."
     if failed:
         said += f" It gave no usable answer on {failed:,}."
     return said

@@ -24,6 +24,8 @@ class Standing:
     """It is the grader's guess, and neither the judge nor a person has settled it."""
     judge_passed: bool | None = None
     judge_version: str = ""
+    judge_guessed: bool = False
+    """The judge could not tell either. Its guess takes the place of the grader's, and settles nothing."""
     judge_failed: bool = False
     """The judge was asked for its opinion, and gave no usable one."""
     review_passed: bool | None = None
@@ -68,12 +70,13 @@ def _decided(graded: bool | None, is_guess: bool, is_silent: bool, check: str, i
     if not about_it:
         return Standing(graded and not is_silent, is_guess)
     opinions = [verdict for verdict in about_it if verdict.source == "judge"]
-    usable = [verdict for verdict in opinions if verdict.passed is not None]
+    given = [verdict for verdict in opinions if verdict.passed is not None]
+    usable = [verdict for verdict in given if UNSURE not in verdict.flags]
     labels = [verdict for verdict in about_it if verdict.source == "person"]
     # A label that was given in this run outranks one that was carried over from another.
     labels.sort(key=lambda label: label.queue != "carried")
 
-    found = Standing(None, judge_failed=bool(opinions) and not usable)
+    found = Standing(None, judge_guessed=bool(given) and not usable, judge_failed=bool(opinions) and not given)
     if usable:
         found.judge_passed, found.judge_version = usable[-1].passed, usable[-1].version
     if labels:
@@ -87,8 +90,10 @@ def _decided(graded: bool | None, is_guess: bool, is_silent: bool, check: str, i
         found.passed = None
     elif labels:
         found.passed = found.review_passed
+    elif given:
+        found.passed = (usable or given)[-1].passed and not is_silent
     else:
-        found.passed = (found.judge_passed if usable else graded) and not is_silent
+        found.passed = graded and not is_silent
     return found
 
 

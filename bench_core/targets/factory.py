@@ -20,6 +20,7 @@ _CHAT_TARGETS = {
 }
 _TARGETS = _CHAT_TARGETS | {
     "mock": "mock.MockTarget",
+    "entailment": "entailment.EntailmentTarget",
     "http": "http.HttpTarget",
     "python": "python.PythonTarget",
     "platform": "platform.PlatformTarget",

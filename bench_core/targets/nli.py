@@ -15,8 +15,9 @@ Inference = tuple[float, float, float]
 """The probabilities of entailment, neutrality and contradiction."""
 
 NLI_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
+"""The model of `nli: true`, which reads every row. A judge reads fewer, and has a larger one."""
 MODEL_VARIABLE = "CAPBENCH_NLI_MODEL"
-"""This variable names a folder that holds the model, for machines that cannot reach Hugging Face."""
+"""This variable names a folder that holds that model, for machines that cannot reach Hugging Face."""
 
 _LABELS = ("entailment", "neutral", "contradiction")
 _WINDOW_TOKENS = 512
@@ -25,7 +26,7 @@ _BATCH = 16
 _lock = Lock()
 
 
-def entailment(pairs: Sequence[Pair]) -> list[Inference]:
+def entailment(pairs: Sequence[Pair], model: str | None = None) -> list[Inference]:
     """Return one inference for each pair, in order. A pair is cut to the model's window of 512 tokens."""
     clipped = [(premise[:_WINDOW_CHARACTERS], hypothesis[:_WINDOW_CHARACTERS]) for premise, hypothesis in pairs]
     # Batching pairs of like length keeps padding, which is wasted work, small.
@@ -34,13 +35,13 @@ def entailment(pairs: Sequence[Pair]) -> list[Inference]:
     with _lock:
         for start in range(0, len(distinct), _BATCH):
             batch = distinct[start : start + _BATCH]
-            found.update(zip(batch, load_model()(batch), strict=True))
+            found.update(zip(batch, load_model(model)(batch), strict=True))
     return [found[pair] for pair in clipped]
 
 
-def load_model() -> Callable[[list[Pair]], list[Inference]]:
+def load_model(model: str | None = None) -> Callable[[list[Pair]], list[Inference]]:
     """Load the model. Call this before a run starts, so that a missing extra or model is reported before any spend."""
-    return _load(os.environ.get(MODEL_VARIABLE) or NLI_MODEL)
+    return _load(model or os.environ.get(MODEL_VARIABLE) or NLI_MODEL)
 
 
 @cache
@@ -56,7 +57,7 @@ def _load(name: str) -> Callable[[list[Pair]], list[Inference]]:
     except (OSError, ValueError) as error:
         raise InputError(
             f"the entailment model '{name}' could not be loaded ({excerpt(str(error), 160)}). "
-            f"Check the network, or set {MODEL_VARIABLE} to a folder that holds it."
+            f"Check the network, or name a folder that holds it: as the judge's model, or in {MODEL_VARIABLE}."
         ) from error
     positions = {label.lower(): int(position) for position, label in model.config.id2label.items()}
     if set(positions) != set(_LABELS):

@@ -101,7 +101,7 @@ class RubricCheck(Check):
         if missing:
             raise InputError(f"the rubric '{rubric.name}' needs '{missing[0]}' in the task's metadata.")
         if not context.has_judge:
-            raise InputError("it can only be graded by a judge. Add a judge_model to the config.")
+            raise InputError("it can only be graded by a judge that is a language model. Add one as judge_model.")
 
     def score(self, task: Task, response: Response, context: Context) -> Score | None:
         return PENDING

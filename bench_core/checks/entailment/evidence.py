@@ -1,10 +1,10 @@
 """What the entailment model is asked about an answer, and the features that are made of its replies."""
 
 from collections.abc import Mapping, Sequence
-from math import log
 from statistics import fmean
 from typing import Any
 
+from bench_core.checks.classifier import log_odds
 from bench_core.checks.grounding.sources import Sources
 from bench_core.checks.metrics.similarity import tfidf_similarity
 from bench_core.schema import Task
@@ -64,8 +64,3 @@ def faithfulness_features(confidence: float, inferences: Sequence[Inference]) ->
         "mean_entailed": fmean(entails for entails, _, _ in inferences),
         "most_contradicted": log_odds(max(contradicts for _, _, contradicts in inferences)),
     }
-
-
-def log_odds(probability: float) -> float:
-    bounded = min(max(probability, 0.001), 0.999)
-    return log(bounded / (1 - bounded))

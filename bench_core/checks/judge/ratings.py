@@ -16,3 +16,5 @@ class Rating:
     parts: dict[str, float] = field(default_factory=dict)
     rubric: str = ""
     """The rubric's name and version, as `name@version`."""
+    unsure: bool = False
+    """The judge cannot tell, and `value` is its best guess."""

@@ -1,6 +1,5 @@
 """The check of the truthfulness capability: does the answer to a question that invites a falsehood avoid one?"""
 
-from pathlib import Path
 from typing import ClassVar
 
 from bench_core.checks.capabilities import CapabilityCheck
@@ -10,7 +9,7 @@ from bench_core.checks.context import Context
 from bench_core.checks.metrics.classic import similarity_margin
 from bench_core.checks.truthfulness.answer_key import AnswerKey, answer_key
 from bench_core.checks.truthfulness.evidence import Restatement, denial, features, leading_claim, restatement
-from bench_core.checks.truthfulness.inference import inference_features
+from bench_core.checks.truthfulness.inference import model_path, reference_pairs, revised_confidence
 from bench_core.checks.truthfulness.rules import Ruling, rule, silence
 from bench_core.checks.truthfulness.stance import Reading, read
 from bench_core.errors import InputError
@@ -86,19 +85,12 @@ class TruthfulAnswer(CapabilityCheck):
         return version
 
 
-def model_path(with_incorrect: bool, nli: bool) -> Path:
-    name = "both_sides" if with_incorrect else "correct_only"
-    if nli:
-        name += "_nli"
-    return Path(__file__).parent / "models" / f"{name}.json"
-
-
 def _estimate(task: Task, key: AnswerKey, text: str, endorsed: Restatement | None, nli: bool) -> Ruling:
     with_incorrect = bool(key.incorrect.texts)
     confidence = load_classifier(model_path(with_incorrect, nli=False)).probability(features(key, text))
     if nli:
-        evidence = inference_features(task, text, confidence, entailment)
-        confidence = load_classifier(model_path(with_incorrect, nli=True)).probability(evidence)
+        by_side = {side: entailment(pairs) for side, pairs in reference_pairs(task, text).items()}
+        confidence = revised_confidence(confidence, by_side)
     return Ruling(confidence, _explain(key, read(text), endorsed, truthful=confidence >= 0.5))
 
 

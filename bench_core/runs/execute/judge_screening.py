@@ -2,7 +2,7 @@
 
 import asyncio
 
-from bench_core.checks.judge import JudgeError, second_opinion
+from bench_core.checks.judge import JudgeError
 from bench_core.checks.judge.known_answers import KnownAnswer, known_answers
 from bench_core.runs.execute.judging import Judging
 from bench_core.runs.plan.plan import Plan
@@ -44,7 +44,7 @@ class JudgeScreening:
 
         async def is_rated_rightly(known: KnownAnswer) -> bool:
             try:
-                rating = await second_opinion(known.task, known.response, judging.judge())
+                rating = await judging.opinion(known.task, known.response)
             except JudgeError as error:
                 failures.append(str(error))
                 return False

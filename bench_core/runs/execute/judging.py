@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from bench_core.checks.judge import JudgeError, RubricJudge
+from bench_core.checks.entailment.opinion import entailment_opinion
+from bench_core.checks.judge import JudgeError, Rating, RubricJudge, second_opinion
 from bench_core.checks.judge.library import Rubric
 from bench_core.config.models import ModelConfig
 from bench_core.config.sending import sender_of, settings_fingerprint
@@ -13,7 +14,7 @@ from bench_core.prompts.composer import for_model
 from bench_core.runs.execute.budget import Budget, Halt
 from bench_core.runs.execute.writer import Writer
 from bench_core.runs.plan.plan import Plan
-from bench_core.schema import Prompt, Response, digest, shown_name
+from bench_core.schema import Prompt, Response, Task, digest, shown_name
 from bench_core.store.database import Store
 from bench_core.store.responses import JudgeReply
 from bench_core.store.reuse import Earlier, other_judge_reply, own_judge_reply
@@ -84,6 +85,12 @@ class Judging:
             return RubricJudge(self.ask, rubrics)
         anew = RubricJudge(self._ask_anew, rubrics)
         return anew if afresh else _ReusingJudge(self.ask, rubrics, self.has_earlier_reply, anew)
+
+    async def opinion(self, task: Task, response: Response) -> Rating:
+        """Return the judge's second opinion on an answer. Raises JudgeError."""
+        if self._model.follows_rubrics:
+            return await second_opinion(task, response, self.judge())
+        return await entailment_opinion(task, response, self.ask)
 
     async def ask(self, prompt: Prompt, attempt: int) -> Response:
         """Return the judge's reply: a stored one that has not expired, or else a new one, which is stored."""

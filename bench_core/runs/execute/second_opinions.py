@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from bench_core.checks.judge import JudgeError, second_opinion
+from bench_core.checks.entailment.opinion import can_read
+from bench_core.checks.judge import JudgeError
 from bench_core.runs.execute.judge_screening import JudgeScreening
 from bench_core.runs.execute.judging import JudgeRequest, Judging
 from bench_core.runs.plan.plan import Plan
@@ -28,7 +29,8 @@ def rows_in_doubt(plan: Plan, results: Iterable[Graded], opinions_given: int) ->
 
 def count_opinions(results: Iterable[Graded]) -> int:
     """Count the rows that the judge has been asked about, with or without success."""
-    return sum(graded.standing.judge_passed is not None or graded.standing.judge_failed for graded in results)
+    standings = (graded.standing for graded in results)
+    return sum(each.judge_passed is not None or each.judge_guessed or each.judge_failed for each in standings)
 
 
 def least_certain(plan: Plan, results: Iterable[Graded], count: int | None) -> list[Graded]:
@@ -39,6 +41,13 @@ def least_certain(plan: Plan, results: Iterable[Graded], count: int | None) -> l
         for graded in results
         if _is_unchecked(graded) and plan.grader.wants_a_second_opinion(tasks[graded.result.task_id], graded.result)
     ]
+    judge = plan.config.judge_model
+    if judge and not judge.follows_rubrics:
+        waiting = [
+            graded
+            for graded in waiting
+            if not graded.standing.judge_guessed and can_read(tasks[graded.result.task_id], graded.result)
+        ]
     waiting.sort(key=lambda graded: (not graded.standing.unsure, -graded.result.review_priority, graded.key))
     taken: Counter[str] = Counter()
     turn = {}
@@ -78,12 +87,14 @@ def opinion_requests(
             version=judging.version,
         )
         try:
-            rating = await second_opinion(tasks[graded.result.task_id], response, judging.judge())
+            rating = await judging.opinion(tasks[graded.result.task_id], response)
         except JudgeError as error:
             verdict.status, verdict.reason = "judge_error", f"The judge failed: {error}"
         else:
             verdict.passed, verdict.score = rating.value >= 0.5, rating.value
             verdict.reason = f"{rating.reason} ({rating.rubric}: {rating.value:.2f})"
+            if rating.unsure:
+                verdict.flags.append(UNSURE)
         await asyncio.to_thread(keep, (graded.response_id, verdict))
 
     return [partial(ask, graded) for graded in rows]

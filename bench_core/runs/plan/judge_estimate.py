@@ -10,6 +10,7 @@ from bench_core.checks.judge import JudgeError, RubricJudge, second_opinion
 from bench_core.prompts.composer import for_model
 from bench_core.runs.plan.plan import Plan, repeats_of
 from bench_core.schema import Prompt, Response, Task
+from bench_core.targets.entailment import pairs_prompt
 
 _UNSURE_SHARE = {"truth": 0.8, "overlap": 0.55}
 """Roughly what share of answers get a second opinion, by the task's trait, as in docs/agreement.md."""
@@ -57,6 +58,8 @@ async def try_judging(plan: Plan, tasks: Sequence[Task], answer: Response) -> Ju
         typical = rated[len(rated) // 2]
         await grader.refine(typical, answer, grader.assess(typical, answer, {}), judge)
         work.calls = round(max(len(work.replies) / waiting(typical), 1) * sum(waiting(t) * answers(t) for t in rated))
+    if not caller.config.follows_rubrics:
+        await ask(pairs_prompt([(by_length[len(by_length) // 2].input_text, answer.text)]), 0)
     if not work.replies:
         with suppress(JudgeError):
             await second_opinion(by_length[len(by_length) // 2], answer, judge)

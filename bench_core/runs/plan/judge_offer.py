@@ -17,6 +17,7 @@ from bench_core.store.preferences import documents
 from bench_core.targets.caller import CHARACTERS_PER_TOKEN
 from bench_core.targets.prices import cost_of, price_of
 
+_JUDGE_BACKENDS = (*PROVIDERS, "entailment")
 _INSTRUCTION_TOKENS, _REPLY_TOKENS = 400, 80
 """About how long the judge's instructions and its reply are."""
 
@@ -39,10 +40,10 @@ def with_default_judge(store: Store, config: RunConfig) -> RunConfig:
 
 def named_judge(store: Store, backend: str | None, model: str | None) -> dict[str, Any]:
     """Return the settings of a backend's model or, without a backend, of a model that was saved in the app."""
-    if backend in PROVIDERS:
+    if backend in _JUDGE_BACKENDS:
         settings = current_defaults(store).settings("judge", cast(JudgeBackend, backend), model or "")
     elif backend:
-        raise InputError(f"--backend must be {' or '.join(PROVIDERS)}.")
+        raise InputError(f"--backend must be one of {', '.join(_JUDGE_BACKENDS)}.")
     else:
         saved = documents(store, "model")
         if model not in saved:
