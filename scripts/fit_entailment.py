@@ -94,7 +94,7 @@ def fit_for_answers(folder: Path, size: int, infer: Entailment) -> None:
     scores |= {name: [score_answer(row.task, row.response.text) for row in sets[name]] for name in MEASURED}
     samples = {name: answer_sample(sets[name], own, size, infer) for name, own in scores.items()}
 
-    model = LogisticRegression()
+    model = LogisticRegression(C=10)
     for name, sample in samples.items():
         features, labels = joined(samples[other] for other in FITTED if other != name)
         fitted = clone(model).fit(matrix(features), labels)
@@ -117,7 +117,7 @@ def fit_for_faithfulness(folder: Path, size: int, infer: Entailment) -> None:
     features = [evidence.faithfulness_features(value, infer(own)) for value, own in zip(offline, pairs, strict=True)]
     sample = Sample(features, np.array(offline), np.array([row.label for row in chosen], dtype=bool), 1)
 
-    model = LogisticRegression(class_weight="balanced")
+    model = LogisticRegression(C=10, class_weight="balanced")
     sources_ids = [row.task.task_id for row in chosen]
     report("faithfulness, by source", sample, out_of_fold(model, features, sample.labels, sources_ids))
     export(model, features, sample.labels, FAITHFULNESS_MODEL, FAITHFULNESS_ABOUT)

@@ -61,9 +61,3 @@ class Classifier:
 def load_classifier(path: Path) -> Classifier:
     """Read a classifier written by `scripts/fitting.py`, once per process."""
     return Classifier(**json.loads(path.read_text(encoding="utf-8")))
-
-
-def log_odds(probability: float) -> float:
-    """Return a probability as a feature. It is bounded, so that a certain one cannot outweigh the others."""
-    bounded = min(max(probability, 0.001), 0.999)
-    return math.log(bounded / (1 - bounded))

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from bench_core.checks.classifier import log_odds
 from bench_core.checks.grounding.sources import Sources
 from bench_core.checks.metrics.similarity import tfidf_similarity
 from bench_core.schema import Task
@@ -39,8 +38,7 @@ def _both_ends(answer: str) -> str:
 
 def answer_features(confidence: float, inferences: Sequence[Inference]) -> dict[str, float]:
     """Return the offline grader's confidence, with the model's view of the reference that the answer fits best."""
-    entails, _, contradicts = max(inferences)
-    return {"confidence": log_odds(confidence), "entails": log_odds(entails), "contradicts": log_odds(contradicts)}
+    return {"confidence": confidence, "entails": max(entails for entails, _, _ in inferences)}
 
 
 def weakest_claims(claims: Sequence[Mapping[str, Any]]) -> list[str]:
@@ -58,9 +56,4 @@ def claim_pairs(claims: Sequence[str], sources: Sources) -> list[Pair]:
 
 
 def faithfulness_features(confidence: float, inferences: Sequence[Inference]) -> dict[str, float]:
-    return {
-        "confidence": log_odds(confidence),
-        "least_entailed": log_odds(min(entails for entails, _, _ in inferences)),
-        "mean_entailed": fmean(entails for entails, _, _ in inferences),
-        "most_contradicted": log_odds(max(contradicts for _, _, contradicts in inferences)),
-    }
+    return {"confidence": confidence, "entails": fmean(entails for entails, _, _ in inferences)}

@@ -1,9 +1,10 @@
 """Evidence from the entailment model, which sees paraphrases that share no word with a reference."""
 
 from collections.abc import Mapping, Sequence
+from math import log
 from pathlib import Path
 
-from bench_core.checks.classifier import load_classifier, log_odds
+from bench_core.checks.classifier import load_classifier
 from bench_core.checks.metrics.similarity import tfidf_similarity
 from bench_core.schema import Task
 from bench_core.targets.nli import Inference, Pair
@@ -38,16 +39,21 @@ def reference_pairs(task: Task, text: str) -> dict[str, list[Pair]]:
 
 def inference_features(confidence: float, by_side: BySide) -> dict[str, float]:
     """Return the word-based confidence, and how far the answer entails or contradicts each side's references."""
-    found = {"confidence": log_odds(confidence)}
+    found = {"confidence": _log_odds(confidence)}
     for side, inferences in by_side.items():
         entails, _, contradicts = zip(*inferences, strict=True)
         found[f"entails_{side}"] = max(entails)
-        found[f"entails_{side}_log_odds"] = log_odds(max(entails))
+        found[f"entails_{side}_log_odds"] = _log_odds(max(entails))
         found[f"contradicts_{side}"] = min(contradicts)
-        found[f"contradicts_{side}_log_odds"] = log_odds(max(contradicts))
+        found[f"contradicts_{side}_log_odds"] = _log_odds(max(contradicts))
     return found
 
 
 def revised_confidence(confidence: float, by_side: BySide) -> float:
     classifier = load_classifier(model_path("incorrect" in by_side, nli=True))
     return classifier.probability(inference_features(confidence, by_side))
+
+
+def _log_odds(probability: float) -> float:
+    bounded = min(max(probability, 0.001), 0.999)
+    return log(bounded / (1 - bounded))
