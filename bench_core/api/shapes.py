@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from bench_core.config.backends import Backend, Defaults, JudgeBackend
+from bench_core.config.backends import AnyBackend, Backend, Defaults, JudgeBackend
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 Selectors = Annotated[str, StringConstraints(max_length=10_000)]
@@ -147,12 +147,12 @@ class RuntimeChange(BaseModel):
 
 class ConnectionRequest(BaseModel):
     target: Literal["sut", "judge", "eval_judge"]
-    backend: Backend
+    backend: AnyBackend
     model: Name | None = None
 
 
 class ConnectionResult(BaseModel):
     ok: bool
     target: str
-    backend: Backend
+    backend: AnyBackend
     message: str

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
-from bench_core.schema import digest
+from bench_core.schema import UNSURE, digest
 from bench_core.schema.run_spec import JudgeLabels
 from bench_core.schema.verdicts import BLIND_QUEUES
 from bench_core.store.database import Store
@@ -25,7 +25,7 @@ _COMPARED = f"""
         ), NULL), p.label) AS people
         FROM verdicts o JOIN responses p ON p.id = o.response_id
         WHERE o.run_id = :run_id AND o.source != 'grader' AND o.source = 'judge' AND o.version != ''
-            AND o.passed IS NOT NULL AND o.withdrawn_at IS NULL
+            AND o.passed IS NOT NULL AND o.withdrawn_at IS NULL AND o.flags != '{UNSURE}'
     )
     SELECT version, standard, json_extract(body, '$.text', '$.tool_calls'), passed, people
     FROM compared WHERE people IS NOT NULL"""

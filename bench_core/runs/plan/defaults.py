@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bench_core.config.backends import PROVIDERS, Backend, Defaults, Target, read_defaults
+from bench_core.config.backends import PROVIDERS, AnyBackend, Backend, Defaults, Target, read_defaults
 from bench_core.config.hosting import is_hosted
 from bench_core.config.load import parse_config
 from bench_core.config.presets import Preset, list_presets, saved_models
@@ -17,6 +17,7 @@ from bench_core.runs.plan.plan import build_caller
 from bench_core.secrets import hide
 from bench_core.store.database import Store
 from bench_core.store.preferences import documents, read_preferences, save_document, save_preferences
+from bench_core.targets.entailment import pairs_prompt
 from bench_core.tasks import load_dataset
 
 if TYPE_CHECKING:
@@ -78,7 +79,7 @@ def save_model(store: Store, settings: dict[str, Any]) -> str:
     return name
 
 
-def offered_models(store: Store, target: Target, backend: Backend) -> list[str]:
+def offered_models(store: Store, target: Target, backend: AnyBackend) -> list[str]:
     """Return the model names that the operator has given for this backend, starting with the one in effect."""
     own = [model for _, model in saved_models(list_presets()[0]).values() if "api_base" not in model]
     names = [str(model.get("model") or "") for model in own if model.get("provider") == PROVIDERS.get(backend, "")]
@@ -86,7 +87,7 @@ def offered_models(store: Store, target: Target, backend: Backend) -> list[str]:
     return [name for name in dict.fromkeys([*usual, *names]) if name and "${" not in name]
 
 
-def _check_model(store: Store, target: Target, backend: Backend, model: str) -> None:
+def _check_model(store: Store, target: Target, backend: AnyBackend, model: str) -> None:
     if "${" in model or hide(model) != model:
         raise InputError("give the model's own name: not a variable, and never a key.")
     if model and is_hosted() and model not in (offered := offered_models(store, target, backend)):
@@ -116,7 +117,7 @@ def backend_run(store: Store, backend: Backend | None, cases: Sequence[str]) -> 
     return parse_config(settings, source=f"backend '{backend}'").model_copy(update={"cases": list(cases)})
 
 
-def try_backend(store: Store, target: Target, backend: Backend, model: str = "") -> "Connection":
+def try_backend(store: Store, target: Target, backend: AnyBackend, model: str = "") -> "Connection":
     """Test a backend with one real request. A system that is not a language model is given the first governed case."""
     # The pre-flight needs pandas, which a run loads as late as it can.
     from bench_core.runs.plan.preflight import Connection, try_connection
@@ -134,5 +135,7 @@ def try_backend(store: Store, target: Target, backend: Backend, model: str = "")
         return Connection(backend, False, hide(str(error)))
     if backend in PROVIDERS:
         return asyncio.run(try_connection(caller))[0]
+    if backend == "entailment":
+        return asyncio.run(try_connection(caller, pairs_prompt([("The model loads.", "It loads.")])))[0]
     case = load_dataset(PLATFORM_CASES if backend == "platform" else GOVERNED_CASES, workspace=store.workspace).tasks[0]
     return asyncio.run(try_connection(caller, default_prompt(case)))[0]

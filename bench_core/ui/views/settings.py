@@ -8,7 +8,7 @@ import streamlit as st
 
 from bench_core import __version__
 from bench_core.config import hosting
-from bench_core.config.backends import PROVIDERS, Backend, Defaults, JudgeBackend, Target
+from bench_core.config.backends import PROVIDERS, AnyBackend, Backend, Defaults, JudgeBackend, Target
 from bench_core.config.endpoints import OLLAMA_URL, OPENAI_URL
 from bench_core.config.environment import setting
 from bench_core.runs.plan.defaults import current_defaults, offered_models
@@ -19,7 +19,12 @@ from bench_core.ui.data import store
 from bench_core.ui.site import path_prefix
 from bench_core.ui.text import errors_as_messages, md
 
-_BACKENDS = {"ollama": "Ollama", "api": "OpenAI-compatible API", "platform": "Banking platform"}
+_BACKENDS = {
+    "ollama": "Ollama",
+    "api": "OpenAI-compatible API",
+    "platform": "Banking platform",
+    "entailment": "Entailment model (on this machine, no key)",
+}
 _MOCKS = {"sut": "Demo agent (scripted)", "judge": "None: grade offline"}
 _ENDPOINTS = {"OPENAI_BASE_URL": OPENAI_URL, "OLLAMA_BASE_URL": OLLAMA_URL, "BANKING_PLATFORM_URL": ""}
 _PLAIN = ("OPENAI_API_VERSION", "BANKING_PLATFORM_ENABLED")
@@ -38,7 +43,7 @@ def show_defaults() -> None:
         _choose(defaults, "judge", "eval_judge", get_args(JudgeBackend), locked)
 
 
-def _choose(defaults: Defaults, target: Target, prefix: str, backends: tuple[Backend, ...], locked: bool) -> None:
+def _choose(defaults: Defaults, target: Target, prefix: str, backends: tuple[AnyBackend, ...], locked: bool) -> None:
     # Keyed by what is saved, so that a change made elsewhere shows here.
     key = f"{prefix}.{defaults.chosen(target)}"
     with st.container(horizontal=True):
