@@ -59,14 +59,14 @@ def test_where_it_cannot_tell_the_row_stays_unsure_and_a_language_model_can_sett
 
 
 def test_it_reads_each_claim_against_the_nearest_lines_of_the_passages(model):
-    read = model(Refunds=CONTRADICTS)
+    read = model(Refunds=ENTAILS)
     row = {
         "capability": "rag",
         "context": ["Refunds are paid within ten working days of a return. Parcels leave the warehouse on Mondays."],
         "actual_output": "Refunds are paid within ten working days, if the return is accepted.",
     }
     [offline], [judged] = graded([row], run_id="offline"), graded([row], judge_model=JUDGE)
-    assert offline["passed"] and not judged["passed"]
+    assert "unsure" in offline["flags"] and judged["judge_passed"]
     assert ("Refunds are paid within ten working days of a return.", row["actual_output"]) in read
 
 

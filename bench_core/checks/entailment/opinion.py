@@ -23,6 +23,7 @@ FAITHFULNESS_MODEL = Path(__file__).with_name("faithfulness.json")
 PROSE_METHODS = ("short", "long")
 """The model is no better than the rules at figures, lists, code and the like."""
 _VERSION = "entailment@1"
+_GUESS = 0.75
 
 
 class _Finding(NamedTuple):
@@ -49,8 +50,11 @@ async def entailment_opinion(task: Task, response: Response, ask: Ask) -> Rating
         found = await _grounded_answer(task, response, offline, ask)
     else:
         found = await _answer(task, response.text, offline.value, ask)
-    is_unsure = max(found.confidence, 1 - found.confidence) < SURE
-    return Rating(found.confidence, found.reason, rubric=_VERSION, unsure=is_unsure)
+    return Rating(found.confidence, found.reason, rubric=_VERSION, unsure=not _is_sure(found.confidence))
+
+
+def _is_sure(confidence: float) -> bool:
+    return max(confidence, 1 - confidence) >= SURE
 
 
 async def _infer(pairs: list[Pair], ask: Ask) -> list[Inference]:
@@ -89,5 +93,9 @@ async def _grounded_answer(task: Task, response: Response, offline: Score, ask: 
         features = evidence.faithfulness_features(offline.details["faithfulness"], inferences)
         (entails, _, _), weakest = min(zip(inferences, claims, strict=True))
         reason = f"The model puts the chance that the passages imply “{excerpt(weakest, 120)}” at {entails:.0%}."
-        findings.append(_Finding(load_classifier(FAITHFULNESS_MODEL).probability(features), reason))
+        confidence = load_classifier(FAITHFULNESS_MODEL).probability(features)
+        if not _is_sure(confidence):
+            # Its guesses at faithfulness were no better than the grader's, so the grader's stands.
+            confidence = _GUESS if offline.details["faithfulness"] >= 0.5 else 1 - _GUESS
+        findings.append(_Finding(confidence, reason))
     return min(findings, default=_Finding(offline.value, offline.reason))
