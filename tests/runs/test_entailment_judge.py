@@ -58,15 +58,15 @@ def test_where_it_cannot_tell_the_row_stays_unsure_and_a_language_model_can_sett
     assert all(row["judge_passed"] and row["passed"] for row in results_of("r"))
 
 
-def test_it_reads_each_claim_against_the_nearest_lines_of_the_passages(model):
-    read = model(Refunds=ENTAILS)
+def test_it_reads_claims_against_the_nearest_lines_and_keeps_the_graders_guess_unless_it_is_sure(model):
+    read = model(Refunds=CONTRADICTS)
     row = {
         "capability": "rag",
         "context": ["Refunds are paid within ten working days of a return. Parcels leave the warehouse on Mondays."],
         "actual_output": "Refunds are paid within ten working days, if the return is accepted.",
     }
     [offline], [judged] = graded([row], run_id="offline"), graded([row], judge_model=JUDGE)
-    assert "unsure" in offline["flags"] and judged["judge_passed"]
+    assert offline["passed"] and judged["passed"] and judged["judge_passed"] is None
     assert ("Refunds are paid within ten working days of a return.", row["actual_output"]) in read
 
 
