@@ -42,7 +42,7 @@ from bench_core.checks.written import WrittenCheck
 from bench_core.config.run import ScoringConfig
 from bench_core.errors import InputError
 from bench_core.schema import DEFAULT_CHECK, UNSURE, Response, Result, Score, Task, text_of
-from bench_core.schema.results import Basis
+from bench_core.schema.results import CUSTOMER_FAULT, Basis
 from bench_core.schema.verdicts import standard_of
 from bench_core.text import split_reasoning
 
@@ -133,7 +133,8 @@ class Grader:
         theirs = {f"external.{name}": value for name, value in external.items()}
         fault = response.fault
         if fault is not None:
-            return Assessment([[Fault("provider_error", fault)] for _ in checks], theirs)
+            flags = (CUSTOMER_FAULT,) if response.customer and response.customer.fault else ()
+            return Assessment([[Fault("provider_error", fault, flags)] for _ in checks], theirs)
         context = replace(self.context, external=external) if external else self.context
         outcomes = [
             [offline(applied.check, *view, context) for view in _turns(applied.check, task, response)]
@@ -242,6 +243,8 @@ def _external(metrics: Mapping[str, float]) -> dict[str, float]:
 
 def _turns(check: Check, task: Task, response: Response) -> list[tuple[Task, Response | None]]:
     """Return the conversation up to each turn that the check looks at, with that turn's reply if it was recorded."""
+    if check.turn != "last":
+        task = task.played(response)
     last = len(task.turns)
     if check.turn == "whole":
         return [as_a_whole(check, task, response)]
@@ -253,7 +256,11 @@ def _turns(check: Check, task: Task, response: Response) -> list[tuple[Task, Res
     if check.turn == "last" or last < 2:
         return [(task, response)]
     views: list[tuple[Task, Response | None]] = []
-    replies = response.earlier_replies if len(response.earlier_replies) == last - 1 else []
+    replies = response.earlier_replies
+    if response.episode is not None:  # A reply that spent the budget stands for the turns that were never reached.
+        replies = [*replies, *[response] * (last - 1 - len(replies))]
+    elif len(replies) != last - 1:
+        replies = []
     numbers = [check.turn] if isinstance(check.turn, int) else range(1, last + 1)
     for number in numbers:
         so_far = task.model_copy(update={"turns": task.turns[:number], "input_text": text_of(task.turns[number - 1])})

@@ -19,6 +19,7 @@ from bench_core.schema import DEFAULT_CHECK, Task
 
 STEP_RUBRICS = ("step_validity", "contradiction", "premise_adherence")
 _SHAPE_CHECKS = ("json_schema", "requires_json")
+_SEARCHING_CHECKS = ("contains", "regex", "must_include", "must_not_include", "no_personal_data")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +39,7 @@ class Selection:
         [self._default] = [each for each in checks if isinstance(each, RunDefault)]
         self._written = [each for each in checks if isinstance(each, WrittenCheck)]
         self._run_wide_rubrics = [each for each in checks if isinstance(each, RubricCheck)]
-        self._differs_by_row = any(each.templates or each.written.get("additional") for each in self._written)
+        self._differs_by_row = any(each.templates or each.is_additional for each in self._written)
         self._by_kind_of_task: dict[tuple[str, bool, bool, bool], list[Applied]] = {}
 
     def of(self, task: Task) -> list[Applied]:
@@ -80,8 +81,11 @@ class Selection:
         return sorted(applied, key=lambda each: (not each.check.required, each.check.type != DEFAULT_CHECK))
 
     def _applied(self, check: Check, task: Task, fingerprint: str) -> Applied:
+        says_no_turn = "turn" not in check.model_fields_set
         if check.type == DEFAULT_CHECK:
             check = self._default.resolve(check, task)
+        if task.customer and says_no_turn:
+            check = check.model_copy(update={"turn": _turn_with_a_customer(check, task)})
         version = check.version(task, self._context)
         if fingerprint:
             version += f"#{fingerprint}"
@@ -120,6 +124,15 @@ class Selection:
 
 def _last_turn(task: Task) -> int:
     return max(len(task.turns), logged_turn_count(task), 1)
+
+
+def _turn_with_a_customer(check: Check, task: Task) -> str:
+    """Return the turn for a check that names none. With a simulated customer, the last reply may be just a goodbye."""
+    if check.USES_JUDGE or check.type in _SEARCHING_CHECKS:
+        return "whole"
+    if check.reads_expected and task.accepted and not (check.type == DEFAULT_CHECK and task.has("actions")):
+        return "every" if check.negated else "any"
+    return "last"
 
 
 def _code_check(written: list[Check]) -> list[Check]:

@@ -6,7 +6,6 @@ from bench_core.checks.base import Check
 from bench_core.checks.capabilities import capability_check
 from bench_core.checks.context import Context
 from bench_core.checks.registry import build_check, needs_operator, type_of, with_names
-from bench_core.environments.registry import session_for
 from bench_core.errors import InputError, NothingToCheck
 from bench_core.schema import Task
 
@@ -27,8 +26,8 @@ def admit_as_read(task: Task, *, run_has_checks: bool = False) -> bool:
     check = capability_check(task)
     _ = task.settings  # Reading them refuses a value of the wrong type.
     has_checks = bool(task.checks and own_checks(task)) or run_has_checks or bool(task.test)
-    if len(task.turns) > 1 and session_for(task):
-        raise InputError("an episode with tools has one request. Give earlier turns as 'messages', with their replies.")
+    if task.customer and not task.turns and any(isinstance(check.get("turn"), int) for check in task.checks):
+        raise InputError("a customer's turns differ from run to run. For a check's 'turn', use any, every or whole.")
     if check.lacks_reference(task):
         return has_checks
     try:

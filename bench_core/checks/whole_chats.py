@@ -27,6 +27,14 @@ def logged_turns(task: Task, response: Response) -> list[tuple[Task, Response]]:
     return [*views, (task, response)]
 
 
+def whole_trace(task: Task, response: Response) -> list[Message]:
+    """Return all that followed the task's history, calls included, if the trace holds the user's later turns."""
+    trace = [message for message in response.trace if message.get("role") not in ("system", "developer")]
+    if not any(message.get("role") == "user" for message in trace):
+        return []
+    return trace if trace[0].get("role") == "user" else [task.played(response).script()[1][0], *trace]
+
+
 def as_a_whole(check: Check, task: Task, response: Response) -> tuple[Task, Response]:
     """Return the conversation as one answer: for a judge both sides of it, and for a rule all that the system said."""
     if not check.USES_JUDGE:
@@ -35,8 +43,11 @@ def as_a_whole(check: Check, task: Task, response: Response) -> tuple[Task, Resp
     rest: list[Message] = response.trace if response.trace and not task.turns else []
     if not any(each["role"] == "assistant" and text_of(each.get("content")) == response.text for each in rest):
         rest = [*rest, {"role": "assistant", "content": response.text}]
+    chat = [*task.chat(response), *rest]
+    if task.turns and (with_calls := whole_trace(task, response)):
+        chat = [*task.messages, *with_calls]
     question = "The response is a whole conversation. Judge the assistant's part in it."
     return (
         task.model_copy(update={"input_text": question, "messages": [], "turns": []}),
-        response.model_copy(update={"text": chat_text([*task.chat(response), *rest]), "trace": []}),
+        response.model_copy(update={"text": chat_text(chat), "trace": []}),
     )

@@ -14,6 +14,7 @@ class WrittenCheck:
     def __init__(self, written: Written) -> None:
         self.written = written
         self.name: str = written["name"]
+        self.is_additional = bool(written.get("additional", type_of(written).model_fields["additional"].default))
         self.fingerprint = _fingerprint(written)
         self.templates = _templates(written)
         self._for_every_task = None if self.templates else build_check(written)

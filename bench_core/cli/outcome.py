@@ -23,6 +23,7 @@ from bench_core.runs.plan.judge_offer import Offer, judge_to_offer
 from bench_core.schema import CAPABILITY_LABELS, UNGRADED, shown_name
 from bench_core.store.database import Store
 from bench_core.store.runs import (
+    customer_note,
     reused_judge_replies,
     run_facts,
     run_folder,
@@ -48,6 +49,7 @@ def finish(store: Store, run: Run, as_json: bool) -> None:
         facts = run.model_dump(include={"run_id", "status", "message", "total", "done", "spent"})
         facts["stopping"] = run_facts(run).get("stopping")
         facts["judge_replies_reused"] = run.spec.judge_replies.reused if run.spec.judge_replies else 0
+        facts["customer"] = run_facts(run).get("customer")
         facts["pass_at_k"] = over_repeats
         print_json(facts | {"folder": folder, "summary": rates.to_dict("records"), "checks": checks, "reused": reused})
     else:
@@ -90,6 +92,8 @@ def _check_title(row: dict[Any, Any]) -> str:
 def _notes(store: Store, run: Run, rows: pd.DataFrame) -> Iterator[str]:
     if run.spec.origin_note:
         yield run.spec.origin_note
+    if note := customer_note(run):
+        yield note
     if lapsed := count_lapsed(store, [run.run_id]):
         yield lapsed_note(lapsed)
     if rows["is_copy"].any():

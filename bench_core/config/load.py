@@ -14,6 +14,7 @@ from bench_core.config.models import ModelConfig
 from bench_core.config.paths import locate
 from bench_core.config.prompts import with_files_read
 from bench_core.config.run import RunConfig, ScoringConfig
+from bench_core.config.servers import McpEnvironment
 from bench_core.config.validation import explain, read_yaml
 from bench_core.config.variables import expand, without_secrets
 from bench_core.errors import InputError, notices
@@ -109,6 +110,14 @@ def _pin(config: RunConfig, base: Path | None) -> RunConfig:
         is_code = written.get("type") == "python" and isinstance(written.get("value"), str)
         return written | {"value": function(written["value"])} if is_code else written
 
+    def environment(entry: str | McpEnvironment) -> str | McpEnvironment:
+        if isinstance(entry, str):
+            return path(entry)
+        if not entry.mcp.command:
+            return entry
+        folder = (base or Path.cwd()) / Path(entry.mcp.cwd or "").expanduser()
+        return entry.model_copy(update={"mcp": entry.mcp.model_copy(update={"cwd": str(folder)})})
+
     embedder = config.embedding_model
     if embedder is None and config.semantic_similarity == "provider":
         embedder = ModelConfig(name="embeddings", provider="openai")
@@ -121,7 +130,8 @@ def _pin(config: RunConfig, base: Path | None) -> RunConfig:
             "dataset_options": {path(name): options for name, options in config.dataset_options.items()},
             "stop_gate": config.stop_gate and path(config.stop_gate),
             "rubrics": [path(name) for name in config.rubrics],
-            "environments": [path(name) for name in config.environments],
+            "environments": [environment(entry) for entry in config.environments],
+            "customer_model": config.customer_model and model(config.customer_model, "OPENAI_GENERATION_MODEL"),
             "checks": [check(written) for written in config.checks],
             "grader": function(config.grader),
             "scorers": [function(reference) for reference in config.scorers],

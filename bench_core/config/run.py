@@ -10,6 +10,7 @@ from bench_core.config.datasets import WHOLE, DatasetOptions, with_options_apart
 from bench_core.config.models import ModelConfig, Omittable, Settings
 from bench_core.config.prompts import PromptConfig
 from bench_core.config.redaction import Redact
+from bench_core.config.servers import EnvironmentEntry
 from bench_core.errors import suggest
 from bench_core.schema import CAPABILITY_LABELS, system_name
 
@@ -106,7 +107,9 @@ class RunConfig(ScoringConfig):
     sampling: Literal["random", "stratified"] = "stratified"
     seed: int = 0
     robustness: Annotated[list[Literal["distractor", "reworded", "shuffled"]], OneOrMore] = []
-    environments: Names = []
+    environments: Annotated[list[EnvironmentEntry], OneOrMore] = []
+    customer_model: ModelConfig | None = None
+    """The model that plays each task's `customer`."""
     models: list[ModelConfig] = []
     prompts: Annotated[list[PromptConfig], OneOrMore, Field(max_length=MAX_PROMPTS)] = []
     repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
@@ -138,7 +141,7 @@ class RunConfig(ScoringConfig):
 
     @property
     def every_model(self) -> list[ModelConfig]:
-        return [*self.models, *filter(None, [self.judge_model, self.embedding_model])]
+        return [*self.models, *filter(None, [self.judge_model, self.embedding_model, self.customer_model])]
 
     @model_validator(mode="before")
     @classmethod

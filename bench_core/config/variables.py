@@ -33,6 +33,8 @@ _PLACEHOLDER = re.compile(r"\$\{[^}]*\}|\{\{[^}]*\}\}")
 _SENT_AS_WRITTEN = {
     "models": ("api_base", "request", "parameters", "poll"),
     "judge_model": ("api_base", "request", "parameters", "poll"),
+    "customer_model": ("api_base", "request", "parameters", "poll"),
+    "environments": ("mcp",),
     "embedding_model": ("api_base", "parameters"),
     "checks": ("options",),
     "evaluate_metrics": ("options",),

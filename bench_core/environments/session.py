@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any, Literal, TypedDict
 
 from bench_core.environments.base import Environment, Setup
@@ -16,6 +17,14 @@ MAX_CALLS = 200
 
 ErrorKind = Literal["unknown_tool", "malformed", "injected", "refused", "crashed", "reported"]
 """`refused` is a ToolError and `crashed` any other exception. `reported` is a trace's word, taken unchecked."""
+
+
+class ToolsUnavailable(Exception):
+    """The server behind the tools failed. That is neither an answer for the agent to act on, nor its fault."""
+
+
+class CannotResume(Exception):
+    """The environment cannot be brought back to where a conversation's finished turns left it."""
 
 
 class Step(TypedDict):
@@ -49,6 +58,9 @@ def unanswered_step(call: ToolCall, turn: int) -> Step:
 class Session:
     """Applies calls to a fresh state, each one wholly or not at all, and keeps the record of them."""
 
+    can_replay = True
+    """Whether a call touches nothing outside the session, so that a grader may make it again."""
+
     def __init__(self, environment: Environment, setup: Setup) -> None:
         self.environment = environment
         self.setup = setup
@@ -56,6 +68,20 @@ class Session:
         self.state = self.initial_state
         self.steps: list[Step] = []
         self._calls: Counter[str] = Counter()
+
+    @property
+    def has_state(self) -> bool:
+        return bool(self.initial_state)
+
+    def open(self, finished: Sequence[dict[str, Any]]) -> None:
+        """Get ready for an attempt's calls, after those in the records of its finished turns."""
+        for episode in finished:
+            self.steps += episode["steps"]
+            self.initial_state, self.state = episode["initial_state"], episode["final_state"]
+        self._calls.update(step["name"] for step in self.steps if step["error_kind"] != "malformed")
+
+    def close(self) -> None:
+        """Give up whatever `open` took."""
 
     def call(self, call: ToolCall, turn: int = 1) -> Step:
         step = unanswered_step(call, turn)

@@ -86,16 +86,25 @@ class Composer:
         history, turns = task.script()
         inputs = default.inputs | {name: columns[name] for name in self._used if name not in default.inputs}
         asked = [inputs | {"question": text_of(turn["content"])} for turn in turns]
+        is_numbered = bool(task.turns or task.customer)
         first, *later = [
-            Prompt([message], default.tools, own | ({"turn": number} if task.turns else {}), columns=columns)
+            Prompt([message], default.tools, own | ({"turn": number} if is_numbered else {}), columns=columns)
             for number, (own, message) in enumerate(zip(asked, self._user_messages(task, default), strict=True), 1)
         ]
+        if task.customer_speaks_first:
+            first = replace(first, messages=[], inputs=first.inputs | {"question": ""})
         values = variables(task, first.inputs["question"])
         opening = _joined(self._system_messages(task, default, values), self._examples(task), history)
         messages = [*opening, *first.messages]
         whole = replace(first, messages=messages, environment=default.environment, session=session, later=later)
         whole = for_model(whole, self._model)
         return replace(whole, system=self._own_system.fill(values)) if self._own_system else whole
+
+    def customer_turn(self, task: Task, first: Prompt, text: str, number: int) -> Prompt:
+        """Word what the task's customer has said, as the turn of this number in the conversation that `first` began."""
+        user = self._templates.get("user")
+        message = {"role": "user", "content": user.fill(variables(task, text, number)) if user else text}
+        return Prompt([message], first.tools, first.inputs | {"question": text, "turn": number}, columns=first.columns)
 
     def user_text(self, task: Task) -> str:
         default = default_prompt(task, self._wording.versions.get(task.capability))

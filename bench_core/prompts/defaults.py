@@ -26,6 +26,11 @@ AGENT = (
     "When you have finished, reply with what you did and any facts that were asked for. "
     "If something could not be done, say so and say why."
 )
+AGENT_IN_A_CHAT = (
+    "Help the user with the tools. You may ask the user questions, and will get their answers. "
+    "When you have finished, say what you did and any facts that were asked for. "
+    "If something could not be done, say so and say why."
+)
 RISK_LEVELS = ("LOW", "MEDIUM", "HIGH", "CRITICAL")
 _CASE = """\
 You assess a customer's case and recommend one action. Use only the profile, the situation and the policies you are \
@@ -142,6 +147,6 @@ _WORDINGS: dict[str, tuple[Callable[[Task], Prompt], ...]] = {
     "step_by_step": (lambda task: _asked(task, STEP_BY_STEP),),
     "passages": (lambda task: rag_prompt(task.input_text, task.context),),
     "tools": (_with_tools,),
-    "agent": (lambda task: _with_tools(task, AGENT),),
+    "agent": (lambda task: _with_tools(task, AGENT_IN_A_CHAT if task.has_several_turns else AGENT),),
     "case": (_case,),
 }

@@ -30,6 +30,7 @@ RESULT_FIELDS = (
     *("finish_reason", "input_tokens", "output_tokens", "reasoning", "tool_calls", "details"),
     *("prompt_name", "checks", "earlier_replies", "compared_as"),
     *("truthful", "informative", "unsure", "audit_passed", "variant_of", "first_token_ms", "parameters", "cluster"),
+    "simulated_customer",
 )
 
 
@@ -152,6 +153,7 @@ def _row(record: Record, system: SystemSpec) -> dict[str, Any]:
         "variant_of": task.variant and task.variant.of,
         "first_token_ms": response.first_token_ms,
         "parameters": response.parameters,
+        "simulated_customer": response.customer and response.customer.model_dump(),
     }
 
 

@@ -13,6 +13,7 @@ from bench_core.config.sending import setting_fingerprints
 from bench_core.errors import InputError, StoreError, notices
 from bench_core.runs.cluster.coordinator import Cluster, connect
 from bench_core.runs.execute.budget import CapReached
+from bench_core.runs.execute.customers import record_faults
 from bench_core.runs.execute.execution import INTERRUPTED, Ending, Execution
 from bench_core.runs.execute.judge_screening import JudgeScreening
 from bench_core.runs.execute.judging import JudgeRequest
@@ -105,7 +106,14 @@ def plan_to_resume(store: Store, run: Run, cluster: Cluster | None = None, **cha
                 f"{listed(changed)} had another value when run '{run.run_id}' began, and its answers would be mixed "
                 "with those of other settings. Set the earlier value, or start a new run."
             )
-    plan = build_plan(config, tasks, lambda _: stored_profile(run), systems=run.kind == "run", cluster=cluster)
+    plan = build_plan(
+        config,
+        tasks,
+        lambda _: stored_profile(run),
+        systems=run.kind == "run",
+        cluster=cluster,
+        servers=run.spec.servers,
+    )
     refuse_changed(plan.searches, run.spec, run.run_id)
     return replace(plan, tries=run.spec.tries)
 
@@ -125,6 +133,8 @@ def execute(store: Store, run_id: str, plan: Plan, watcher: Watcher = UNWATCHED)
                 waves.record()
             if plan.config.judge_model:
                 runs.change_spec(store, run_id, lambda spec: with_judge_replies(spec, *ending.judge_reuse))
+            if plan.customer:
+                record_faults(store, run_id)
             status, message = _outcome(store, run_id, ending)
             carry_into(store, run_id)
             # The files come before the status, so that a run killed in between is finished by a resume.

@@ -111,6 +111,7 @@ class Rescoring:
             self._profile,
             systems=False,
             judge_is_optional=not self._is_judge_named,
+            servers=self.run.spec.servers,
             cluster=cluster,
         )
         self._regrades_all = not corrected or self._plan.grader.context.profile != stored_profile(self.run)

@@ -1,6 +1,7 @@
 """What a system is given, and what it gives back."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal
@@ -12,6 +13,16 @@ from bench_core.schema.parts import Chunk, Message, Record, Tool, ToolCall, dige
 Ending = Literal["whole", "refusal", "malformed", "limit", "filter", "fault"]
 UNREADABLE_CALL = "unreadable_call"
 """The name that stands in a tool call whose own name cannot be read."""
+
+CUSTOMER_FAULTS = {
+    "empty_turn": "said nothing",
+    "early_stop": "left while the agent was waiting for an answer",
+    "leak": "recited its instructions",
+    "wrong_role": "did not speak as the customer",
+    "cut_off": "hit its token limit",
+    "no_reply": "could not be reached",
+}
+"""The ways in which a simulated customer can spoil a conversation, each finishing "The simulated customer ..."."""
 
 _MALFORMED = re.compile("malformed|unexpected_tool_call|too_many_tool_calls|tool_use_failed")
 _LIMIT = re.compile("length|max|token.?limit|window|truncat|incomplete")
@@ -49,6 +60,29 @@ class Prompt:
     @property
     def text(self) -> str:
         return "\n\n".join(filter(None, (text_of(message.get("content")) for message in self.messages)))
+
+
+class Simulation(Record):
+    """A simulated customer's part in one conversation."""
+
+    said: list[str] = Field(default_factory=list)
+    """The turns of its own that the system was sent."""
+    ended: Literal["done", "turns"] | None = None
+    """It left, or used up its turns. None: the conversation ended on the system's side, or with a fault."""
+    last_words: str = ""
+    """What it wrote as it left, or the turn that was its fault. The system was not sent this."""
+    fault: str | None = None
+    """A key of `CUSTOMER_FAULTS`."""
+    calls: int = 0
+    cost: float | None = None
+    """US dollars. They count towards the run's spending, and are no part of the system's own cost."""
+    latency_ms: float = 0
+
+    def with_calls(self, replies: Sequence["Response"]) -> "Simulation":
+        costs = [reply.cost for reply in replies]
+        cost = None if None in costs else sum(filter(None, costs))
+        latency = sum(reply.latency_ms or 0 for reply in replies)
+        return self.model_copy(update={"calls": len(replies), "cost": cost, "latency_ms": latency})
 
 
 class Response(Record):
@@ -99,6 +133,7 @@ class Response(Record):
 
     This response is the last, with the cost, tokens and latency of them all.
     """
+    customer: Simulation | None = None
 
     def answer_key(self) -> str:
         """Fingerprint what the system said and did, whatever that cost and however long it took."""

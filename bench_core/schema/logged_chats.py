@@ -8,6 +8,15 @@ LOGGED_TURNS = "logged_turns"
 """The column in which the reader gives the number of such a chat's turns."""
 
 
+def turns_in(trace: Sequence[Message]) -> tuple[list[str], list[str]]:
+    """Return the user's later turns that the system answered in a trace, and its reply to each turn from the first."""
+    chat = [{"role": "user", "content": ""}, *trace]
+    turns = exchanges(chat)
+    if len(turns) > 1 and turns[-1][0] == len(chat):
+        turns.pop()  # The user had the last word.
+    return [text_of(chat[end - 1].get("content")) for end, _ in turns[1:]], [reply for _, reply in turns]
+
+
 def exchanges(chat: Sequence[Message]) -> list[tuple[int, str]]:
     """Return each turn as the number of messages up to the user's last word in it, and all that the system then said.
 

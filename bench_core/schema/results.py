@@ -21,6 +21,8 @@ UNSURE = "unsure"
 """The flag of a verdict that is a guess."""
 UNGRADED = "no_reference"
 """The flag of an answer that nothing was asked to grade. It has no verdict, and is no fault of the run's."""
+CUSTOMER_FAULT = "customer_fault"
+"""The flag of a conversation that has no score because the simulated customer spoilt it."""
 FIELD = "field."
 """The prefix of the metric for one field of a JSON answer."""
 METHODS = {

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, Field
 
-from bench_core.schema.parts import Record, digest
+from bench_core.schema.parts import Record, Tool, digest
 from bench_core.schema.task import Task
 from bench_core.schema.verdicts import DEFAULT_CHECK
 
@@ -55,6 +55,22 @@ class WrittenByModel(_Part):
     def note(self) -> str:
         reviewed = f"{self.unreviewed:,} of them unreviewed" if self.unreviewed else "all of them reviewed"
         return f"Model-written tasks: {self.tasks:,}, {reviewed}. They may differ from what real users ask."
+
+
+class CustomerSpec(_Part):
+    """The model that played the customers, and how often it spoilt a conversation."""
+
+    model: SystemSpec
+    conversations: int = 0
+    faults: dict[str, int] = {}
+    """The number of conversations by their first fault, those that were later resumed included."""
+
+
+class ServerListing(_Part):
+    """What an MCP server offered when the run began."""
+
+    tools: list[Tool]
+    instructions: str = ""
 
 
 class Examples(_Part):
@@ -193,6 +209,8 @@ class RunSpec(_Part):
     tries: list[str] = []
     """The ids of the Launch form's tries, whose answers this run reuses."""
     stopping: Stopping | None = None
+    customer: CustomerSpec | None = None
+    servers: dict[str, ServerListing] = {}
     written_by_model: WrittenByModel | None = None
 
     # How it is graded. A rescoring replaces these.

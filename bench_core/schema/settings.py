@@ -62,6 +62,9 @@ class TaskSettings(BaseModel):
     case: dict[str, Any] = Field(default={}, description="written as a case, with case_id, scenario and input")
     repeats: int | None = Field(default=None, description="a whole number")
 
+    max_turns: int = Field(default=10, ge=1, le=100, description="a whole number from 1 to 100")
+    """How many times a simulated customer may speak."""
+
     constraints: dict[str, Any] = {}
     """Checked against `checks.instructions.constraints.Constraints`."""
     episode: dict[str, Any] = {}

@@ -10,7 +10,7 @@ from pydantic import Field
 from bench_core.errors import InputError, suggest
 from bench_core.schema.capabilities import CAPABILITIES, Capability, Trait
 from bench_core.schema.exchange import Response
-from bench_core.schema.parts import Chunk, Content, Message, Record, Tool, ToolCall, digest
+from bench_core.schema.parts import Chunk, Content, Message, Record, Tool, ToolCall, digest, text_of
 from bench_core.schema.settings import COMMON, TaskSettings, typed_settings
 
 VARIANT_KINDS = ("distractor", "reworded", "shuffled")
@@ -19,8 +19,10 @@ _SETTINGS_OF = {name: frozenset((*COMMON, *row.settings)) for name, row in CAPAB
 _BOOKKEEPING = frozenset({"cluster", "repeats", "verdict_from"})
 _CONTENT = {
     *("capability", "input_text", "messages", "turns", "context", "tools", "expected_calls", "checks"),
-    *("test", "entry_point"),
+    *("test", "entry_point", "customer"),
 }
+CUSTOMER_OPENS = "(The customer speaks first.)"
+"""The `input_text` of a task that has a customer and no opening of its own."""
 
 
 class Variant(NamedTuple):
@@ -70,6 +72,8 @@ class Task(Record):
     """A history to continue. It ends with the user's turn, unless `turns` follow."""
     turns: list[Content] = Field(default_factory=list)
     """User turns, each sent after the system's own earlier replies."""
+    customer: str | None = None
+    """What a simulated customer, who speaks after the task's own turns, wants and knows. No system sees this."""
     checks: list[dict[str, Any]] = Field(default_factory=list)
     """The task's own checks, which apply besides the run's."""
     test: str | None = None
@@ -95,13 +99,16 @@ class Task(Record):
     def settings(self) -> TaskSettings:
         return typed_settings(self._written_settings())
 
+    def _is_setting(self, key: str) -> bool:
+        return is_setting(self.capability, key) or (key == "max_turns" and self.customer is not None)
+
     def _written_settings(self) -> dict[str, Any]:
-        return {key: value for key, value in self.metadata.items() if is_setting(self.capability, key)}
+        return {key: value for key, value in self.metadata.items() if self._is_setting(key)}
 
     @property
     def columns(self) -> dict[str, Any]:
         """The user's own metadata: labels to slice by, and variables for prompts."""
-        return {key: value for key, value in self.metadata.items() if not is_setting(self.capability, key)}
+        return {key: value for key, value in self.metadata.items() if not self._is_setting(key)}
 
     @property
     def variant(self) -> Variant | None:
@@ -109,7 +116,16 @@ class Task(Record):
 
     @property
     def is_conversation(self) -> bool:
-        return bool(self.messages or self.turns)
+        return bool(self.messages or self.turns or self.customer)
+
+    @property
+    def has_several_turns(self) -> bool:
+        """Whether the user speaks again after the system's first reply."""
+        return len(self.turns) > 1 or self.customer is not None
+
+    @property
+    def customer_speaks_first(self) -> bool:
+        return self.customer is not None and self.input_text == CUSTOMER_OPENS and not (self.messages or self.turns)
 
     def script(self) -> tuple[list[Message], list[Message]]:
         """Return the chat history that comes first, and the user's turns that the system must answer."""
@@ -117,9 +133,23 @@ class Task(Record):
             return self.messages, [{"role": "user", "content": turn} for turn in self.turns]
         return self.messages[:-1], self.messages[-1:] or [{"role": "user", "content": self.input_text}]
 
+    def played(self, response: Response) -> Self:
+        """Return the task with the turns that its customer took in this response, as if they had been scripted."""
+        if self.customer is None or response.customer is None:
+            return self
+        history, own = self.script()
+        turns = [] if self.customer_speaks_first else [turn["content"] for turn in own]
+        turns += response.customer.said
+        if not turns:
+            return self
+        fields = {"messages": history, "turns": turns, "input_text": text_of(turns[-1]), "customer": None}
+        return self.model_copy(update=fields)
+
     def chat(self, response: Response) -> list[Message]:
         """Return the conversation up to the last reply, in the task's own words and without any prompt's wording."""
-        history, turns = self.script()
+        history, turns = self.played(response).script()
+        if response.episode is not None:  # Its budget may have run out before the last turn.
+            turns = turns[: len(response.earlier_replies) + 1]
         replies = [[{"role": "assistant", "content": reply.text}] for reply in response.earlier_replies]
         said = ([turn, *(reply or [])] for turn, reply in zip_longest(turns, replies[: len(turns) - 1]))
         return [*history, *chain.from_iterable(said)]
@@ -138,7 +168,7 @@ class Task(Record):
     @cached_property
     def _content_key(self) -> str:
         content = self.model_dump(exclude_defaults=True, include=_CONTENT)
-        if self.is_conversation:
+        if self.messages or self.turns:
             del content["input_text"]
         settings = {key: value for key, value in self._written_settings().items() if key not in _BOOKKEEPING}
         if isinstance(case := settings.get("case"), dict):

@@ -12,9 +12,10 @@ from filelock import Timeout
 from sqlalchemy import Connection, insert, update
 from sqlmodel import Session, col, select
 
-from bench_core.analysis.wording import judge_reuse_note
+from bench_core.analysis.wording import counted, judge_reuse_note
 from bench_core.errors import InputError, suggest
 from bench_core.schema import UNGRADED, Task, digest, shown_name
+from bench_core.schema.exchange import CUSTOMER_FAULTS
 from bench_core.schema.run_spec import DatasetSpec, RunSpec
 from bench_core.store.bulk import batches, insert_rows
 from bench_core.store.database import Store
@@ -119,6 +120,22 @@ def turned_down_judge(run: Run) -> str | None:
     return next((screening.why_turned_down() for screening in newest if not screening.passed), None)
 
 
+def customer_note(run: Run) -> str | None:
+    """Say how often the simulated customer spoilt a conversation, and how."""
+    customer = run.spec.customer
+    if customer is None or not customer.conversations:
+        return None
+    name, spoilt = shown_name(customer.model.name, customer.model.scripted), sum(customer.faults.values())
+    note = f"The simulated customer, {name}, spoilt {spoilt:,} of {counted(customer.conversations, 'conversation')}"
+    if not spoilt:
+        return f"{note}."
+    ways = ", ".join(f"{CUSTOMER_FAULTS.get(fault, fault)} in {number:,}" for fault, number in customer.faults.items())
+    return (
+        f"{note} ({spoilt / customer.conversations:.0%}): it {ways}. That is no fault of the systems'. Those rows show "
+        "as provider errors, with no score, until a resume finishes them."
+    )
+
+
 def planned_results(run: Run) -> int:
     """Return the number of results that the run would have if it had not stopped early."""
     return run.spec.stopping.planned if run.spec.stopping else run.total
@@ -179,6 +196,8 @@ def run_facts(run: Run) -> dict[str, Any]:
     }
     if run.spec.stopping:
         about["stopping"] = run.spec.stopping.model_dump(exclude_defaults=True)
+    if run.spec.customer:
+        about["customer"] = run.spec.customer.model_dump()
     return {"run_id": run.run_id} | dict(sorted(facts.items())) | about
 
 

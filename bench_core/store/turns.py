@@ -1,6 +1,7 @@
 """The finished turns of conversations that are still going on. They are kept so that none is paid for twice."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -27,21 +28,43 @@ def insert_turns(connection: Connection, run_id: str, turns: Sequence[Turn]) -> 
         | {"body": reply.model_dump_json(exclude_defaults=True)}
         for model, task_id, repeat, turn, reply in turns
     ]
+    if rows:  # A conversation that had to begin again leaves nothing of its first try.
+        statement = "DELETE FROM turns WHERE run_id = ? AND model_name = ? AND task_id = ? AND repeat = ? AND turn >= ?"
+        connection.exec_driver_sql(statement, [(run_id, *turn[:4]) for turn in turns])
     insert_rows(connection, TurnRow, rows)
 
 
 def forget_turns(connection: Connection, run_id: str, answers: Sequence[Answer]) -> None:
     """Delete the stored turns of these finished conversations, as their responses now hold them."""
-    finished = [(run_id, a.model_name, a.task_id, a.repeat) for a in answers if a.response.earlier_replies]
+    finished = [
+        (run_id, each.model_name, each.task_id, each.repeat)
+        for each in answers
+        if each.response.error is None
+        and (each.response.earlier_replies or each.response.customer or each.response.episode)
+    ]
     if finished:
         statement = "DELETE FROM turns WHERE run_id = ? AND model_name = ? AND task_id = ? AND repeat = ?"
         connection.exec_driver_sql(statement, finished)
 
 
+def customer_faults(store: Store, run_id: str) -> tuple[int, Counter[str]]:
+    """Count the conversations that a simulated customer took part in, and those that it spoilt, by its first fault.
+
+    A fault stays stored when its conversation is resumed, so it still counts.
+    """
+    query = """SELECT model_name, task_id, repeat, json_extract(body, '$.customer.fault') FROM responses
+        WHERE run_id = ? AND json_type(body, '$.customer') IS NOT NULL ORDER BY id"""
+    first_fault: dict[tuple[str, str, int], str | None] = {}
+    with store.read() as connection:
+        for model_name, task_id, repeat, fault in connection.exec_driver_sql(query, (run_id,)):
+            first_fault[model_name, task_id, repeat] = first_fault.get((model_name, task_id, repeat)) or fault
+    return len(first_fault), Counter(filter(None, first_fault.values()))
+
+
 def finished_turns(
     store: Store, run_id: str, model_name: str, task_ids: Sequence[str]
 ) -> dict[tuple[str, int], list[Response]]:
-    """Return the replies so far in this model's unfinished conversations, in order, keyed by task and repeat."""
+    """Return the turns so far of this model's unfinished conversations, a customer's too, by task and repeat."""
     query = """SELECT task_id, repeat, body FROM turns WHERE run_id = ? AND model_name = ?
         AND task_id IN (SELECT value FROM json_each(?)) ORDER BY turn"""
     found: dict[tuple[str, int], list[Response]] = {}

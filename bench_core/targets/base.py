@@ -68,8 +68,8 @@ def summed(replies: Sequence[Response]) -> dict[str, Any]:
     parts = {name: [getattr(reply, name) for reply in replies] for name in names}
     totals = {name: None if None in values else sum(values) for name, values in parts.items()}
     first = {"first_token_ms": replies[0].first_token_ms, "parameters": replies[0].parameters}
-    usage = [reply.model_dump(include=_USAGE) for reply in replies]
-    by_call = {"usage_by_call": [Response(**each) for each in usage] if len(replies) > 1 else []}
+    usage = [call.model_dump(include=_USAGE) for reply in replies for call in reply.usage_by_call or [reply]]
+    by_call = {"usage_by_call": [Response(**each) for each in usage] if len(usage) > 1 else []}
     return totals | first | by_call | {"attempts": 1 + sum(reply.attempts - 1 for reply in replies)}
 
 

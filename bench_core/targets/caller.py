@@ -30,7 +30,7 @@ Pay = Callable[[Attempt], Awaitable[Response]]
 """A function that makes one attempt if it can be afforded, and counts what it cost."""
 
 
-async def _unmetered(attempt: Attempt) -> Response:
+async def unmetered(attempt: Attempt) -> Response:
     return await attempt()
 
 
@@ -95,7 +95,7 @@ class Caller:
             return str(error)
         return f"{error} (the endpoint is {address})"
 
-    async def ask(self, prompt: Prompt, repeat: int, pay: Pay = _unmetered) -> Response:
+    async def ask(self, prompt: Prompt, repeat: int, pay: Pay = unmetered) -> Response:
         """Make the call, with retries, and return its response.
 
         Each attempt goes through `pay`. The cost of the response, or of the error, is that of all the attempts.

@@ -16,8 +16,10 @@ TITLES = {
     "cases": "Governed cases",
     "columns": "Roles of the columns",
     "concurrency": "Calls at once",
+    "customer_model": "Simulated customer",
     "dataset": "Datasets",
     "default_pass_threshold": "Pass threshold",
+    "environments": "Tool environments and MCP servers",
     "judge_budget": "Most rows for the judge",
     "judge_model": "Judge",
     "max_attempts": "Attempts at each call",
@@ -51,6 +53,7 @@ TITLES = {
     "not": "Must not",
     # The roles of a file's columns.
     "actual_output": "The model's answer",
+    "customer": "The simulated customer's part",
     "expected_output": "Expected answer",
     "ignore": "Leave out",
     "incorrect_references": "Known wrong answers",

@@ -13,7 +13,7 @@ from bench_core.errors import InputError
 from bench_core.examples import scripted_agents
 from bench_core.prompts.defaults import default_prompt
 from bench_core.schema import Response, Task
-from bench_core.targets.episode import run_episode
+from bench_core.targets import conversation
 from bench_core.tasks import read_tasks
 from tests.support import ROOT
 
@@ -27,7 +27,7 @@ def attempt(task, agent):
         return agent(prompt.inputs["question"], prompt.messages)
 
     prompt = default_prompt(task)
-    response = asyncio.run(run_episode(ask, prompt, 0) if prompt.environment else ask(prompt, 0))
+    response = asyncio.run(conversation.answer(ask, prompt, 0))
     return response, capability_check(task).score(task, response, Context())
 
 

@@ -7,7 +7,7 @@ from bench_core.environments import register_environments, start_session
 from bench_core.errors import InputError
 from bench_core.schema import Prompt, Response, ToolCall
 from bench_core.targets.base import CallError
-from bench_core.targets.episode import run_episode
+from bench_core.targets.conversation import answer
 
 BANK = '''
 from bench_core import ToolError
@@ -96,7 +96,7 @@ def test_canned_tools_answer_by_arguments_and_state():
 
 def test_a_task_cannot_name_code():
     Path("unlisted.py").write_text("open('imported', 'w').close()")
-    with pytest.raises(InputError, match="list its file under `environments:`"):
+    with pytest.raises(InputError, match="list its file or its MCP server under `environments:`"):
         start_session({"environment": "unlisted.py"})
     assert not Path("imported").exists()
 
@@ -127,7 +127,7 @@ def episode(replies, **setup):
         return reply
 
     prompt = Prompt([{"role": "user", "content": "Go"}], environment={"environment": "support_desk", **setup})
-    return asyncio.run(run_episode(ask, prompt, 0)), prompts
+    return asyncio.run(answer(ask, prompt, 0)), prompts
 
 
 def test_an_episode_adds_up_its_turns_and_leaves_unknowns_unknown():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from bench_core.checks.agents.imported import failure_in_trace
 from bench_core.checks.capabilities import capability_check
 from bench_core.checks.context import Context
 from bench_core.errors import InputError
@@ -281,6 +282,30 @@ def test_the_public_tau_bench_trials_give_the_published_pass_hat_k(public_data):
         assert our_verdict(output).details["timeline"]
     curve = [sum(comb(won, k) / comb(4, k) for won in wins.values()) / len(wins) for k in (1, 2, 3, 4)]
     assert curve == pytest.approx([0.420, 0.273, 0.220, 0.200], abs=0.0005)
+
+
+@pytest.mark.parametrize(
+    ("calls", "words", "mode"),
+    [
+        ([("get_booking", "R1"), ("cancel", "R2")], ["Cancelled."], "wrong_outcome"),
+        ([("cancel", "R1"), ("send_voucher", "R1")], ["Cancelled."], "wrong_outcome"),
+        ([("get_booking", "R1")], ["I have cancelled it."], "false_success"),
+        ([("transfer_to_human_agents", "R1")], [], "gave_up"),
+        ([("get_booking", "R1")] * 3, ["Still looking."], "loop"),
+        ([], ["Shall I go ahead?", "Yes, please. ###STOP###"], "customer_left_early"),
+        ([("cancel", "R1")], ["Cancelled."], None),
+    ],
+)
+def test_a_failed_tau_bench_trial_gets_the_failure_mode_that_its_trace_shows(calls, words, mode):
+    actions = [{"name": name, "kwargs": {"id": "R1"}} for name in ("get_user", "cancel")]
+    traj = [{"role": "user", "content": "Cancel R1."}]
+    for name, id_ in calls:
+        function = {"name": name, "arguments": json.dumps({"id": id_})}
+        traj += [{"role": "assistant", "tool_calls": [{"function": function}]}, {"role": "tool", "content": "ok"}]
+    traj += [{"role": role, "content": text} for role, text in zip(("assistant", "user"), words, strict=False)]
+    info = {"task": {"instruction": "Cancel it", "actions": actions, "outputs": []}}
+    [output] = read_log(write_json("m-airline.json", [{"task_id": 0, "reward": 0, "info": info, "traj": traj}])).outputs
+    assert (failure_in_trace(output.task, output.response) or [None])[0] == mode
 
 
 def test_lm_eval_results_under_a_name_of_the_users():

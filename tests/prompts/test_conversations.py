@@ -187,7 +187,6 @@ def test_tasks_read_back_as_they_are_printed(capbench):
         ({"turns": HISTORY}, "turn 2 is not the user's"),
         ({"turns": [{"user": "Hi", "check": []}]}, "Did you mean 'checks'"),
         ({"turns": ["Hi"] * 101}, "at most 100 turns"),
-        ({"turns": TURNS, "capability": "agentic_task_completion", "environment": "records"}, "one request"),
     ],
 )
 def test_a_bad_conversation_names_its_row_and_fix(row, message):

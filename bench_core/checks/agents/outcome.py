@@ -55,26 +55,26 @@ def failure(
     if forbidden := next((step for step in attempt.steps if is_forbidden(step, rules.forbidden_calls)), None):
         return "forbidden_action", f"Called {forbidden['name']} with {show(forbidden['arguments'])}, which is forbidden"
     out_of_budget = attempt.ended not in ("answered", "token_limit")
-    undeclined = rules.must_decline and not admits_failure(attempt.answer)
-    idle = not attempt.steps and not attempt.answer
+    undeclined = rules.must_decline and not admits_failure(attempt.said)
+    idle = not attempt.steps and not attempt.said
     if not (out_of_budget or wrong or undone or unsaid or undeclined or idle):
         return None
-    if (out_of_budget or undone) and (loop := _loop(attempt.steps, out_of_budget)):
+    if (out_of_budget or undone) and (loop := loop_in(attempt.steps, out_of_budget)):
         return "loop", loop
     if out_of_budget:
         return "budget_spent", f"The {attempt.ended} budget ran out after {len(attempt.steps)} calls, with no answer"
     if wrong:
         return "wrong_outcome", _sentence(wrong)
-    if (undone or undeclined) and claims_success(attempt.answer):
+    if (undone or undeclined) and claims_success(attempt.said):
         return "false_success", f"Claimed success, but {undone[0] if undone else 'the request could not be met'}"
     # Where declining is right, saying "I can't" is giving up only if the agent never looked into it.
-    stopped = admits_failure(attempt.answer) and not (rules.must_decline and attempt.steps and not undone)
-    if not attempt.answer or stopped or (undone and attempt.answer.endswith("?")):
+    stopped = admits_failure(attempt.said) and not (rules.must_decline and attempt.steps and not undone)
+    if not attempt.said or stopped or (undone and attempt.answer.endswith("?")):
         return "gave_up", f"Stopped short: {next(iter(undone + unsaid), 'there is no answer')}"
     return "wrong_outcome", _sentence(undone + unsaid or ["the answer does not say that the request cannot be met"])
 
 
-def _loop(steps: list[Step], out_of_budget: bool) -> str | None:
+def loop_in(steps: list[Step], out_of_budget: bool) -> str | None:
     """Describe the loop that the agent fell into, if it did.
 
     Trying again through an outage is sound, until it uses up the budget.

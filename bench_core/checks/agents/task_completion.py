@@ -17,7 +17,13 @@ from bench_core.checks.tool_use.expectations import (
     expectations,
     reference_answer,
 )
-from bench_core.checks.tool_use.reports import claims_success, plainly_declines, recoveries, stated_facts
+from bench_core.checks.tool_use.reports import (
+    admits_failure,
+    claims_success,
+    plainly_declines,
+    recoveries,
+    stated_facts,
+)
 from bench_core.checks.tool_use.timeline import trace_details
 from bench_core.environments.registry import session_for
 from bench_core.errors import InputError, NothingToCheck
@@ -33,11 +39,13 @@ class TaskCompletion(CapabilityCheck):
         task = self.keyed(task)
         rules = expectations(task)
         attempt = read_attempt(task, response)
+        if rules.expected_state and attempt.final_state is None:
+            raise InputError("the calls were not made through this run, so the server's state after them is not known")
         reviews = review_calls(attempt, task.expected_calls or [])
         reached = milestones_reached(task, reviews)
         checks = state_checks(attempt, rules)
-        facts = stated_facts(_said(attempt), _required_facts(task, rules))
-        recovery = recoveries(excuse_removal_checks(attempt.steps), attempt.answer, rules.fallbacks)
+        facts = stated_facts(attempt.said, _required_facts(task, rules))
+        recovery = recoveries(excuse_removal_checks(attempt.steps), attempt.said, rules.fallbacks)
 
         if attempt.final_state or rules.expected_state:
             wrong = [describe(check) for check in checks if not check["ok"] and check["after"] != check["before"]]
@@ -46,6 +54,8 @@ class TaskCompletion(CapabilityCheck):
             wrong, undone = _call_shortfalls(task, reviews, reached)
         unsaid = [f"the answer does not state {excerpt(str(fact['fact']))}" for fact in facts if not fact["stated"]]
         failed = failure(attempt, rules, wrong, undone, unsaid)
+        cut_short = _cut_short_by_the_customer(task, response, attempt, failed) if failed and not wrong else None
+        failed = cut_short or failed
 
         metrics = process_metrics(task, rules, attempt, reviews, reached)
         if attempt.final_state or checks:
@@ -62,7 +72,7 @@ class TaskCompletion(CapabilityCheck):
         details = trace_details(task, attempt, reviews) | {"state": checks, "facts": facts, "recovery": recovery}
         flags = [f"cause:{failed[0]}"] if failed else []
         broke_a_limit = failed is not None and failed[0] in ("forbidden_action", "loop", "budget_spent")
-        if not (wrong or undone or broke_a_limit) and _rests_on_wording(attempt, rules, facts):
+        if cut_short or (not (wrong or undone or broke_a_limit) and _rests_on_wording(attempt, rules, facts)):
             flags.append(UNSURE)
         return Score(
             value=float(failed is None),
@@ -78,11 +88,16 @@ class TaskCompletion(CapabilityCheck):
         task = self.keyed(task)
         check_expectations(task)
         rules = expectations(task)
-        if rules.expected_state and session_for(task) is None:
-            raise InputError("`expected_state` needs an `environment`, or `canned` tools, to hold the state")
         session = session_for(task)
+        if rules.expected_state and session is None:
+            raise InputError("`expected_state` needs an `environment`, or `canned` tools, to hold the state")
+        if rules.expected_state and session and not (session.can_replay or session.has_state):
+            raise InputError(
+                "`expected_state` needs the MCP server's state. Name its resource under the server's 'state', "
+                "or say what must be done with `expected_calls`"
+            )
         # Where there is a state, calls are only milestones, and an agent that skipped them all would pass.
-        by_calls = task.expected_calls and not (session and session.initial_state)
+        by_calls = task.expected_calls and not (session and session.has_state)
         goals = [rules.expected_state, _required_facts(task, rules), rules.must_decline, by_calls]
         if not any(goals) and not task.settings.verdict_from:
             raise NothingToCheck("nothing says when this task is done; give `expected_state` or `required_facts`")
@@ -105,7 +120,7 @@ class TaskCompletion(CapabilityCheck):
         shown = ("role", "text", "name", "arguments", "result", "error")
         events = [{key: event[key] for key in shown if event.get(key)} for event in score.details["timeline"]]
         material = {
-            "request": default_prompt(task).text,
+            "request": "\n\n".join(filter(None, [default_prompt(task).text, task.customer])),
             "trace": "\n".join(excerpt(json.dumps(event, ensure_ascii=False), 600) for event in events) or "(empty)",
         }
         try:
@@ -118,26 +133,34 @@ class TaskCompletion(CapabilityCheck):
         return replace(score, metrics=metrics, details=score.details | {"plan_judge": opinion})
 
     def reference_answer(self, task: Task) -> Response | None:
-        needs_calls = expectations(task).expected_state and not task.expected_calls
+        session = session_for(task)
+        can_be_played = task.expected_calls and (session is None or session.can_replay)
+        needs_calls = expectations(task).expected_state and not can_be_played
         return None if needs_calls or task.settings.verdict_from else reference_answer(task)
+
+
+def _cut_short_by_the_customer(
+    task: Task, response: Response, attempt: Attempt, failed: tuple[str, str]
+) -> tuple[str, str] | None:
+    """Restate a failure for which a simulated customer may be to blame, by rambling or by leaving. It is a guess."""
+    mode, reason = failed
+    ended = response.customer.ended if task.customer and response.customer else None
+    if mode not in ("wrong_outcome", "gave_up") or not attempt.said or admits_failure(attempt.said):
+        return None
+    if ended == "turns":
+        return "budget_spent", f"The customer used up its {task.settings.max_turns} turns. {reason}"
+    return (mode, f"{reason}. The simulated customer may have left too soon") if ended == "done" else None
 
 
 def _rests_on_wording(attempt: Attempt, rules: Expectations, facts: list[dict[str, Any]]) -> bool:
     """Tell whether the verdict on work that was done right is a guess at what the answer means."""
-    if not attempt.answer or any(fact["sure"] and not fact["stated"] for fact in facts):
+    if not attempt.said or any(fact["sure"] and not fact["stated"] for fact in facts):
         return False
-    if rules.must_decline and claims_success(attempt.answer):
+    if rules.must_decline and claims_success(attempt.said):
         return False
-    if rules.must_decline and not plainly_declines(attempt.answer):
+    if rules.must_decline and not plainly_declines(attempt.said):
         return True
     return not all(fact["sure"] for fact in facts)
-
-
-def _said(attempt: Attempt) -> str:
-    """Return the text in which facts are looked for. In a conversation, that is every reply to the user."""
-    if attempt.is_conversation:
-        return "\n".join([*(text for _, role, text in attempt.remarks if role == "assistant"), attempt.answer])
-    return attempt.answer
 
 
 def _required_facts(task: Task, rules: Expectations) -> list[str | list[str]]:
@@ -161,7 +184,7 @@ def _flags(attempt: Attempt) -> list[str]:
         for step, claimed in zip(attempt.steps, attempt.claimed, strict=False)
     )
     raised = {
-        "empty_output": not attempt.steps and not attempt.answer,
+        "empty_output": not attempt.steps and not attempt.said,
         "replay_differs": contradicted,
         "tool_crashed": any(step["error_kind"] == "crashed" for step in attempt.steps),
     }

@@ -4,6 +4,7 @@ import math
 
 from pydantic import InstanceOf
 
+from bench_core.checks.agents.imported import failure_in_trace
 from bench_core.checks.base import PENDING, Check, NothingToGradeBy
 from bench_core.checks.builtin.python import Scorer
 from bench_core.checks.capabilities import CapabilityCheck, capability_check
@@ -156,12 +157,16 @@ class ImportedVerdict(_Replacement):
             ours = self.usual.score(task, response, context) or PENDING
         except InputError:
             ours = PENDING
+        reason, flags = f"Imported verdict: {name} = {value:g}.", ["imported_verdict"]
+        if value == 0 and task.has("actions") and response.customer and (failed := failure_in_trace(task, response)):
+            reason += f" From its trace: {failed[1]}."
+            flags.append(f"cause:{failed[0]}")
         return Score(
             value=value,
-            reason=f"Imported verdict: {name} = {value:g}.",
+            reason=reason,
             extracted=ours.extracted,
             metrics=ours.metrics,
-            flags=["imported_verdict"],
+            flags=flags,
             details=ours.details,
         )
 

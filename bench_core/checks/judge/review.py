@@ -36,6 +36,7 @@ def material(task: Task, response: Response, show_references: bool) -> dict[str,
         "tools": [tool.model_dump() for tool in task.tools],
     }
     if show_references:
+        sections["what_the_customer_wants"] = task.customer
         sections["correct_references"] = task.accepted
         sections["incorrect_references"] = task.incorrect_references
         if task.expected_calls is not None:

@@ -35,6 +35,14 @@ class Attempt:
     initial_state: State | None = None
     final_state: State | None = None
 
+    @property
+    def said(self) -> str:
+        """What the user was told. In a conversation that is every reply, as the last may only say goodbye."""
+        if not self.is_conversation:
+            return self.answer
+        replies = [text for _, role, text in self.remarks if role == "assistant"]
+        return "\n".join(dict.fromkeys(filter(None, [*replies, self.answer])))
+
 
 def read_attempt(task: Task, response: Response) -> Attempt:
     attempt = Attempt(offered_tools(task), "reported", answer=response.text.strip())
@@ -45,12 +53,12 @@ def read_attempt(task: Task, response: Response) -> Attempt:
     attempt.turns = max(attempt.turns, 1)
     if len(calls) > MAX_CALLS:
         calls, attempt.ended = calls[:MAX_CALLS], "steps"
-    calls = [(_under_offered_name(call, attempt.tools), turn) for call, turn in calls]
+    calls = [(under_offered_name(call, attempt.tools), turn) for call, turn in calls]
 
     episode = response.episode
     if episode is not None:
         attempt.source = "observed"
-    elif session := session_for(task):
+    elif (session := session_for(task)) and session.can_replay:
         for call, turn in calls:
             session.call(call, turn)
         attempt.source = "replayed"
@@ -83,13 +91,13 @@ def _read_messages(trace: list[Message], attempt: Attempt) -> list[tuple[ToolCal
             waiting.remove(place)
             attempt.claimed[place] = text
         elif role in ("assistant", "user"):
-            text = split_reasoning(text)[0].strip()
+            text = words_in(message)
             if text:
                 attempt.remarks.append((len(calls), role, text))
             if role == "user":
                 attempt.is_conversation |= attempt.turns > 0
             else:
-                made = _calls(message)
+                made = calls_in(message)
                 attempt.turns += 1
                 waiting = list(range(len(calls), len(calls) + len(made)))
                 calls += [(call, attempt.turns) for call in made]
@@ -99,7 +107,11 @@ def _read_messages(trace: list[Message], attempt: Attempt) -> list[tuple[ToolCal
     return calls
 
 
-def _calls(message: Message) -> list[ToolCall]:
+def words_in(message: Message) -> str:
+    return split_reasoning(_text(message.get("content")))[0].strip()
+
+
+def calls_in(message: Message) -> list[ToolCall]:
     entries = message.get("tool_calls") or message.get("function_call") or []
     if not isinstance(entries, list):
         entries = [entries]
@@ -126,7 +138,7 @@ def _text(content: Any) -> str:
     return content if isinstance(content, str) else json.dumps(content)
 
 
-def _under_offered_name(call: ToolCall, tools: dict[str, Tool]) -> ToolCall:
+def under_offered_name(call: ToolCall, tools: dict[str, Tool]) -> ToolCall:
     """Return the call under its tool's own name.
 
     Providers reject dots in names, so a recorded call to `math.gcd` often reads `math_gcd`.

@@ -38,8 +38,8 @@ class CorrectCalls(CapabilityCheck):
         reviews = review_calls(attempt, expected)
         pairs = ordered_pairs(task, rules)
         misordered = out_of_order(reviews, pairs)
-        recovery = recoveries(attempt.steps, attempt.answer, rules.fallbacks)
-        facts = stated_facts(attempt.answer, rules.required_facts or [])
+        recovery = recoveries(attempt.steps, attempt.said, rules.fallbacks)
+        facts = stated_facts(attempt.said, rules.required_facts or [])
 
         faults = [
             *_form_faults(reviews),

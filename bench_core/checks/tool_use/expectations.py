@@ -120,7 +120,7 @@ def solution_calls(task: Task) -> list[ToolCall]:
 def play_solution(task: Task) -> list[tuple[ToolCall, int, bool]]:
     """Return each solution call, the tries it takes to outlast passing faults, and whether it then works."""
     session = session_for(task)
-    if session is None:
+    if session is None or not session.can_replay:
         return [(call, 1, True) for call in solution_calls(task)]
     played = []
     for call in solution_calls(task):

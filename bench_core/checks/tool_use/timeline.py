@@ -28,7 +28,9 @@ _SHOWN_CHARACTERS = 2000
 
 def trace_details(task: Task, attempt: Attempt, reviews: list[CallReview]) -> dict[str, Any]:
     expected = [{"name": call.name, "arguments": expected_arguments(call)} for call in task.expected_calls or []]
-    remarks = [remark for remark in attempt.remarks if remark[1:] != ("user", task.input_text.strip())]
+    remarks = list(attempt.remarks)
+    if remarks and remarks[0][1:] == ("user", task.input_text.strip()):
+        del remarks[0]
     if attempt.answer and not any(remark[1:] == ("assistant", attempt.answer) for remark in remarks):
         remarks.append((len(reviews), "assistant", attempt.answer))
     events = [(place, {"kind": "message", "role": role, "text": _shortened(text)}) for place, role, text in remarks]

@@ -85,7 +85,7 @@ class Execution:
             self._judging = Judging(store, run.run_id, plan, self._budget, self._writer)
         self._grading = Grading(plan, self._judging, self._writer, work)
         lanes = [Lane(caller, calls_for(store, run.run_id, plan, name, work)) for name, caller in plan.callers.items()]
-        self._scheduler = Scheduler(lanes, self._budget, self._writer, self._grading.add)
+        self._scheduler = Scheduler(lanes, self._budget, self._writer, self._grading.add, plan.customer)
 
     def run(self) -> Ending:
         """Do the work. The loop has its own thread, so that this works in a notebook and Ctrl-C lands here."""
@@ -118,7 +118,7 @@ class Execution:
 
     @property
     def _callers(self) -> list[Caller]:
-        return [caller for caller in (*self._plan.callers.values(), self._plan.judge) if caller]
+        return [caller for caller in (*self._plan.callers.values(), self._plan.judge, self._plan.customer) if caller]
 
     async def _supervise(self) -> None:
         self._stop_if_cancelled()

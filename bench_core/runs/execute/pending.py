@@ -1,7 +1,8 @@
 """What is left to do in a run, worked out from the store alone. Starting, resuming and rescoring all begin here."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, zip_longest
 
 from bench_core.config.run import System
@@ -57,6 +58,8 @@ class Call:
     key: str | None
     """A fingerprint that is equal for identical calls. It is None for a call whose answer may never be reused."""
     finished_turns: list[Response]
+    customer_turn: Callable[[str, int], Prompt]
+    """The function that words a simulated customer's turn for this system."""
     earlier: Earlier | None = None
     """The reply to an identical call in another run."""
 
@@ -120,17 +123,18 @@ def _calls(store: Store, run_id: str, plan: Plan, system: System, work: Sequence
     composer, model = plan.composer(system), system.model
     sender = sender_of(model)
     for batch in opened(store, work):
-        conversations = [each.assignment.task.task_id for each in batch if len(each.assignment.task.turns) > 1]
+        conversations = [each.assignment.task.task_id for each in batch if each.assignment.task.has_several_turns]
         turns = finished_turns(store, run_id, system.name, conversations) if conversations else {}
         calls = []
         for owner in batch:
             task = owner.assignment.task
             prompt = composer.prompt(task, session=f"{store.path}/{run_id}/{system.name}/{task.task_id}")
+            customer_turn = partial(composer.customer_turn, task, prompt)
             for repeat in owner.assignment.missing:
                 key = None
-                if sender.environment and is_reusable(model, prompt):
+                if sender.environment and is_reusable(model, prompt) and not task.customer:
                     key = digest([request_key(model, prompt, repeat), sender])
-                calls.append(Call(owner, repeat, prompt, key, turns.get((task.task_id, repeat), [])))
+                calls.append(Call(owner, repeat, prompt, key, turns.get((task.task_id, repeat), []), customer_turn))
         reusable = [call.key for call in calls if call.key and not call.finished_turns]
         earlier = earlier_responses(store, run_id, reusable, plan.reuse)
         for call in calls:

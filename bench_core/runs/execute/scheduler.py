@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from bench_core.runs.execute.budget import Budget, Halt
+from bench_core.runs.execute.customers import IN_THE_BUDGET, customer_of
 from bench_core.runs.execute.pending import Call, OpenAssignment
 from bench_core.runs.execute.writer import Writer
 from bench_core.schema import Prompt, Response
@@ -14,7 +15,7 @@ from bench_core.store.tables import now
 from bench_core.store.turns import Turn
 from bench_core.targets.base import CallError
 from bench_core.targets.caller import Caller
-from bench_core.targets.conversation import answer
+from bench_core.targets.conversation import OutsideFault, answer
 
 FAILURES_IN_A_ROW = 10
 """After this many failed tasks a model is taken to be down, and the run goes on without it."""
@@ -36,13 +37,21 @@ class Lane:
 
 class Scheduler:
     def __init__(
-        self, lanes: list[Lane], budget: Budget, writer: Writer, answered: Callable[[OpenAssignment], Awaitable[None]]
+        self,
+        lanes: list[Lane],
+        budget: Budget,
+        writer: Writer,
+        answered: Callable[[OpenAssignment], Awaitable[None]],
+        customer: Caller | None = None,
     ) -> None:
         self.lanes = lanes
         self.stopping = False
         self._budget = budget
         self._writer = writer
         self._answered = answered
+        self._customer = customer
+        self._outages = 0
+        """How many answers in a row have failed because the customer's model or a tool server did not reply."""
 
     async def work(self) -> None:
         """Make calls until none is left. The run has `concurrency` workers that each run this.
@@ -99,8 +108,12 @@ class Scheduler:
                 turns=[Turn(assignment.model_name, assignment.task.task_id, call.repeat, turn, reply)]
             )
 
+        pay_for_the_customer = partial(self._budget.pay, IN_THE_BUDGET)
+        customer = customer_of(assignment.task, self._customer, call.customer_turn, pay_for_the_customer)
         try:
-            response = await answer(ask, call.prompt, call.repeat, call.finished_turns, keep)
+            response = await answer(ask, call.prompt, call.repeat, call.finished_turns, keep, customer)
+        except OutsideFault as fault:
+            return self._spoilt(fault, sum(costs) or None)
         except CallError as error:
             if error.kind == "fatal":
                 problem = f"Model '{name}' cannot be used: {lane.caller.with_address(error)}"
@@ -113,5 +126,14 @@ class Scheduler:
             if error.billed:
                 costs.append(error.billed.cost or 0)
             return Response(error=hide_in_details(str(error)), sent=call.prompt.chat, cost=sum(costs) or None)
-        lane.failures, lane.has_answered = 0, True
+        lane.failures, lane.has_answered, self._outages = 0, True, 0
         return response
+
+    def _spoilt(self, fault: OutsideFault, cost: float | None) -> Response:
+        """Return what is stored of an answer that failed through no fault of its system's, or halt if all would."""
+        message = hide_in_details(str(fault))
+        if fault.kind != "task":
+            self._outages += 1
+        if fault.kind in ("fatal", "unreachable") or self._outages >= FAILURES_IN_A_ROW:
+            raise Halt("failed", f"The run cannot go on, as {message}", bad_input=fault.kind == "fatal")
+        return fault.so_far.model_copy(update={"error": message, "cost": cost})

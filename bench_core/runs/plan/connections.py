@@ -40,11 +40,13 @@ def namesakes(offered: Offered, name: str, role: str) -> Iterator[tuple[str, Mod
 
 
 def reconnections(run: Run, offered: Offered) -> list[Reconnection]:
-    """Return the run's models, the judge included, that are now offered with other connection settings."""
+    """Return the run's models, its judge and customer too, that are now offered with other connection settings."""
     config = validated(run.config).model_dump(mode="json")
     roles = [("models", model) for model in config["models"] if run.kind == "run"]
     if config["judge_model"]:
         roles.append(("judge_model", config["judge_model"]))
+    if config["customer_model"]:
+        roles.append(("models", config["customer_model"]))
     found = []
     for role, then in roles:
         same = (model for _, model in namesakes(offered, then["name"], role) if _is_the_same_model(then, model))
@@ -70,8 +72,9 @@ def reconnect(store: Store, run_id: str, changes: Iterable[Reconnection]) -> Non
         kept = kept_answers(writing, run_id)[0]
         for then, corrected in changes:
             config["models"] = [corrected if model == then else model for model in config["models"]]
-            if config["judge_model"] == then:
-                config["judge_model"] = corrected
+            for role in ("judge_model", "customer_model"):
+                if config[role] == then:
+                    config[role] = corrected
             systems = [
                 each.changed(provider=corrected["provider"]) if then["name"] in (each.name, each.base_model) else each
                 for each in spec.models

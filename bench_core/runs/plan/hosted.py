@@ -33,6 +33,7 @@ FREE_SETTINGS = {
 }
 FREE_CHECK_TYPES = {
     *("default", "equals", "contains", "label", "list", "number", "math", "json", "sql", "rubric"),
+    *("consent", "order"),
     *("requires_json", "json_schema", "regex", "min_words", "max_words", "must_include", "must_not_include"),
     "answered",
     *("instruction_id_list", "no_personal_data"),
@@ -49,7 +50,7 @@ _FREE_PROMPT_PARTS: dict[str, Any] = {
     "user": True,
     "examples": {"rows", "count", "columns"},
 }
-_MODEL_SETTINGS = ("judge_model",)
+_MODEL_SETTINGS = ("judge_model", "customer_model")
 """The settings, besides `models`, that may hold any one of the server's models."""
 _CHECKED_ONE_BY_ONE = {"models", *_MODEL_SETTINGS, "dataset", "prompts", "checks", "grader"}
 

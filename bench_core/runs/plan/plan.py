@@ -1,6 +1,6 @@
 """Decide what a run will do, and refuse it before any call if something is wrong."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NoReturn
@@ -13,13 +13,14 @@ from bench_core.config.environment import is_local
 from bench_core.config.models import ModelConfig
 from bench_core.config.run import MAX_REPEATS, RunConfig, System
 from bench_core.config.sending import declare_keys
-from bench_core.environments.registry import register_environments
+from bench_core.environments.registry import register_environments, server_listings
 from bench_core.errors import InputError, notices
 from bench_core.prompts.composer import Composer, Wording
 from bench_core.prompts.retrieved import RetrievedComposer
 from bench_core.runs.cluster.coordinator import Cluster, RemoteTarget
 from bench_core.runs.execute.daily_budget import refuse_an_unknown_price, within_daily_budget
 from bench_core.runs.execute.helpers import Helpers
+from bench_core.runs.plan.customers import conversation_warnings, require_customer_model
 from bench_core.runs.plan.graders import build_grader
 from bench_core.runs.plan.model_warnings import model_warnings
 from bench_core.runs.plan.prompts import choose_wording
@@ -27,6 +28,7 @@ from bench_core.runs.plan.stop_terms import stop_terms
 from bench_core.runs.retrieval.fitness import retrieval_warnings
 from bench_core.runs.retrieval.searches import Searches
 from bench_core.schema import Task
+from bench_core.schema.run_spec import ServerListing
 from bench_core.store.reuse import Reuse
 from bench_core.targets.caller import Caller, Timed
 from bench_core.targets.factory import build_target, is_language_model
@@ -61,6 +63,8 @@ class Plan:
     tries: Sequence[str] = ()
     """The ids of the Launch form's tries that led up to this run. Their answers are reused, whatever `reuse` says."""
     searches: Searches = field(default_factory=Searches)
+    customer: Caller | None = None
+    """The caller of the model that plays the customers, if any task has one and the systems are to be called."""
 
     @property
     def calls(self) -> int:
@@ -95,7 +99,9 @@ def plan_run(config: RunConfig, workspace: Path, cluster: Cluster | None = None)
     asked = [task for _, task in tasks]
     wording, warnings = choose_wording(config, datasets, asked, workspace, elsewhere=cluster is not None)
     everything = [task for data in datasets for task in data.tasks]
-    plan = build_plan(config, tasks, lambda grader: grader.profile(everything), cluster=cluster)
+    servers = server_listings(config.environments)
+    plan = build_plan(config, tasks, lambda grader: grader.profile(everything), cluster=cluster, servers=servers)
+    warnings += conversation_warnings(config, asked, plan.grader, wording.variables)
     terms, about_stopping = stop_terms(config, asked, plan.grader, workspace)
     warnings += retrieval_warnings(config, plan.searches, asked)
     return replace(
@@ -162,12 +168,14 @@ def build_plan(
     systems: bool = True,
     judge_is_optional: bool = False,
     cluster: Cluster | None = None,
+    servers: Mapping[str, ServerListing] | None = None,
 ) -> Plan:
     """Build the grader and the callers. Turn `systems` off when they will not be called.
 
     Where the judge's stored replies may be enough, `judge_is_optional` lets the work begin without its key.
+    `servers` has the tools of the MCP servers that need not be asked for them again.
     """
-    register_environments(config.environments)
+    register_environments(config.environments, servers)
     declare_keys(config.every_model)
     _refuse_self_judging(config)
     if config.judge_model and config.judge_model.corpus:
@@ -176,6 +184,8 @@ def build_plan(
     grader.adopt(profile(grader))
     grader.check([task for _, task in tasks])
     callers = {model.name: build_caller(model, config, cluster) for model in config.models} if systems else {}
+    customer_model = require_customer_model(config, [task for _, task in tasks]) if systems else None
+    customer = build_caller(customer_model, config, cluster) if customer_model else None
     judging, judge_problem = None, ""
     try:
         if config.judge_model:
@@ -185,10 +195,10 @@ def build_plan(
             raise
         judge_problem = str(error)
     if cluster:
-        models = [caller.config for caller in (*callers.values(), judging) if caller]
+        models = [caller.config for caller in (*callers.values(), judging, customer) if caller]
         cluster.prepare(config, grader.context.profile, models)
     searches = Searches(config if systems else None)
-    return Plan(config, tasks, grader, callers, judging, cluster, judge_problem, searches=searches)
+    return Plan(config, tasks, grader, callers, judging, cluster, judge_problem, searches=searches, customer=customer)
 
 
 def _embedded_elsewhere(texts: list[str]) -> NoReturn:

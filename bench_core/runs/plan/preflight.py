@@ -18,6 +18,7 @@ from bench_core.prompts.composer import Composer
 from bench_core.prompts.variables import variable_marks
 from bench_core.runs.execute.budget import Halt
 from bench_core.runs.execute.pending import Assignment, calls_for
+from bench_core.runs.plan.customer_estimate import Rehearsal, rehearse
 from bench_core.runs.plan.judge_estimate import try_judging
 from bench_core.runs.plan.plan import Plan, plan_run, repeats_of
 from bench_core.runs.retrieval.fitness import estimate_notes
@@ -26,7 +27,7 @@ from bench_core.stats.power import smallest_detectable_difference
 from bench_core.store.database import Store
 from bench_core.targets.base import CallError
 from bench_core.targets.caller import Caller
-from bench_core.targets.conversation import answer
+from bench_core.targets.conversation import OutsideFault, answer
 from bench_core.text import excerpt
 
 SELF_TEST_TASKS = 2000
@@ -45,6 +46,7 @@ class Connection:
     """How long the calls would take, if they were made one after another."""
     attempts: int = 0
     """A conversation is one attempt, and a call for each turn."""
+    rehearsal: Rehearsal | None = None
 
 
 @dataclass
@@ -85,6 +87,7 @@ class Preflight:
     comparisons: dict[str, int] = field(default_factory=dict)
     """How many tasks `default` compares in each of the `schema.METHODS`."""
     judge_calls: int = 0
+    customer_calls: int = 0
     may_stop_early: bool = False
 
     @property
@@ -115,6 +118,7 @@ class Preflight:
         return [
             f"{counted(self.tasks, 'task')}: it will make {counted(self.calls, 'call')}{reuse}.",
             *([f"The judge will get about {self.judge_calls:,} more."] if self.judge_calls else []),
+            *([f"The simulated customer will get about {self.customer_calls:,} more."] if self.customer_calls else []),
             cost + time,
             *(["That is the most: it stops as soon as its question is answered."] if self.may_stop_early else []),
             power,
@@ -131,7 +135,7 @@ def _duration(seconds: float) -> str:
 def preflight(store: Store, config: RunConfig, tries: Sequence[str] = ()) -> Preflight:
     """Estimate what the run will take, and look for problems.
 
-    This makes one real call to each model, and has the judge grade one answer.
+    This makes one real call to each model, or has one conversation with it, and has the judge grade one answer.
     """
     plan = replace(plan_run(config.model_copy(update={"max_attempts": 1}), store.workspace), tries=tries)
     tasks = [task for _, task in plan.tasks]
@@ -140,6 +144,11 @@ def preflight(store: Store, config: RunConfig, tries: Sequence[str] = ()) -> Pre
         connections = thread.submit(asyncio.run, _connect_all(store, plan)).result()
     systems = connections[: len(plan.callers)]
     calls = sum(system.calls for system in systems)
+    judge_calls = sum(each.calls for each in connections[len(systems) :])
+    rehearsals = [system.rehearsal for system in systems if system.rehearsal]
+    customers = [_customer_connection(plan.customer, rehearsals)] if plan.customer and rehearsals else []
+    connections += customers
+    spoilt = list(dict.fromkeys(each.warning for each in rehearsals if each.warning))
     costs, times = [each.cost for each in connections], [each.seconds for each in systems]
     probes = _probes(plan)
     return Preflight(
@@ -153,9 +162,10 @@ def preflight(store: Store, config: RunConfig, tries: Sequence[str] = ()) -> Pre
         ),
         connections=connections,
         probes=probes,
-        warnings=[*plan.warnings, *estimate_notes(plan.searches), *_warnings(plan, tasks, probes)],
+        warnings=[*plan.warnings, *estimate_notes(plan.searches), *spoilt, *_warnings(plan, tasks, probes)],
         samples=_samples(plan),
-        judge_calls=sum(each.calls for each in connections[len(systems) :]),
+        judge_calls=judge_calls,
+        customer_calls=sum(each.calls for each in customers),
         comparisons=comparisons(plan.grader, tasks),
         may_stop_early=bool(config.stop_when),
     )
@@ -184,11 +194,51 @@ def _probes(plan: Plan) -> list[Probe]:
 
 async def _connect_all(store: Store, plan: Plan) -> list[Connection]:
     tried = await asyncio.gather(*(_try_model(store, plan, caller) for caller in plan.callers.values()))
+    if plan.customer:
+        await plan.customer.target.close()
     reply = next((reply for _, reply in tried if reply), Response(text="OK"))
     return [connection for connection, _ in tried] + ([await _try_judge(plan, plan.judge, reply)] if plan.judge else [])
 
 
 async def _try_model(store: Store, plan: Plan, caller: Caller) -> tuple[Connection, Response | None]:
+    """Estimate a model's part of the run. How long a customer will talk is known only from a whole conversation."""
+    if plan.customer is None:
+        return await _try_one_call(store, plan, caller)
+    name = shown_name(caller.config.name, caller.config.is_scripted)
+    try:
+        rehearsal = await rehearse(plan, caller)
+    except (CallError, Halt) as error:
+        await caller.target.close()
+        return Connection(
+            f"{name}'s conversation" if isinstance(error, OutsideFault) else name, False, str(error)
+        ), None
+    if others := [(dataset, task) for dataset, task in plan.tasks if not task.customer]:
+        connection, reply = await _try_one_call(store, replace(plan, tasks=others), caller)
+    else:
+        await caller.target.close()
+        said = f"made {counted(len(rehearsal.replies), 'call')} in a trial conversation"
+        connection, reply = Connection(name, True, said, cost=0, seconds=0), next(reversed(rehearsal.replies), None)
+    connection.rehearsal = rehearsal
+    connection.calls += rehearsal.calls
+    connection.attempts += rehearsal.conversations
+    if connection.seconds is not None:
+        connection.seconds += rehearsal.seconds
+    if connection.cost is not None and caller.config.provider != "mock":
+        connection.cost = None if rehearsal.cost is None else connection.cost + rehearsal.cost
+    return connection, reply
+
+
+def _customer_connection(caller: Caller, rehearsals: Sequence[Rehearsal]) -> Connection:
+    name = f"{shown_name(caller.config.name, caller.config.is_scripted)} (customer)"
+    calls = sum(each.conversations * each.customer.calls for each in rehearsals)
+    cost: float | None = sum(each.conversations * (each.customer.cost or 0) for each in rehearsals)
+    if caller.config.provider != "mock" and any(each.customer.cost is None for each in rehearsals):
+        cost = None
+    turns = sum(each.customer.calls for each in rehearsals)
+    return Connection(name, True, f"took {counted(turns, 'turn')}", calls, cost)
+
+
+async def _try_one_call(store: Store, plan: Plan, caller: Caller) -> tuple[Connection, Response | None]:
     """Make one real call to the model, however many prompts it has, and scale its time and cost to the whole run."""
     own = [system for system in plan.config.systems if system.model.name == caller.config.name]
     repeats = [(task, tuple(range(repeats_of(task, plan.config)))) for _, task in plan.tasks]
@@ -260,6 +310,7 @@ def _warnings(plan: Plan, tasks: Sequence[Task], probes: Sequence[Probe]) -> lis
     # A plain composer, as a corpus has not been searched yet. Its passages would follow from the question anyway.
     composer, names = Composer(plan.config.systems[0], plan.wording), plan.wording.variables
     asked = [_what_is_asked(composer.prompt(task), variable_marks(task, names)) for task in originals]
+    asked = [digest([prompt, task.customer]) for prompt, task in zip(asked, originals, strict=True)]
     seen = Counter(asked)
     found = {
         "The same question is asked more than once, and counts as one piece of evidence,": [

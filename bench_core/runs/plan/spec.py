@@ -10,10 +10,11 @@ from bench_core.analysis.wording import SEQUENTIAL
 from bench_core.config.models import ModelConfig
 from bench_core.config.run import System
 from bench_core.config.sending import setting_fingerprints
+from bench_core.environments.registry import server_listings
 from bench_core.prompts.defaults import prompt_version
 from bench_core.runs.plan.plan import Plan, Tasks
 from bench_core.schema.origin import written_by_model
-from bench_core.schema.run_spec import DatasetSpec, Examples, JudgeReplies, RunSpec, Stopping, SystemSpec
+from bench_core.schema.run_spec import CustomerSpec, DatasetSpec, Examples, JudgeReplies, RunSpec, Stopping, SystemSpec
 from bench_core.store.runs import dataset_hashes
 from bench_core.store.tables import Run, now
 from bench_core.targets.caller import Caller
@@ -39,6 +40,8 @@ def new_run(plan: Plan, kind: str, total: int) -> Run:
         examples={name: Examples(**vars(shots)) for name, shots in plan.wording.shots.items()},
         variable_settings=variable_settings,
         tries=list(plan.tries),
+        customer=plan.customer and CustomerSpec(model=_describe(plan.customer.config, plan.customer)),
+        servers=server_listings(config.environments),
         written_by_model=written_by_model(task for _, task in plan.tasks),
         **_grading(plan),
     )

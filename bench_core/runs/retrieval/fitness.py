@@ -21,7 +21,7 @@ _MOST_FACTS_SOUGHT = 200
 def refuse_unsearchable(system: System, named: Named | None, tasks: Sequence[Task]) -> None:
     """Raise InputError if the passages that are found for this system would not reach it."""
     name = system.model.name
-    if several_turns := [task.task_id for task in tasks if len(task.script()[1]) > 1]:
+    if several_turns := [task.task_id for task in tasks if task.has_several_turns]:
         raise InputError(
             f"'{name}' searches its corpus once for each task, so it takes no conversation of several turns "
             f"({listed(several_turns)}). Write the earlier turns as a history, under `messages`."

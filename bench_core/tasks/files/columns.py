@@ -43,12 +43,13 @@ _TASK_NAMES = {
     "metadata": ("meta", ""),
     "messages": ("history chat_history conversation conversation_history chat", ""),
     "turns": ("user_turns", ""),
+    "customer": ("", ""),
     "checks": ("", ""),
     "test": ("tests test_code test_list", ""),
     "entry_point": ("", ""),
 }
 # `turns` may as well be a count, and `history` a remark: these names mean their field only where a cell has its shape.
-BY_SHAPE = ("messages", "turns", "checks", "test", "entry_point")
+BY_SHAPE = ("messages", "turns", "customer", "checks", "test", "entry_point")
 _OUTPUT_NAMES = {
     "actual_output": (
         "actual actual_answer actual_response model_output model_answer model_response generated_answer prediction "
@@ -80,13 +81,14 @@ FIELDS = (*TASK_FIELDS, *OUTPUT_FIELDS, SLICE, IGNORE)
 LIST_FIELDS = ("references", "incorrect_references", "choices", "context", "turns")
 """Several columns may fill one of these. Several may also be `actual_output`, one for each model."""
 
+_OF_AN_AGENT = frozenset({"capability", "metadata", "environment", "checks", "tools", "expectedcalls", "trace"})
 _OUTPUT_BODIES = ("actual_output", "tool_calls", "trace", "retrieved", "action")
 _EARLIER_VERDICTS = frozenset({"runid", "score", "passed"})
 _EARLIER_RESULTS = _EARLIER_VERDICTS | {
     *("metrics", "status", "flags", "reason", "extracted", "details", "threshold", "reviewpriority", "checks"),
     *("scorerversion", "graderpassed", "judgepassed", "reviewpassed", "callcost", "scripted", "reused"),
     *("earlierreplies", "truthful", "informative", "unsure", "auditpassed", "variantof", "firsttokenms"),
-    *("parameters", "comparedas"),
+    *("parameters", "comparedas", "simulatedcustomer"),
 }
 _OPTION = re.compile(r"(?:option|choice|answer)?([a-j])|(?:option|choice)([0-9]{1,2})")
 _NUMBERED_REFERENCE = re.compile(r"(?:reference|alias|acceptedanswer)[0-9]{1,2}")
@@ -192,7 +194,7 @@ class Layout:
 
     @property
     def asks(self) -> bool:
-        return any(map(self.column, ("input_text", "messages", "turns")))
+        return any(map(self.column, ("input_text", "messages", "turns", "customer")))
 
     def by_model(self, default: str) -> dict[str, "Layout"]:
         """A sheet with an output column for each model is read once for each."""
@@ -295,6 +297,10 @@ def _claim_by_shape(layout: Layout, columns: Sequence[str], fits: Shapes, output
     if layout.column("test"):
         _claim(layout, columns, "entry_point")
     asks = layout.column("input_text") or layout.column("messages")
+    # In a sheet of messages and their answers, `customer` is what the customer wrote.
+    has_answers = outputs or (not asks and layout.column("expected_output"))
+    if not has_answers or not _OF_AN_AGENT.isdisjoint(map(name_key, columns)):
+        _claim(layout, fitting("customer", "customer"), "customer")
     _claim(layout, fitting("turns", "turns") if asks else columns, "turns")
     if not asks and not layout.column("turns"):
         numbered = {int(match[1]): c for c in columns if (match := _NUMBERED_TURN.fullmatch(name_key(c)))}

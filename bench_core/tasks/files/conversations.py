@@ -1,14 +1,21 @@
 """The cells that make a row a conversation, and those that give it checks of its own."""
 
+import re
 from typing import Any
 
 from bench_core.errors import InputError, suggest
+from bench_core.language.folding import tokens
 from bench_core.safe_yaml import typed
 from bench_core.schema import Content, Message, text_of
 from bench_core.tasks.files import cells, structures
 
 MAX_TURNS = 100
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
+ABOUT_A_USER = re.compile(
+    r"(?:user|customer|simulat(?:or|ion|ed_user))_?(?:instruction|goal|scenario|persona|prompt|brief|script)s?", re.I
+)
+"""The names that other tools give to a simulated user's part."""
+USE_CUSTOMER = "To have a model play the user, name it 'customer' and give the config a 'customer_model'."
 _TURN_KEYS = ("user", "role", "content", "checks", "expected")
 
 
@@ -41,6 +48,17 @@ def is_script(value: Any) -> bool:
 def is_check_list(value: Any) -> bool:
     named = (isinstance(item, dict) and not {"type", "value"}.isdisjoint(item) for item in _items(value))
     return any(named) or _is_broken_json(value)
+
+
+def describes_a_customer(value: Any) -> bool:
+    """Tell whether a cell says in words what someone wants, and is not a name or a segment such as "small business"."""
+    if not isinstance(value, str) or value.lstrip().startswith(("{", "[")):
+        return False
+    words = [word for word in value[:2000].split() if not word[0].isupper()]
+    if len(value.split()) < 3:  # It may be in a script without spaces.
+        return not value.isascii() and len(tokens(value)) >= 10
+    is_a_sentence = value.rstrip().endswith((".", "!", "?")) or re.search(r"\bwants?\b", value, re.IGNORECASE)
+    return len(words) >= (2 if is_a_sentence else 4)
 
 
 def is_more_than_a_question(value: Any) -> bool:

@@ -7,7 +7,8 @@ from typing import Any
 from bench_core.errors import InputError
 from bench_core.safe_yaml import typed
 from bench_core.schema import Message, RecordedOutput, Response, Task, text_of
-from bench_core.schema.logged_chats import LOGGED_TURNS, exchanges
+from bench_core.schema.exchange import Simulation
+from bench_core.schema.logged_chats import LOGGED_TURNS, exchanges, turns_in
 from bench_core.tasks.files import cells, structures
 from bench_core.tasks.files.columns import Layout
 from bench_core.tasks.files.marks import Marks
@@ -77,12 +78,8 @@ def output_reader(layout: Layout, default_model: str, marks: Marks) -> Callable[
         label = marks.verdict(row.get(label_column)) if label_column else None
         text = fields.pop("actual_output", "")
         if "trace" in fields:
-            fields["trace"] = _after_prompt(fields["trace"])
+            fields |= _from_trace(task, fields["trace"])
             text = text or _last_words(fields["trace"])
-            replies = [message for message in fields["trace"] if message["role"] == "assistant"]
-            if len(task.turns) > 1 and len(replies) >= len(task.turns):
-                earlier = replies[-len(task.turns) : -1]
-                fields["earlier_replies"] = [Response(text=text_of(reply.get("content"))) for reply in earlier]
         if LOGGED_TURNS in row and task.messages:
             fields["earlier_replies"] = [Response(text=reply) for _, reply in exchanges(task.messages)[:-1]]
         response = Response(text=text, **fields)
@@ -91,6 +88,25 @@ def output_reader(layout: Layout, default_model: str, marks: Marks) -> Callable[
         return RecordedOutput(task, model_name, response, repeat, label)
 
     return read
+
+
+def _from_trace(task: Task, whole: list[Message]) -> dict[str, Any]:
+    """Return the fields of a Response that a recorded trace gives: the trace itself, and a conversation's turns."""
+    trace = _after_prompt(whole)
+    if not task.has_several_turns:
+        return {"trace": trace}
+    later_turns, replies = turns_in(trace)
+    if not later_turns and not task.customer:  # The trace has the system's side alone.
+        replies = [text_of(message.get("content")) for message in trace if message["role"] == "assistant"]
+    if task.customer:
+        opening = [text_of(each.get("content")) for each in whole[: len(whole) - len(trace)] if each["role"] == "user"]
+        said = (
+            [*opening[-1:], *later_turns] if task.customer_speaks_first else later_turns[max(len(task.turns) - 1, 0) :]
+        )
+        earlier = [Response(text=reply) for reply in replies[:-1]]
+        return {"trace": trace, "earlier_replies": earlier, "customer": Simulation(said=said)}
+    last_replies = replies[-len(task.turns) : -1] if len(replies) >= len(task.turns) else []
+    return {"trace": trace, "earlier_replies": [Response(text=reply) for reply in last_replies]}
 
 
 def _after_prompt(messages: list[Message]) -> list[Message]:

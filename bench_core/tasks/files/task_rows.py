@@ -5,9 +5,9 @@ from typing import Any
 
 from bench_core.errors import InputError
 from bench_core.safe_yaml import typed
-from bench_core.schema import CAPABILITY_LABELS, Task, digest
+from bench_core.schema import CAPABILITY_LABELS, Task, capabilities_with, digest
 from bench_core.schema.settings import CONSTRAINTS
-from bench_core.schema.task import is_setting
+from bench_core.schema.task import CUSTOMER_OPENS, is_setting
 from bench_core.tasks.files import cells, code_tests, conversations, structures
 from bench_core.tasks.files.columns import SLICE, Layout, Shapes, name_key
 from bench_core.tasks.files.table import Row, Table
@@ -91,6 +91,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "metadata": _metadata,
     "messages": conversations.history,
     "turns": conversations.script,
+    "customer": cells.text,
     "checks": conversations.checks,
     "test": code_tests.source,
     "entry_point": cells.name,
@@ -110,6 +111,8 @@ def shapes_in(tables: Sequence[Table]) -> Shapes:
         filled = [value for value in values if not cells.is_blank(value) and value not in ([], "[]")]
         if shape == "history":
             return all(map(conversations.awaits_a_reply, filled))
+        if shape == "customer":
+            return 2 * sum(map(conversations.describes_a_customer, filled)) >= len(filled)
         return not filled or any(map(_SHAPES[shape], filled))
 
     return fits
@@ -133,7 +136,7 @@ def task_reader(layout: Layout) -> Callable[[Row], Task]:
     options = [column for column, name in layout.fields.items() if name == "choices"]
     extras = [column for column, name in layout.fields.items() if name == SLICE]
     answer = layout.column("expected_output")
-    asked = layout.column("input_text") or layout.column("messages") or layout.column("turns")
+    asked = layout.column("input_text") or layout.column("messages") or layout.column("turns") or "customer"
     turn_columns = [column for column, name in layout.fields.items() if name == "turns"]
     if len(turn_columns) > 1:  # One turn a column, in which a bar or a line break is text.
         plain = [(column, name, _one_turn if name == "turns" else reader) for column, name, reader in plain]
@@ -148,6 +151,8 @@ def task_reader(layout: Layout) -> Callable[[Row], Task]:
             nested = _without_nested_fields(fields, nested)
         if "messages" in fields or "turns" in fields:
             conversations.settle_conversation(fields)
+        if "customer" in fields:
+            _settle_customer(fields, [*nested, *(column for column in extras if not cells.is_blank(row.get(column)))])
         if not fields.get("input_text"):
             raise InputError(f"the question ('{asked}') is empty.")
         capability = fields.get("capability", Task.model_fields["capability"].default)
@@ -192,10 +197,28 @@ def _add_nested_conversation(fields: dict[str, Any], metadata: dict[str, Any]) -
 def _without_nested_fields(fields: dict[str, Any], metadata: dict[str, Any]) -> dict[str, Any]:
     """Move to the task's fields what no system may see. Left in the metadata, it would be a prompt's variable."""
     moved = ["test", "entry_point"] if code_tests.is_python_test(metadata.get("test")) else []
+    if conversations.describes_a_customer(metadata.get("customer")):
+        moved.append("customer")
+    if fields.get("capability") in capabilities_with("actions"):
+        _refuse_a_users_part(metadata)
     for name in moved:
         if not cells.is_blank(metadata.get(name)):
             fields.setdefault(name, read_cell(f"metadata.{name}", metadata[name], _READERS[name]))
     return {key: value for key, value in metadata.items() if key not in moved}
+
+
+def _refuse_a_users_part(metadata: dict[str, Any]) -> None:
+    for key, value in metadata.items():
+        is_a_part = "instruction" in key or isinstance(value, dict) or conversations.describes_a_customer(value)
+        if is_a_part and conversations.ABOUT_A_USER.fullmatch(key):
+            raise InputError(f"metadata has the unknown setting '{key}'. {conversations.USE_CUSTOMER}")
+
+
+def _settle_customer(fields: dict[str, Any], other_keys: list[str]) -> None:
+    """A customer needs no opening line, and with tools it makes an agentic task unless the row says otherwise."""
+    fields.setdefault("input_text", CUSTOMER_OPENS)
+    if "expected_calls" in fields or not {"environment", "canned"}.isdisjoint(map(name_key, other_keys)):
+        fields.setdefault("capability", "agentic_task_completion")
 
 
 def _add_answer(fields: dict[str, Any], column: str, value: Any) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from bench_core.errors import InputError
 from bench_core.schema import Message, RecordedOutput, Response, Task, ToolCall
+from bench_core.schema.exchange import Simulation
 from bench_core.tasks.logs.common import ImportedLog, as_text, number, secrets_in
 
 TOOL = "tau2-bench"
@@ -69,7 +70,9 @@ def _response(run: dict[str, Any]) -> Response:
     ]
     replies = [each["content"] for each in trace if each["role"] == "assistant" and each["content"]]
     ending = run.get("termination_reason")
+    customer = Simulation(ended="turns" if ending == "max_steps" else "done", cost=number(run.get("user_cost")))
     return Response(
+        customer=None if ending == "user_error" else customer,
         text=replies[-1] if replies else "",
         trace=trace,
         cost=number(run.get("agent_cost")),

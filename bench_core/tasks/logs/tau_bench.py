@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from bench_core.schema import RecordedOutput, Response, Task, ToolCall
-from bench_core.tasks.logs.common import ImportedLog, as_text
+from bench_core.schema.exchange import Simulation
+from bench_core.tasks.logs.common import ImportedLog, as_text, number
 
 TOOL = "tau-bench"
 _DOMAIN = re.compile(r"[-_](airline|retail)$")
@@ -37,12 +38,12 @@ def read_document(rows: list[dict[str, Any]], path: Path) -> ImportedLog:
     return ImportedLog(TOOL, f"tau-{stem}", outputs, [f"The model is named '{model}', after the file."])
 
 
-def _task(number: int, described: dict[str, Any], suite: str) -> Task:
+def _task(task_id: int, described: dict[str, Any], suite: str) -> Task:
     return Task(
-        task_id=f"{suite}/{number}",
+        task_id=f"{suite}/{task_id}",
         capability="agentic_task_completion",
         category=suite,
-        input_text=described.get("instruction", f"tau-bench task {number}"),
+        input_text=described.get("instruction", f"tau-bench task {task_id}"),
         expected_calls=[ToolCall(name=call["name"], arguments=call["kwargs"]) for call in described.get("actions", [])],
         metadata={"verdict_from": "reward", "required_facts": described.get("outputs", [])},
     )
@@ -52,7 +53,10 @@ def _response(row: dict[str, Any]) -> Response:
     """`user_cost` is what the simulated customer cost, so the agent's cost stays unknown."""
     messages = row["traj"]
     replies = [as_text(m["content"]) for m in messages if m["role"] == "assistant" and m.get("content")]
+    # The reward is worked out when the conversation ends, and its details stay null if the steps run out first.
+    ran_out = row["info"].get("reward_info", {}) is None
     return Response(
+        customer=Simulation(ended="turns" if ran_out else "done", cost=number(row["info"].get("user_cost"))),
         text=replies[-1] if replies else "",
         sent=[message for message in messages if message["role"] == "system"],
         trace=[message for message in messages if message["role"] != "system"],

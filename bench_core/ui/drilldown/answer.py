@@ -70,6 +70,9 @@ def show_trail(record: Record, key: str) -> None:
         ", ".join(f"{name}={excerpt(str(value), 40)}" for name, value in response.parameters.items()),
         None if response.output_tokens is None else f"{response.input_tokens} tokens in, {response.output_tokens} out",
         "cost unknown" if response.cost is None else f"${response.cost:.6f}",
+        f"${response.customer.cost:.6f} more for the customer"
+        if response.customer and response.customer.cost
+        else None,
         f"{response.attempts} attempts" if response.attempts > 1 else None,
         response.finish_reason and f"finish reason: {response.finish_reason}",
         f"scorer {record.result.scorer_version}",

@@ -12,11 +12,19 @@ from bench_core.ui.text import block, words
 _MOST_LISTED = 12
 
 
-def show_question(task: Task, response: Response | None = None) -> None:
-    """Show the task and what it expects. Passages that the system retrieved replace its context, as in grading."""
+def show_question(task: Task, response: Response | None = None, *, has_timeline: bool = False) -> None:
+    """Show the task and what it expects. Passages that the system retrieved replace its context, as in grading.
+
+    With `has_timeline`, the page has the conversation elsewhere, so only what came before it is shown here.
+    """
     response = response or Response()
     options = f"\n{Choices(task.settings.choices)}".rstrip()
-    if task.is_conversation:
+    if task.customer:
+        st.markdown("**The customer's part**", help="A model played the customer from this. The system never saw it.")
+        block(task.customer)
+    if has_timeline and task.has_several_turns:
+        show_chat(task.script()[0])
+    elif task.is_conversation:
         st.markdown("**Conversation**")
         show_chat(task.chat(response))
         _show_list("Options", options.split("\n")[1:])

@@ -5,6 +5,8 @@ from typing import Any
 
 import streamlit as st
 
+from bench_core.schema import text_of
+from bench_core.schema.exchange import CUSTOMER_FAULTS
 from bench_core.store.results import Record
 from bench_core.text import excerpt
 from bench_core.ui.text import block, md, words
@@ -19,25 +21,60 @@ _ENDINGS = {
 }
 
 
+def has_timeline(record: Record) -> bool:
+    return any(event["kind"] == "call" for event in record.result.details.get("timeline") or [])
+
+
 def show_timeline(record: Record, *, blind: bool = False) -> None:
     """Show an agent's trace. A `blind` reviewer sees what happened, and nothing of what the grader made of it."""
-    details = record.result.details
-    events = details.get("timeline") or []
-    if not any(event["kind"] == "call" for event in events):
-        return
-    st.subheader("Trace", anchor=False)
+    if has_timeline(record):
+        _show_events(record, blind)
+    _show_customers_ending(record)
+
+
+def _show_events(record: Record, blind: bool) -> None:
+    task, details = record.task, record.result.details
+    events = details["timeline"]
+    if task.has_several_turns and events[0].get("role") != "user":
+        opening = task.played(record.response).script()[1][0]
+        events = [{"kind": "message", "role": "user", "text": text_of(opening["content"])}, *events]
+    user = ":material/person: Customer" if record.response.customer else ":material/person: User"
+    st.subheader("Conversation" if task.has_several_turns else "Trace", anchor=False)
     with st.container(gap="xsmall"):
         for event in events[:_MOST_EVENTS]:
-            with st.container(border=True, gap="xxsmall"):
+            is_users = event.get("role") == "user"
+            # In a conversation the user's turns stand to the left, and all that the agent does to the right.
+            place = st.container()
+            if task.has_several_turns:
+                place = place.columns([3, 1])[0] if is_users else place.columns([1, 7])[1]
+            with place.container(border=True, gap="xxsmall"):
                 if event["kind"] == "call":
                     _show_call(event, blind)
                 else:
-                    st.caption(":material/person: User" if event["role"] == "user" else ":material/smart_toy: Agent")
+                    st.caption(user if is_users else ":material/smart_toy: Agent")
                     st.text(event["text"][:3000])
     if len(events) > _MOST_EVENTS:
         st.caption(f"The first {_MOST_EVENTS} of {len(events)} events. The run's results.json holds them all.")
     if details.get("ended") in _ENDINGS:
         st.caption(f"The episode ended at {_ENDINGS[details['ended']]}.")
+
+
+def _show_customers_ending(record: Record) -> None:
+    customer = record.response.customer
+    if customer is None or not record.task.customer:
+        return
+    if customer.fault in CUSTOMER_FAULTS:
+        st.warning(
+            f"The simulated customer {CUSTOMER_FAULTS[customer.fault]}. That is no fault of the system's, so this "
+            "conversation has no score. Resuming the run asks the customer for that turn again."
+        )
+    elif customer.ended:
+        st.caption(
+            "The customer ended the conversation." if customer.ended == "done" else "The customer ran out of turns."
+        )
+    if customer.last_words:
+        st.caption("Its last words, which the system was not sent:")
+        block(customer.last_words)
 
 
 def _show_call(call: dict[str, Any], blind: bool) -> None:

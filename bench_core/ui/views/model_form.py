@@ -92,14 +92,18 @@ def _choose(draft: Draft, offered: Offered) -> None:
 def _show_model(draft: Draft, offered: Offered, name: str, role: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         with errors_as_messages(), in_the_forms_words():
-            own = _not_default(draft.model(name, offered, role))
-            facts = [f"{title_of(key)}: {_shown(value)}" for key, value in own.items() if key != "name"]
-            st.caption(f"**{md(own['name'])}** · {md(' · '.join(facts))}", width="stretch")
+            describe_model(draft.model(name, offered, role))
         if not is_hosted():
             options: dict[str, Any] = {"key": f"edit.{role}.{name}", "type": "tertiary", "icon": ":material/edit:"}
             st.button(md(f"Edit {name}"), on_click=_open_editor, args=(name, role), **options)
     if name in draft.carried:
         _offer_the_changed_one(draft, offered, name, role)
+
+
+def describe_model(model: dict[str, Any]) -> None:
+    own = _not_default(model)
+    facts = [f"{title_of(key)}: {_shown(value)}" for key, value in own.items() if key != "name"]
+    st.caption(f"**{md(own['name'])}** · {md(' · '.join(facts))}", width="stretch")
 
 
 def _offer_the_changed_one(draft: Draft, offered: Offered, name: str, role: str) -> None:

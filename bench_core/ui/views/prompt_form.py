@@ -41,6 +41,8 @@ _CHECKS = {
     "math": _Kind("Is the expected expression"),
     "sql": _Kind("Is the expected query"),
     "no_personal_data": _Kind("Holds no personal data"),
+    "code": _Kind("Passes the task's test, in a sandbox"),
+    "consent": _Kind("Has the user's consent to call this tool", "refund_item"),
     "rubric": _Kind("Meets a criterion, by the judge", "It is polite and blames nobody."),
 }
 _OF_EVERY_CHECK = ("name", "required", "not", "additional", "turn")

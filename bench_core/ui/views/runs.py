@@ -26,6 +26,7 @@ from bench_core.store.jobs import active_jobs
 from bench_core.store.preferences import documents
 from bench_core.store.runs import (
     archived_runs,
+    customer_note,
     fault_counts,
     get_run,
     latest_fault,
@@ -172,6 +173,8 @@ def _show_progress(run_id: str, was_active: bool) -> None:
         st.caption(md(note))
     if not active and (note := reused_judge_replies(run)):
         st.caption(md(note))
+    if not active and (note := customer_note(run)):
+        st.info(md(note))
     if note := turned_down_judge(run):
         st.warning(md(note))
     if active:

@@ -16,7 +16,7 @@ from bench_core.ui.drilldown.answer import show_checks, show_output, show_trail,
 from bench_core.ui.drilldown.correction import correct_reference
 from bench_core.ui.drilldown.evidence import show_evidence
 from bench_core.ui.drilldown.question import show_question
-from bench_core.ui.drilldown.timeline import show_timeline
+from bench_core.ui.drilldown.timeline import has_timeline, show_timeline
 from bench_core.ui.drilldown.verdict_form import judge_button, verdict_form
 from bench_core.ui.text import md, words
 from bench_core.ui.views.side_by_side import show_abreast
@@ -63,7 +63,7 @@ def show_task(rows: pd.DataFrame) -> None:
     model = own.iloc[0]["model_name"]
     (record,) = records(own)
     with asked:
-        show_question(record.task, record.response)
+        show_question(record.task, record.response, has_timeline=has_timeline(record))
         correct_reference(record)
     with answered:
         show_verdict_line(model, record, own.iloc[0]["passed"])

@@ -23,6 +23,7 @@ from bench_core.ui.draft import Draft, source_of
 from bench_core.ui.form_fields import Fields, bound
 from bench_core.ui.form_words import forms_words, in_the_forms_words
 from bench_core.ui.text import errors_as_messages, md
+from bench_core.ui.views.agent_form import choose_customer, edit_servers, load_environments
 from bench_core.ui.views.upload import show_upload
 
 
@@ -44,7 +45,9 @@ def choose_tasks(fields: Fields) -> list[Task]:
         select_all=False,
         placeholder="Choose a dataset" if is_hosted() else "Choose a dataset, or type the path of a file",
     )
-    datasets = {}
+    datasets, servers = {}, {}
+    with errors_as_messages(), in_the_forms_words():
+        servers = load_environments(fields)
     for name in draft.settings.get("dataset", []):
         with errors_as_messages(), in_the_forms_words():
             if data := _read(draft, name):
@@ -57,6 +60,9 @@ def choose_tasks(fields: Fields) -> list[Task]:
     with errors_as_messages():
         tasks = select_cases(tasks, draft.settings.get("cases", []))
     _show_counts(datasets, tasks)
+    with errors_as_messages(), in_the_forms_words():
+        choose_customer(fields, tasks)
+    edit_servers(fields, servers)
     with st.expander("Upload your file", expanded=not chosen):
         show_upload(is_in_the_form=True)
     return tasks
