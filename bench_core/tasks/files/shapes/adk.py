@@ -72,7 +72,7 @@ def older_tests(table: Table, outputs: bool) -> Table | None:
 
 
 def _tasks(case_id: Any, turns: list[_Turn]) -> Iterator[Row]:
-    """An episode with tools has one request, so a longer case with tools is a task for each turn."""
+    """A longer case with tools is a task for each turn, as each turn has expected calls of its own."""
     if len(turns) == 1:
         yield {"task_id": case_id} | turns[0].columns
     elif not any(turn.calls for turn in turns):
