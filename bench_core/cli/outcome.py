@@ -115,7 +115,8 @@ def _settling(store: Store, run: Run, rows: pd.DataFrame) -> str | None:
     if unsure.empty or run.status != "complete" or run.spec.imported or turned_down_judge(run):
         return None
     config = validated(run.config)
-    offer = Offer("", config.judge_model) if config.judge_model else judge_to_offer(store, config)
+    own = config.judge_model
+    offer = Offer("", own) if own and own.follows_rubrics else judge_to_offer(store, config)
     if offer is None:
         return None
     cost = offer.cost(len(unsure), int(unsure["input_length"].sum() + unsure["output_length"].sum()))

@@ -214,7 +214,8 @@ def build_caller(model: ModelConfig, config: RunConfig, cluster: Cluster | None 
         model,
         within_daily_budget(target, model, price),
         price=price,
-        concurrency=config.concurrency,
+        # The entailment model reads one request at a time, and those that waited for it would time out.
+        concurrency=1 if model.provider == "entailment" else config.concurrency,
         max_attempts=config.max_attempts,
     )
 
