@@ -40,7 +40,8 @@ def group_codes(frame: pd.DataFrame, by: Sequence[str]) -> tuple[Codes, int]:
         if size * width > len(frame):  # Until then, gaps in the numbers cost less than closing them.
             group, distinct = renumber(group, size)
             size = len(distinct)
-        group *= width
+        if size > 1:
+            group *= width
         group += column
         size *= width
     group, distinct = renumber(group, size)

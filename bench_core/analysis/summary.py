@@ -89,9 +89,9 @@ def group_rates(rows: pd.DataFrame, group: Codes, size: int) -> pd.DataFrame:
         {
             "n": rates["n"],
             "passed": passed,
-            "avg_score": means(outcomes(rows, "score"), group, size),
+            "avg_score": means(outcomes(rows, "score"), group, size, total),
             "pass_rate": rates["rate"],
-            "avg_latency_ms": means(numbers(rows, "latency_ms"), group, size),
+            "avg_latency_ms": means(numbers(rows, "latency_ms"), group, size, total),
             "ci_low": rates["ci_low"],
             "ci_high": rates["ci_high"],
             "clusters": rates["clusters"],

@@ -7,10 +7,12 @@ from typing import Literal
 import pandas as pd
 
 from bench_core.analysis.columns import CHECK_DTYPES, DTYPES, ERROR_COLUMNS
+from bench_core.analysis.compare.verdict import COMPARED
 from bench_core.analysis.identity import with_task_keys
 from bench_core.analysis.labels import labelled
+from bench_core.analysis.ranking.leaderboard import RANKING_INPUTS
 from bench_core.analysis.systems import name_systems
-from bench_core.analysis.trust.grader_error import GRADING_INPUTS, with_graders_own_error
+from bench_core.analysis.trust.grader_error import GRADING_INPUTS, SECOND_OPINION_INPUTS, with_graders_own_error
 from bench_core.query.column_files import ColumnFile, read_columns
 from bench_core.query.memory import Memory
 from bench_core.schema import digest
@@ -21,6 +23,8 @@ Naming = Literal["stored", "shown", "apart"]
 """What `model_name` holds: the name in the store; the label that a page shows, which marks a scripted system; or that
 label with the run added, for a model that met the same tasks in two runs. Beside a label, `stored_model` has the name.
 """
+_FEW_RUNS = 10
+_USUAL = [*RANKING_INPUTS, *COMPARED, *SECOND_OPINION_INPUTS, "prompt_name"]
 
 
 class View:
@@ -30,6 +34,8 @@ class View:
         self._store, self._runs, self._memory = store, runs, memory
         self._files = [ColumnFile(store, run, "results") for run in runs]
         self._reading = Lock()
+        # Opening many files takes longer than reading a column of each, so the first pass reads what most pages need.
+        self._read_ahead = _sources(_USUAL, "apart") if len(runs) > _FEW_RUNS else set()
         self.key = digest([file.mark for file in self._files])
         """It changes whenever the results of any of the runs do."""
         self.names = list(dict.fromkeys([*DTYPES, *(name for file in self._files for name in file.names)]))
@@ -37,8 +43,7 @@ class View:
 
     def frame(self, names: Sequence[str], naming: Naming = "stored") -> pd.DataFrame:
         """Return these columns of every row."""
-        # Opening a thousand files takes a while, so everything that will be needed is read in one pass.
-        stored = self._stored({"run_id"}.union(*(self._sources(name, naming) for name in names)))
+        stored = self._stored(_sources(["run_id", *names], naming))
         columns = {}
         for name in names:
             if name == "task_key":
@@ -60,18 +65,9 @@ class View:
 
         return self._memory.keep((self.key, "checks"), read)
 
-    def _sources(self, name: str, naming: Naming) -> list[str]:
-        """Return the stored columns that this one is usually made from."""
-        if name == "task_key":
-            return ["content_key", "variables", "is_copy"]
-        if name in ERROR_COLUMNS:
-            return GRADING_INPUTS
-        if name == "model_name" and naming != "stored":
-            return ["model_name", "scripted"]
-        return ["model_name" if name == "stored_model" else name]
-
     def _stored(self, names: set[str]) -> dict[str, pd.Series]:
         with self._reading:
+            names, self._read_ahead = names | self._read_ahead, set()
             columns = {name: self._memory.get((self.key, name)) for name in names}
             if missing := {name for name, column in columns.items() if column is None}:
                 for name, column in read_columns(self._files, "results", missing).items():
@@ -93,3 +89,14 @@ class View:
         if naming == "apart" and len(self._runs) > 1:
             rows = name_systems(self.frame([*rows.columns, "task_key"]))
         return labelled(rows)["model_name"]
+
+
+def _sources(names: Sequence[str], naming: Naming) -> set[str]:
+    """Return the stored columns that these are usually made from."""
+    made_from = {
+        "task_key": ["content_key", "variables", "is_copy"],
+        "stored_model": ["model_name"],
+        "model_name": ["model_name"] if naming == "stored" else ["model_name", "scripted"],
+        **dict.fromkeys(ERROR_COLUMNS, GRADING_INPUTS),
+    }
+    return {source for name in names for source in made_from.get(name, [name])}

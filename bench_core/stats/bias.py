@@ -26,9 +26,11 @@ class Bias(NamedTuple):
         """Return each group's mean bias, over the rows whose value is known."""
         if not (self.under.any() or self.over.any()):
             return Bias(np.zeros(size), np.zeros(size))
-        unknown = np.isnan(values)
-        sides = [np.where(unknown, np.nan, side) for side in self] if unknown.any() else self
-        return Bias(*(np.nan_to_num(means(side, group, size)) for side in sides))
+        known, sides = ~np.isnan(values), self
+        if not known.all():
+            group, sides = group[known], self.at(known)
+        rows = np.bincount(group, minlength=size)
+        return Bias(*(np.nan_to_num(means(side, group, size, rows)) for side in sides))
 
     def except_where(self, cancels: Mask) -> "Bias":
         return Bias(np.where(cancels, 0.0, self.under), np.where(cancels, 0.0, self.over))

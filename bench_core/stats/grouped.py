@@ -41,12 +41,15 @@ def totals(values: Any, group: Codes, size: int) -> Floats:
     return np.bincount(group, weights=values, minlength=size).astype(np.float64, copy=False)
 
 
-def means(values: Floats, group: Codes, size: int) -> Floats:
-    """Return the mean of each group's known values, or NaN for a group that has none."""
-    known = ~np.isnan(values)
-    if not known.all():
-        values, group = values[known], group[known]
-    return ratio(totals(values, group, size), np.bincount(group, minlength=size))
+def means(values: Floats, group: Codes, size: int, rows: Any = None) -> Floats:
+    """Return the mean of each group's known values, or NaN for a group that has none.
+
+    `rows` is the number of rows in each group. A caller that has counted them spares this a pass over the rows.
+    """
+    unknown = np.isnan(values)
+    if unknown.any():
+        values, group, rows = values[~unknown], group[~unknown], None
+    return ratio(totals(values, group, size), np.bincount(group, minlength=size) if rows is None else rows)
 
 
 def cluster_totals(values: Floats, group: Codes, cluster: Codes) -> tuple[Codes, Floats, Floats]:

@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 
 from bench_core.analysis.arrays import codes, first_rows, is_original, is_sequential, outcomes
-from bench_core.analysis.columns import FIELDS
+from bench_core.analysis.columns import ERROR_COLUMNS, FIELDS, VERDICT
 from bench_core.analysis.compare.pairing import CHANGE_COLUMNS, PAIRED, Pairs, overall_change, pair
 from bench_core.analysis.reading import reads
-from bench_core.analysis.summary import RATE_INPUTS, pass_rates
+from bench_core.analysis.trust.grader_error import row_bias
 from bench_core.analysis.weak_spots.search import search
 from bench_core.analysis.weak_spots.slices import Condition, all_fields, slice_mask, splits, task_fields
 from bench_core.stats.grouped import Codes, Floats, cluster_totals, means, renumber, totals
+from bench_core.stats.intervals import rate_intervals
 from bench_core.stats.paired import sign_test
 
 
@@ -32,7 +33,7 @@ class _Tasks(NamedTuple):
     """The task of each scored row."""
 
 
-@reads(*RATE_INPUTS, *FIELDS, "run_id", "model_name", "task_key", stored=True)
+@reads(*VERDICT, *ERROR_COLUMNS, *FIELDS, "run_id", "model_name", "task_key", "cluster", "stopping", stored=True)
 def weak_slices(frame: pd.DataFrame) -> pd.DataFrame:
     """Return the slices that pass less often than the rest, strongest evidence first. Several models are pooled.
 
@@ -46,16 +47,22 @@ def weak_slices(frame: pd.DataFrame) -> pd.DataFrame:
     system = system[used]
     tasks = _count_by_task(frame, used, verdicts, system)
 
+    cluster, could_stop = codes(frame["cluster"])[0][used], frame["stopping"].notna().to_numpy()[used]
+    task_key, bias = codes(frame["task_key"])[0][used], row_bias(frame).at(used)
+
     rows = []
     for finding in search(tasks.labels, tasks.residual, tasks.cluster):
-        inside = finding.tasks[tasks.of_row]
-        rates = pass_rates(frame[RATE_INPUTS].iloc[used[inside]], []).to_dict("records")[0]
-        elsewhere = ~inside & (totals(None, system[inside], systems) > 0)[system]
+        is_inside = finding.tasks[tasks.of_row]
+        inside = np.flatnonzero(is_inside)
+        rate = rate_intervals(
+            verdicts[inside], np.zeros_like(inside), 1, cluster[inside], could_stop[inside].any(), bias.at(inside)
+        ).rename(columns={"rate": "pass_rate"})
+        elsewhere = ~is_inside & (totals(None, system[inside], systems) > 0)[system]
         about = {
-            "tasks": frame["task_key"].iloc[used[inside]].nunique(),
-            "rest_rate": verdicts[elsewhere if elsewhere.any() else ~inside].mean(),
+            "tasks": np.count_nonzero(np.bincount(task_key[inside])),
+            "rest_rate": verdicts.compress(elsewhere if elsewhere.any() else ~is_inside).mean(),
         }
-        rows.append(finding.row() | rates | about)
+        rows.append(finding.row() | rate.to_dict("records")[0] | about)
     columns = ["slice", "conditions", "tasks", "n", "pass_rate", "ci_low", "ci_high", "rest_rate", "q_value"]
     return pd.DataFrame(rows, columns=columns)
 

@@ -115,6 +115,6 @@ def slice_table(
     """Return `label`, the `by` columns and the figures of `pass_rates`, with the labels in their natural order."""
     labels = slice_labels(frame, field, exact=exact)
     # The rows are grouped by code, as text would sort "10" before "9".
-    rows = frame[list(dict.fromkeys([*by, *RATE_INPUTS]))].assign(label=labels.codes)
+    rows = frame.assign(label=labels.rename_categories(range(len(labels.categories))))
     table = pass_rates(rows, ["label", *by])
     return table.assign(label=labels.categories[table["label"].to_numpy(dtype=int)])
