@@ -30,22 +30,32 @@ def first_rows(group: Codes, size: int) -> Codes:
 
 def group_codes(frame: pd.DataFrame, by: Sequence[str]) -> tuple[Codes, int]:
     """Return each row's group and the number of groups. A missing value is a group like any other."""
-    group, size = np.zeros(len(frame), dtype=np.intp), 1
+    group, size = np.zeros(len(frame), dtype=np.int8), 1
     for name in by:
-        values = frame[name].astype("category").array
-        low, high = int(values.codes.min(initial=len(values.categories))), int(values.codes.max(initial=-1))
-        if low >= high:
+        column, width = _narrow_codes(frame[name])
+        if width == 1:
             continue
-        column, width = codes(pd.Series(values, copy=False)) if low < 0 else (values.codes, high + 1)
         if size * width > len(frame):  # Until then, gaps in the numbers cost less than closing them.
-            group, distinct = renumber(group, size)
+            group, distinct = renumber(group.astype(np.intp), size)
             size = len(distinct)
-        if size > 1:
-            group *= width
-        group += column
         size *= width
-    group, distinct = renumber(group, size)
+        group = group.astype(np.min_scalar_type(-size - 1)) * width + column
+    group, distinct = renumber(group.astype(np.intp), size)
     return group, len(distinct)
+
+
+def _narrow_codes(column: pd.Series) -> tuple[np.ndarray, int]:
+    """Return what `codes` does, in as few bytes as possible. The number of codes is 1 if all rows are alike."""
+    if column.dtype == bool:
+        return column.to_numpy(), 2
+    row_codes = column.astype("category").array.codes
+    high = int(row_codes.max(initial=-1))
+    low = int(row_codes.min(initial=high))
+    if low == high:
+        return row_codes, 1
+    if low < 0:
+        return np.where(row_codes < 0, high + 1, row_codes), high + 2
+    return row_codes, high + 1
 
 
 def groups(frame: pd.DataFrame, by: Sequence[str]) -> tuple[Codes, pd.DataFrame]:

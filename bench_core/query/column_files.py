@@ -116,7 +116,8 @@ def _series(stored: pa.ChunkedArray, dtype: str | None) -> pd.Series:
     if not pa.types.is_dictionary(stored.type):
         return pd.Series(_writable(stored), copy=False)
     if stored.num_chunks > 1:  # Codes that are wide enough for each run may not be for all.
-        stored = stored.cast(pa.dictionary(pa.int32(), pa.large_string()))
+        most_labels = sum(len(chunk.dictionary) for chunk in stored.chunks)
+        stored = stored.cast(pa.dictionary(pa.from_numpy_dtype(np.min_scalar_type(-2 - most_labels)), "large_string"))
     whole = stored.combine_chunks()
     labels = pd.CategoricalDtype(pd.Index(whole.dictionary, dtype="str"))
     codes = _writable(whole.indices.fill_null(-1))

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from bench_core.analysis.checks import require_check
+from bench_core.analysis.columns import DTYPES, META, METRIC
 from bench_core.analysis.gates.gate import Check, Gate, check_model, conclusion, worst
 from bench_core.analysis.gates.limits import Verdict
 from bench_core.config.gates import Rules, load_rules
@@ -16,6 +17,8 @@ from bench_core.store.database import Store
 from bench_core.store.runs import get_run, planned_tasks, reused_judge_replies, stopping_note
 from bench_core.store.tables import Run
 from bench_core.text import excerpt
+
+_NEVER_GATED = ("task_hash", "answer", "review_priority", "input_tokens", "output_tokens")
 
 
 def gate_run(
@@ -56,7 +59,7 @@ def _gate(store: Store, run_id: str, rules: Rules, baseline: str | None, model: 
         raise InputError("a baseline was given, but no rule compares with it. Add 'max_regression: 0.05' to the rules.")
     names = names if model is None else [model]
     earlier = _baselines(store, run, names, baseline)
-    results, checks = frame(store, [run_id]), [_finished(run, rules)]
+    results, checks = frame(store, [run_id], columns=_columns_for(rules)), [_finished(run, rules)]
     compared = dict.fromkeys(filter(None, [run_id, baseline and baseline.partition(":")[0]]))
     named = None
     if check is not None or any(rule.check for rule in rules.every_rule):
@@ -79,6 +82,14 @@ def _gate(store: Store, run_id: str, rules: Rules, baseline: str | None, model: 
     notes = [reused_judge_replies(run), stopping_note(run), run.spec.origin_note]
     sentence = " ".join(filter(None, [conclusion(checks, reused), *notes]))
     return Gate(run_id, baseline, model, verdict, sentence, checks, stated, reused)
+
+
+def _columns_for(rules: Rules) -> list[str]:
+    """Return the columns that these rules may read. The others are about half of a large run's bytes."""
+    columns = [*(name for name in DTYPES if name not in _NEVER_GATED), f"{META}*"]
+    if any({"min_metrics", "max_hallucinations"} & rule.limits.keys() for rule in rules.every_rule):
+        columns.append(f"{METRIC}*")
+    return columns
 
 
 def task_cases(store: Store, gate: Gate, check: str | None = None) -> list[Check]:

@@ -76,7 +76,7 @@ class TaskRow(SQLModel, table=True):
     slices: str
     """The short scalar values of the task's metadata, as JSON. Results can be sliced by them."""
     body: str
-    content_key: str = Field(sa_column_kwargs={"server_default": ""})
+    content_key: str = Field(index=True, sa_column_kwargs={"server_default": ""})
     """A fingerprint that is equal for tasks that ask and expect the same thing."""
 
 

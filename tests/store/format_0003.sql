@@ -342,6 +342,7 @@ INSERT INTO "verdicts" VALUES(21,16,'routed','city','44dedd01e14b','grader','','
 INSERT INTO "verdicts" VALUES(22,16,'routed','short','36de93c9fbc1','grader','','rule:max_words@1#49c987','scored','Words: 1, asked for at most 2.','',0,1,0,1,1.0,0.5,NULL,NULL,NULL,NULL,NULL,NULL);
 INSERT INTO "verdicts" VALUES(23,17,'routed','city','44dedd01e14b','grader','','rule:label@1','scored','Names Paris, not Lima.','',1,1,0,0,0.0,0.5,NULL,'Paris','Lima',NULL,NULL,NULL);
 INSERT INTO "verdicts" VALUES(24,17,'routed','short','36de93c9fbc1','grader','','rule:max_words@1#49c987','scored','Words: 1, asked for at most 2.','',0,1,0,1,1.0,0.5,NULL,NULL,NULL,NULL,NULL,NULL);
+CREATE INDEX ix_tasks_content_key ON tasks (content_key);
 CREATE INDEX ix_run_tasks_task_hash ON run_tasks (task_hash);
 CREATE INDEX ix_responses_call_key ON responses (call_key);
 CREATE INDEX ix_responses_run_id ON responses (run_id);

@@ -122,8 +122,13 @@ def _leader_against_rivals(rows: pd.DataFrame, overall: pd.DataFrame) -> tuple[C
     leader, *rivals = ranked["model_name"]
     if ranked["tied_with"].iloc[0]:
         rivals = rivals[:1]
-    leader_rows = rows[rows["model_name"] == leader]
-    comparisons = (compare(rows[rows["model_name"] == rival], leader_rows) for rival in rivals)
+    compared = rows[list(dict.fromkeys(COMPARED))]
+
+    def rows_of(name: str) -> pd.DataFrame:
+        return compared.take(np.flatnonzero(rows["model_name"] == name))
+
+    leader_rows = rows_of(leader)
+    comparisons = (compare(rows_of(rival), leader_rows) for rival in rivals)
     top_two = next(comparisons)
     for comparison in chain([top_two], comparisons):
         if comparison.audited and comparison.p_value is None:  # The audit has overruled the grader.

@@ -61,6 +61,7 @@ def _add_tables_and_columns() -> None:
         *_optional(Float, "score", "threshold"),
         *_optional(String, "method", "answer", "expected_label", "queue", "created_at", "withdrawn_at"),
     )
+    op.create_index("ix_tasks_content_key", "tasks", ["content_key"])
     op.create_index("ix_verdicts_later", "verdicts", ["run_id"], sqlite_where=text("source != 'grader'"))
     op.create_table(
         "pair_preferences",
