@@ -3,7 +3,7 @@
     python -m benchmarks.pages [--workspace FOLDER] [--rounds 3] [--only PART ...]
 
 There are two views of a million results (one large run, and 111 small ones), and one of ten million (1,000 runs). Each
-view gets a server that has just started, and no stored figure, so a first click has to work the page's figures out.
+view gets a server that has just started. No figure is stored but those that the large run works out as it ends.
 """
 
 import argparse
@@ -22,11 +22,12 @@ from urllib.request import urlopen
 from playwright.sync_api import BrowserContext, Page, sync_playwright
 
 from bench_core.demo import fill_demo
+from bench_core.query.ahead import store_figures_ahead
 from bench_core.review.labels import labels_by_row
 from bench_core.store.database import Store
 from bench_core.store.derived import figures_folder
 from bench_core.store.prune import delete_run
-from bench_core.store.runs import list_runs
+from bench_core.store.runs import get_run, list_runs
 from bench_core.store.verdicts import withdraw_verdicts
 from bench_core.ui.pages import PAGES
 from benchmarks.harness import CAPBENCH, environment, fake_provider, machine, process, require, run_command, scratch
@@ -109,6 +110,8 @@ def address(url: str, name: str, runs: list[str]) -> str:
 def time_view(context: BrowserContext, store: Store, runs: list[str], rounds: int) -> dict[str, float]:
     """Return the seconds that each action takes on these runs."""
     shutil.rmtree(figures_folder(store), ignore_errors=True)
+    if runs == [LARGE_RUN]:
+        store_figures_ahead(store, get_run(store, LARGE_RUN))
     with dashboard(store.workspace) as url, context.new_page() as page:
         page.goto(address(url, "settings", runs))
         drawn(page)

@@ -11,6 +11,8 @@ from bench_core.store import runs
 from bench_core.store.database import Store
 from bench_core.store.tables import Run
 
+LARGE_RUN_RESULTS = 100_000
+
 
 def stored_config(run: Run, changes: Mapping[str, Any]) -> RunConfig:
     """Return the run's config with these settings replaced.
@@ -42,8 +44,12 @@ def completeness(store: Store, run_id: str) -> tuple[str, str | None]:
 
 
 def export(store: Store, run_id: str, **latest: Any) -> None:
-    """Write the run's folder. `latest` holds the fields of the run that are not stored yet."""
+    """Write the run's folder, and a large run's figures. `latest` holds the run's fields that are not stored yet."""
     from bench_core.reports.exports import write_run_folder  # pandas is not needed before this point.
 
-    run = runs.get_run(store, run_id)
-    write_run_folder(store, Run(**dict(run) | latest))
+    run = Run(**dict(runs.get_run(store, run_id)) | latest)
+    write_run_folder(store, run)
+    if run.status == "complete" and run.done >= LARGE_RUN_RESULTS:
+        from bench_core.query.ahead import store_figures_ahead
+
+        store_figures_ahead(store, run)

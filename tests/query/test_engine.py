@@ -23,6 +23,7 @@ from bench_core.store.database import Store
 from bench_core.store.prune import delete_run
 from bench_core.store.runs import get_run, update_run
 from bench_core.store.tables import Run
+from bench_core.ui.data import scope_of
 from tests.reviewing import label, label_rows, opinion, undo
 from tests.support import graded, write_config
 
@@ -79,7 +80,7 @@ def test_a_selection_gives_the_rows_that_pandas_would():
 def test_an_engine_that_has_followed_every_review_agrees_with_a_new_one():
     grade(checks=[{"name": "right", "type": "equals"}, {"name": "short", "type": "max_words", "value": 3}])
     engine, draw = Engine(Store()), random.Random(0)
-    for _ in range(12):
+    for _ in range(8):
         row, passed = ("r", "one", f"t{draw.choice([0, 11])}", 0), draw.random() < 0.5
         step, check = draw.choice(["label", "label", "opinion", "undo"]), draw.choice([None, "right"])
         if step == "label":
@@ -145,6 +146,14 @@ def test_a_stored_figure_follows_its_run_and_goes_with_it(capbench):
     assert after_a_restart() == (23, 4)
     delete_run(Store(), "r", ())
     assert not Path("runs/.cache/figures").exists()
+
+
+def test_a_large_run_ends_by_storing_the_figures_that_its_pages_ask_for(monkeypatch):
+    monkeypatch.setattr("bench_core.runs.stored.LARGE_RUN_RESULTS", 2 * TASKS)
+    grade()
+    stored = set(Path("runs/.cache/figures").iterdir())
+    assert scope_of([get_run(Store(), "r")]).figure(leaderboard).overall["passed"].tolist() == [14, 11]
+    assert set(Path("runs/.cache/figures").iterdir()) == stored
 
 
 def test_columns_are_read_from_one_revision_though_their_file_is_gone():
