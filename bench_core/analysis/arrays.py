@@ -107,8 +107,11 @@ def is_original(frame: pd.DataFrame) -> Mask:
 
 
 def keep(frame: pd.DataFrame, mask: Mask) -> pd.DataFrame:
-    """Return the masked rows, without the cost of a copy when that is all of them."""
-    return frame if mask.all() else frame[mask]
+    """Return the masked rows. They are not copied if they are neighbours, as those of one run or one model are."""
+    if mask.all():
+        return frame
+    start, count = int(mask.argmax()), np.count_nonzero(mask)
+    return frame.iloc[start : start + count] if mask[start : start + count].all() else frame[mask]
 
 
 def originals(frame: pd.DataFrame) -> pd.DataFrame:

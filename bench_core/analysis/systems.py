@@ -20,20 +20,26 @@ def name_systems(frame: pd.DataFrame) -> pd.DataFrame:
     A model whose runs have no task in common stays one system. Rows keep their order and index.
     """
     run, _ = codes(frame["run_id"])
-    if not len(run) or run.min() == run.max():
+    if not len(run) or run.min() == run.max() or not _in_several_runs(*codes(frame["task_key"]), run).any():
         return frame
     attempt, attempts = group_codes(frame, ["model_name", "task_key"])
-    # Each (model, task) keeps one of its runs. A row from any other run shows that it was repeated.
-    some_run = np.empty(attempts, dtype=np.intp)
-    some_run[attempt] = run
-    repeated = np.zeros(attempts, dtype=bool)
-    repeated[attempt[some_run[attempt] != run]] = True
+    repeated = _in_several_runs(attempt, attempts, run)
     if not repeated.any():
         return frame
     system, keys = groups(frame, ["model_name", "run_id"])
     ambiguous = counts(repeated[attempt], system, len(keys)) > 0
     names = pd.Categorical(keys["model_name"].mask(ambiguous, keys["model_name"] + " (" + keys["run_id"] + ")"))
     return frame.assign(model_name=names.take(system))
+
+
+def _in_several_runs(group: Codes, size: int, run: Codes) -> Mask:
+    """Return a mask of the groups whose rows come from more than one run."""
+    # Each group keeps one of its runs. A row from any other run shows that it has several.
+    some_run = np.empty(size, dtype=np.intp)
+    some_run[group] = run
+    found = np.zeros(size, dtype=bool)
+    found[group[some_run[group] != run]] = True
+    return found
 
 
 def like_for_like(frame: pd.DataFrame, *, same_tasks: bool = False) -> tuple[pd.DataFrame, list[str]]:

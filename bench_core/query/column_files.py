@@ -106,6 +106,7 @@ def read_columns(files: Sequence[ColumnFile], kind: Kind, names: Collection[str]
     for name in names:
         columns[name] = _series(joined[name], _DTYPES[kind].get(name))
         joined = joined.drop_columns(name)  # So that a large view is not held twice.
+    pa.default_memory_pool().release_unused()
     return columns
 
 

@@ -88,7 +88,7 @@ class Results:
     def _rows(self, check: str | None, names: Sequence[str], index: pd.Index | None) -> pd.DataFrame:
         if check is None:
             rows = self.reviews.frame(names, self.naming)
-            return rows if index is None or index.equals(rows.index) else rows.take(index)
+            return rows if index is None else _at(rows, index)
         verdicts = self._verdicts_of(check)
         if index is not None:
             verdicts = verdicts.loc[index]
@@ -103,3 +103,10 @@ class Results:
             return for_check(self.reviews.frame(CHECK_INPUTS, "stored"), self.checks(), check)[COLUMNS_OF_A_CHECK]
 
         return self.memory.keep(("check", self.reviews.view.key, self.reviews.mark({}, "stored"), check), make)
+
+
+def _at(rows: pd.DataFrame, index: pd.Index) -> pd.DataFrame:
+    """Return the rows at these positions. Neighbours, such as the rows of one model, are not copied."""
+    if len(index) and index[-1] - index[0] == len(index) - 1 and index.is_monotonic_increasing:
+        return rows.iloc[index[0] : index[-1] + 1]
+    return rows.take(index)

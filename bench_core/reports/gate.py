@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from bench_core.analysis.arrays import keep
 from bench_core.analysis.checks import require_check
 from bench_core.analysis.columns import DTYPES, META, METRIC
 from bench_core.analysis.gates.gate import Check, Gate, check_model, conclusion, worst
@@ -68,7 +69,7 @@ def _gate(store: Store, run_id: str, rules: Rules, baseline: str | None, model: 
             require_check(results, named, check, f"run '{run_id}'")
             rules = rules.on_check(check)
     for name in names:
-        rows = results[results["model_name"] == name]
+        rows = keep(results, (results["model_name"] == name).to_numpy())
         if rows.empty:
             checks.append(Check(name, False, "finished", "The model has results", "inconclusive", "It has none."))
         else:

@@ -12,6 +12,7 @@ from bench_core.analysis.arrays import (
     counts,
     groups,
     is_sequential,
+    keep,
     numbers,
     outcomes,
     stopping_notes,
@@ -122,13 +123,8 @@ def _leader_against_rivals(rows: pd.DataFrame, overall: pd.DataFrame) -> tuple[C
     leader, *rivals = ranked["model_name"]
     if ranked["tied_with"].iloc[0]:
         rivals = rivals[:1]
-    compared = rows[list(dict.fromkeys(COMPARED))]
-
-    def rows_of(name: str) -> pd.DataFrame:
-        return compared.take(np.flatnonzero(rows["model_name"] == name))
-
-    leader_rows = rows_of(leader)
-    comparisons = (compare(rows_of(rival), leader_rows) for rival in rivals)
+    leader_rows = keep(rows, (rows["model_name"] == leader).to_numpy())
+    comparisons = (compare(keep(rows, (rows["model_name"] == rival).to_numpy()), leader_rows) for rival in rivals)
     top_two = next(comparisons)
     for comparison in chain([top_two], comparisons):
         if comparison.audited and comparison.p_value is None:  # The audit has overruled the grader.
@@ -154,9 +150,9 @@ def _board(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     table["non_answer_share"] = ratio(counts(silent, group, len(keys)), table["total"].to_numpy())
 
     about_truth = with_trait(rows, "truth")
-    truth = rows[["status", "passed", "silent", "grader_passed", "judge_passed", "cluster", *ERROR_COLUMNS]][
-        about_truth
-    ]
+    truth = keep(
+        rows[["status", "passed", "silent", "grader_passed", "judge_passed", "cluster", *ERROR_COLUMNS]], about_truth
+    )
     not_false, cluster = truthful(truth), codes(truth["cluster"])[0]
     truthful_rates = rate_intervals(
         not_false, group[about_truth], len(keys), cluster, is_sequential(rows), row_bias(truth, not_false)
