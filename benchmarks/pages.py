@@ -76,9 +76,11 @@ def dashboard(workspace: Path) -> Iterator[str]:
                 break
             except OSError:
                 time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}"
-        peak = Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
-        print(f"The server's peak: {int(peak) / 1024:,.0f} MB", flush=True)
+        try:
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            peak = Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
+            print(f"The server's peak: {int(peak) / 1024:,.0f} MB", flush=True)
 
 
 def drawn(page: Page) -> None:
@@ -107,55 +109,55 @@ def address(url: str, name: str, runs: list[str]) -> str:
     return f"{url}/{'' if name == 'overview' else name}?{urlencode({'run': runs}, doseq=True)}"
 
 
-def time_view(context: BrowserContext, store: Store, runs: list[str], rounds: int) -> dict[str, float]:
-    """Return the seconds that each action takes on these runs."""
+def time_view(context: BrowserContext, store: Store, runs: list[str], rounds: int) -> Iterator[tuple[str, float]]:
+    """Yield each action with the seconds that it takes on these runs."""
     shutil.rmtree(figures_folder(store), ignore_errors=True)
     if runs == [LARGE_RUN]:
         store_figures_ahead(store, get_run(store, LARGE_RUN))
     with dashboard(store.workspace) as url, context.new_page() as page:
-        page.goto(address(url, "settings", runs))
-        drawn(page)
-        first, *later = ([click_to(page, name) for name in TOUR] for _ in range(1 + rounds))
-        titles = [PAGES[name].title for name in TOUR]
-        times = {f"First click: {title}": seconds for title, seconds in zip(titles, first, strict=True)}
-        for title, *seconds in zip(titles, *later, strict=True):
-            times[f"Later click: {title}"] = statistics.median(seconds)
+
+        def visit(name: str) -> None:
+            page.goto(address(url, name, runs))
+            drawn(page)
+
+        visit("settings")
+        for name in TOUR:
+            yield f"First click: {PAGES[name].title}", click_to(page, name)
+        later = [[click_to(page, name) for name in TOUR] for _ in range(rounds)]
+        for name, *seconds in zip(TOUR, *later, strict=True):
+            yield f"Later click: {PAGES[name].title}", statistics.median(seconds)
         for name, label, option in FILTERS:
-            times[f"Filter: {label.lower()}, on {PAGES[name].title}"] = time_filter(page, name, label, option)
-        times["Filter: threshold, on Near threshold"] = time_threshold(page)
+            visit(name)
+            yield f"Filter: {label.lower()}, on {PAGES[name].title}", time_filter(page, label, option)
+        visit("threshold")
+        yield "Filter: threshold, on Near threshold", time_threshold(page)
+        click_to(page, "review")
         next_rows = time_labels(page)
-        times["Next row on Review, median"] = statistics.median(next_rows)
-        times["Next row on Review, slowest"] = max(next_rows)
+        yield "Next row on Review, median", statistics.median(next_rows)
+        yield "Next row on Review, slowest", max(next_rows)
     labels = labels_by_row(store, runs).values()
     withdraw_verdicts(store, [label for given in labels for label in given])
-    return times
 
 
-def time_filter(page: Page, name: str, label: str, option: str) -> float:
-    """Time the choice of a value that the server has not seen, and then clear it."""
-    click_to(page, name)
-    box = page.get_by_role("combobox", name=label)
-    box.click()
+def time_filter(page: Page, label: str, option: str) -> float:
+    """Time the choice of a value that the server has not seen."""
+    page.get_by_role("combobox", name=label).click()
     choice = page.get_by_role("option", name=option or None).first
     choice.hover()  # This waits for the list to finish opening.
     # The server puts the choice in the address as the page's script starts.
-    is_chosen = f"new URLSearchParams(location.search).has({label.lower()!r})"
-    seconds = timed(page, choice.click, is_chosen)
-    timed(page, page.go_back, f"!{is_chosen}")
-    return seconds
+    return timed(page, choice.click, f"new URLSearchParams(location.search).has({label.lower()!r})")
 
 
 def time_threshold(page: Page) -> float:
-    click_to(page, "disagreement")
-    click_to(page, "threshold")
+    heading, times = "document.body.innerText.match(/Ranks at .*/)?.[0]", []
     move = partial(page.get_by_role("slider").first.press, "ArrowRight")
-    shown = "document.body.innerText.includes('Ranks at 0.5{}')"
-    return statistics.median(timed(page, move, shown.format(step)) for step in range(1, 4))
+    for _ in range(3):
+        times.append(timed(page, move, f"{heading} != {page.evaluate(heading)!r}"))
+    return statistics.median(times)
 
 
 def time_labels(page: Page) -> list[float]:
     """Give blind labels, and time each from the key to the moment at which the next row can be labelled."""
-    click_to(page, "review")
     page.get_by_label("Your name").fill("benchmark")
     page.keyboard.press("Enter")
     page.wait_for_timeout(1000)
@@ -164,28 +166,28 @@ def time_labels(page: Page) -> list[float]:
     for _ in range(LABELS):
         started = time.perf_counter()
         page.keyboard.press("p")
-        page.locator(".bar[aria-busy]").wait_for(state="attached")
-        page.wait_for_function("bar => !bar.hasAttribute('aria-busy')", arg=page.locator(".bar").element_handle())
+        while page.locator(".bar[aria-busy]").count():
+            page.wait_for_timeout(20)
         times.append(time.perf_counter() - started)
         drawn(page)
+        require("Recorded" in page.locator(".bar").inner_text(), "a label was not recorded")
     return times
 
 
 def time_views(context: BrowserContext, store: Store, views: list[str], rounds: int) -> None:
-    """Print each action's seconds on each view. In brackets is how much more that is than on the demo."""
+    """Print each action's seconds on each view, and how much more that is than on the demo."""
     demo = Store(store.workspace / ".demo")
     fill_demo(demo)
     with dashboard(demo.workspace) as url, context.new_page() as page:
         page.goto(f"{url}/leaderboard")  # So that the first view does not pay for starting the browser.
         drawn(page)
-    times = {}
+    times: dict[str, dict[str, float]] = {}
     for view in dict.fromkeys([DEMO, *views]):
-        print(f"{view}: ", end="", flush=True)
-        times[view] = time_view(context, demo if view == DEMO else store, VIEWS[view], rounds)
-    print(f"| Seconds | {' | '.join(times)} |")
-    for action, on_demo in times.pop(DEMO).items():
-        cells = [f"{own[action]:.2f} ({own[action] - on_demo:+.2f})" for own in times.values()]
-        print(f"| {action} | {on_demo:.2f} | {' | '.join(cells)} |", flush=True)
+        print(f"\n| {view} | Seconds | More than on the demo |", flush=True)
+        own = times[view] = {}
+        for action, seconds in time_view(context, demo if view == DEMO else store, VIEWS[view], rounds):
+            own[action] = seconds
+            print(f"| {action} | {seconds:.2f} | {seconds - times[DEMO][action]:+.2f} |", flush=True)
 
 
 def watch_live_run(context: BrowserContext, store: Store) -> None:
@@ -222,7 +224,7 @@ def main() -> None:
         flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         context = browser.new_context(viewport={"width": 1440, "height": 900})
-        context.set_default_timeout(300_000)
+        context.set_default_timeout(120_000)
         if views:
             time_views(context, store, views, arguments.rounds)
         if "live" in arguments.only:
