@@ -30,7 +30,8 @@ def first_rows(group: Codes, size: int) -> Codes:
 
 def group_codes(frame: pd.DataFrame, by: Sequence[str]) -> tuple[Codes, int]:
     """Return each row's group and the number of groups. A missing value is a group like any other."""
-    group, size = np.zeros(len(frame), dtype=np.int8), 1
+    group: np.ndarray = np.zeros(len(frame), dtype=np.int8)
+    size = 1
     for name in by:
         column, width = _narrow_codes(frame[name])
         if width == 1:

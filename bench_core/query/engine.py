@@ -95,7 +95,7 @@ class Engine:
 
     def _judge_errors(self, runs: Sequence[Run], of_runs: Mapping[str, RunReviews]) -> JudgeErrors:
         """Return the error of each checked judge that graded one of these runs or gave opinions on it."""
-        judges = []
+        judges: list[tuple[Run, str, str | None]] = []
         for run in runs:
             own = [each for each in run.spec.screenings if run.spec.judge and each.judge == run.spec.judge.name]
             if own:

@@ -94,7 +94,7 @@ def _pair_bias(changes: Floats, shared: Mask, errors: list[Floats], first: int, 
         return Bias(0.0, 0.0)
     under, over, output = errors
     may_differ = (shared & ((changes != 0) | (output[first] != output[second]))).astype(np.float64)
-    n = max(np.count_nonzero(shared), 1)
+    n = max(int(np.count_nonzero(shared)), 1)
     sides = (Bias(_dot(under[each], may_differ) / n, _dot(over[each], may_differ) / n) for each in (first, second))
     return of_difference(*sides)
 

@@ -7,8 +7,6 @@ from threading import Thread
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-# Python lets a busy thread keep the interpreter for 5 ms, which the grader would add to every latency and commit.
-SWITCH_INTERVAL_S = 0.0003
 
 
 class DaemonThreads(ThreadPoolExecutor):

@@ -1,5 +1,7 @@
 """What surrounds every page: the sign-in, the menu, and errors as messages."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import groupby
 
 import streamlit as st
@@ -10,6 +12,7 @@ from bench_core.ui.text import errors_as_messages
 
 # A table's own search sees one page of rows, and would report no match for the rest.
 _NO_TABLE_SEARCH = "<style>[data-testid=stDataFrame] button[aria-label=Search] {display: none}</style>"
+_OF_FIGURES = ("leaderboard", "compare", "slices", "disagreement", "threshold")
 
 
 def show_app() -> None:
@@ -42,5 +45,23 @@ def show_app() -> None:
         url.mend_back_button()
         url.scroll_after_a_jump()
         st.html(_NO_TABLE_SEARCH)
-    with errors_as_messages():
+    with errors_as_messages(), _loading_chart_code(current.url_path):
         current.run()
+
+
+@contextmanager
+def _loading_chart_code(page: str) -> Iterator[None]:
+    """Have the browser load its code for charts and tables while the server works out a visitor's first figures.
+
+    The browser would otherwise start on it when the first chart arrives, and it takes about a second.
+    """
+    place = st.sidebar.empty()
+    if page in _OF_FIGURES and not st.session_state.get("has_chart_code"):
+        st.session_state["has_chart_code"] = True
+        with place.container(height=1, border=False):
+            st.vega_lite_chart(spec={"mark": "point"})
+            st.dataframe([])
+    try:
+        yield
+    finally:
+        place.empty()

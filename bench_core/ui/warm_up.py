@@ -28,3 +28,4 @@ def _read_latest() -> None:
     with suppress(InputError, StoreError):  # The page that needs the store will say what is wrong with it.
         if runs := [run for run in list_runs(store()) if run.done]:
             scope_of(latest_runs(runs)).figure(leaderboard)
+    import_module("scipy.stats")  # The search for weak slices needs it, and it takes over a second.

@@ -3,7 +3,6 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from unittest.mock import patch
 
 import pytest
 from starlette.applications import Starlette
@@ -53,8 +52,7 @@ def server(monkeypatch, provider):
 def work():
     """Carry out all waiting jobs at once. Like processes, they share nothing but the database."""
     jobs = active_jobs(Store())
-    # Each job would put back the interval that it found, which may be another's.
-    with patch("sys.setswitchinterval"), ThreadPoolExecutor(len(jobs)) as threads:
+    with ThreadPoolExecutor(len(jobs)) as threads:
         return list(threads.map(lambda job: work_on(Store(), job.id), jobs))
 
 

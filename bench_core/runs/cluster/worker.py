@@ -1,7 +1,6 @@
 """What runs on a cluster's workers. Keys come from their own environment, and are hidden in all that they return."""
 
 import asyncio
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass, replace
 from threading import Lock
@@ -22,7 +21,7 @@ from bench_core.secrets import hide, hide_in_details
 from bench_core.targets.base import CallError
 from bench_core.targets.caller import Timed, fit_to_store
 from bench_core.targets.factory import build_target
-from bench_core.targets.threads import SWITCH_INTERVAL_S, background_loop
+from bench_core.targets.threads import background_loop
 
 
 @dataclass
@@ -39,7 +38,6 @@ class Kit:
     """One run's grader and targets, in one worker process."""
 
     def __init__(self, config: RunConfig, profile: str) -> None:
-        sys.setswitchinterval(SWITCH_INTERVAL_S)
         register_environments(config.environments)
         declare_keys(config.every_model)
         self.grader = build_grader(config, DatasetProfile.model_validate_json(profile))

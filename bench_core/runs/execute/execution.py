@@ -1,7 +1,6 @@
 """One pass over a run's remaining work: ask the systems, grade their answers, then send the judge its requests."""
 
 import asyncio
-import sys
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
 from concurrent.futures import wait
 from dataclasses import dataclass
@@ -24,7 +23,7 @@ from bench_core.store.database import Store
 from bench_core.store.responses import dearest_calls
 from bench_core.store.tables import Run
 from bench_core.targets.caller import Caller
-from bench_core.targets.threads import SWITCH_INTERVAL_S, DaemonThreads, close_loop, new_loop
+from bench_core.targets.threads import DaemonThreads, close_loop, new_loop
 
 INTERRUPTED = "It was interrupted."
 CANCELLED = "It was cancelled."
@@ -89,15 +88,12 @@ class Execution:
 
     def run(self) -> Ending:
         """Do the work. The loop has its own thread, so that this works in a notebook and Ctrl-C lands here."""
-        interval = sys.getswitchinterval()
-        sys.setswitchinterval(SWITCH_INTERVAL_S)
         finished = DaemonThreads().submit(self._in_own_loop)
         while not finished.done():
             try:
                 wait([finished], timeout=1)
             except KeyboardInterrupt:  # A second Ctrl-C gives up on the calls in flight.
                 self._stop(Halt("interrupted", INTERRUPTED, grace_s=0 if self._halt else 5))
-        sys.setswitchinterval(interval)
         finished.result()
         given_up = [lane.given_up for lane in self._scheduler.lanes if lane.given_up]
         return Ending(self._halt, given_up, self._budget.spent, self._judging.reused if self._judging else JudgeReuse())
