@@ -12,10 +12,14 @@ import pytest
 from tests.support import CAPBENCH, free_port, wait_until
 
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+_NO_OPTIMISER = "--js-flags=--no-opt --no-maglev"
+"""A test's tab does not live long enough to gain from JavaScript's optimising compilers."""
+_BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+"""The headless shell has no window or toolbar of its own to draw, and takes less CPU."""
 
 
 def launch_browser(*arguments):
-    names = (os.environ.get("CHROMIUM"), "chromium", "chromium-browser", "google-chrome")
+    names = (os.environ.get("CHROMIUM"), *_BROWSERS)
     path = next(filter(None, (shutil.which(name) for name in names if name)), None)
     if path is None:
         pytest.skip("needs Chromium on PATH, or its path in CHROMIUM")
@@ -23,7 +27,7 @@ def launch_browser(*arguments):
 
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=[*_QUIET, *arguments])
+        browser = playwright.chromium.launch(executable_path=path, args=[*_QUIET, _NO_OPTIMISER, *arguments])
         yield browser
         browser.close()
 
@@ -58,7 +62,7 @@ def settle(page):
         && [...document.querySelectorAll('[data-testid=stVegaLiteChart]')].every(c => c.querySelector('svg, canvas'))"""
     for _ in range(2):  # A page that changes its own address runs again.
         page.wait_for_timeout(250)
-        page.wait_for_function(idle)
+        page.wait_for_function(idle, polling=50)
     assert not page.get_by_test_id("stException").count(), "the page raised an error"
 
 

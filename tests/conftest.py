@@ -139,7 +139,7 @@ def browser():
 @pytest.fixture
 def page(browser):
     """A tab in headless Chromium, 1440 pixels wide."""
-    context = browser.new_context(viewport={"width": 1440, "height": 1400})
+    context = browser.new_context(viewport={"width": 1440, "height": 1400}, reduced_motion="reduce")
     context.set_default_timeout(60_000)
     yield context.new_page()
     context.close()
