@@ -5,9 +5,10 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from bench_core.config.monitors import parse_monitor_config
-from bench_core.monitors.upkeep import add_conversations
+from bench_core.monitors.receiving import receive
+from bench_core.monitors.upkeep import catch_up
 from bench_core.store.database import Store
-from bench_core.store.monitors import find_monitor
+from bench_core.store.monitors import find_monitor, list_days
 
 NAME = "demo-support"
 DAYS, CHATS_A_DAY = 14, 120
@@ -40,11 +41,14 @@ _BROKEN_REFUND = "I am unable to find a refund policy for this purchase."
 def fill_monitor(store: Store) -> None:
     """Add the demo's monitor, or finish it. A monitor of the user's own that has its name is left alone."""
     known = find_monitor(store, NAME)
-    if known is None or known.config["grading"]["notes"] == _CONFIG["notes"]:
+    if known is not None and known.config["grading"]["notes"] != _CONFIG["notes"]:
+        return
+    if sum(day.received for day in list_days(store, NAME)) < DAYS * CHATS_A_DAY:
         first_day = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=DAYS)
         rng = random.Random(1)
         rows = [_chat(rng, first_day, day, place) for day in range(1, DAYS + 1) for place in range(CHATS_A_DAY)]
-        add_conversations(store, NAME, [rows], parse_monitor_config(_CONFIG))
+        receive(store, NAME, [rows], parse_monitor_config(_CONFIG))
+    catch_up(store, NAME)
 
 
 def _chat(rng: random.Random, first_day: datetime, day: int, place: int) -> dict[str, Any]:

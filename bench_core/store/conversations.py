@@ -55,7 +55,8 @@ def insert_conversations(
     store: Store, name: str, day: str, run_id: str, position: int, new: Sequence[tuple[Identity, Task, Answer]]
 ) -> None:
     with store.write() as connection:
-        add_tasks(connection, run_id, [(name, task) for _, task, _ in new], position)
+        # With the day in front, a day's hashes share a few pages of each index, however large that has grown.
+        add_tasks(connection, run_id, [(name, task) for _, task, _ in new], position, prefix=day.replace("-", ""))
         insert_answers(connection, run_id, [answer for _, _, answer in new])
         entries = [
             identity._asdict() | {"monitor": name, "day": day, "response_id": answer.id, "is_waiting": True}

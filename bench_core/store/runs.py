@@ -47,9 +47,14 @@ def insert_run(store: Store, connection: Connection, run: Run, tasks: Sequence[t
     return run
 
 
-def add_tasks(connection: Connection, run_id: str, tasks: Sequence[tuple[str, Task]], first_position: int = 0) -> None:
+def add_tasks(
+    connection: Connection, run_id: str, tasks: Sequence[tuple[str, Task]], first_position: int = 0, prefix: str = ""
+) -> None:
+    """Add (dataset, task) pairs to a run. `prefix` goes before each task's hash."""
     for batch in batches(enumerate(tasks, first_position)):
         rows = [task_row(task) for _, (_, task) in batch]
+        for row in rows:
+            row["task_hash"] = prefix + row["task_hash"]
         links = [
             {
                 "run_id": run_id,
