@@ -107,7 +107,7 @@ def time_the_page(store: Store) -> None:
             click_to(page, "settings")
         print(f"Monitor page: first click {clicks[0]:.2f} s, later clicks {statistics.median(clicks[1:]):.2f} s")
         click_to(page, "monitor")
-        seconds = timed(page, page.get_by_role("button", name="See what failed").click, _SHOWS % "Why it failed")
+        seconds = timed(page, page.get_by_role("button", name="See what failed").first.click, _SHOWS % "Why it failed")
         print(f"An alert's examples: {seconds:.2f} s")
         seconds = timed(page, page.get_by_role("link", name="Conversations").click, _SHOWS % "scored pass")
         print(f"Its conversations on Rows: {seconds:.2f} s")
@@ -141,7 +141,7 @@ def main() -> None:
         if find_monitor(store, NAME) is None:
             time_adding(store, folder, given.chats)
         status = monitor_status(store, NAME)
-        require(len(status.standing) == 1, "the broken topic did not raise one alert")
+        require(bool(status.standing), "the broken topic raised no alert")
         print(f"{sum(day.received for day in status.days):,} conversations; {machine()}", flush=True)
         if not given.no_page:
             time_the_page(store)

@@ -13,6 +13,7 @@ from bench_core.tasks.files import cells, timestamps
 from bench_core.tasks.files.columns import IGNORE, SLICE, detect_layout, name_key
 from bench_core.tasks.files.documents import read_json
 from bench_core.tasks.files.formats import data_files, read_tables
+from bench_core.tasks.files.joining import HalfAFile
 from bench_core.tasks.files.reader import outputs_in
 from bench_core.tasks.files.redacting import Redacting
 from bench_core.tasks.files.shapes import adapted
@@ -79,7 +80,10 @@ def _read(written: Table, mapping: Mapping[str, str], redacting: Redacting | Non
         about.append((_name_in(row, id_column), moments[place], _name_in(row, model_column)))
         row[_PLACE] = str(place)
     table.columns.append(_PLACE)
-    outputs = outputs_in(table, usual | {_PLACE: "task_id"}, is_redacted=redacting is not None)
+    try:
+        outputs = outputs_in(table, usual | {_PLACE: "task_id"}, is_redacted=redacting is not None)
+    except HalfAFile:
+        raise InputError(f"{table.name} has no conversation with both a user's message and a reply.") from None
     if len(outputs) > len(about):
         raise InputError(f"{table.name} has several output columns, and a monitor watches one. Map the rest to ignore.")
     return [Logged(output, *about[int(output.task.task_id)]) for output in outputs]
