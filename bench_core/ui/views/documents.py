@@ -7,8 +7,8 @@ import streamlit as st
 
 from bench_core.config.hosting import is_hosted
 from bench_core.config.paths import locate
-from bench_core.documents.corpus import FORMATS, UPLOADED
-from bench_core.documents.formats import READERS
+from bench_core.documents.corpus import FORMATS, MAX_FILE_BYTES, UPLOADED
+from bench_core.documents.formats import MEGABYTE, READERS
 from bench_core.runs.retrieval.offered import offered_corpora
 from bench_core.ui import actions
 from bench_core.ui.data import store
@@ -46,7 +46,9 @@ def pinned(typed: str | None) -> str | None:
 def upload_documents(key: str) -> str | None:
     """Offer to upload documents. Return their corpus at the moment that they have been kept."""
     with st.expander("Upload documents"), st.form(f"{key}.upload", clear_on_submit=True, border=False):
-        files = st.file_uploader(f"{FORMATS} files", list(READERS), accept_multiple_files=True)
+        files = st.file_uploader(
+            f"{FORMATS} files", list(READERS), accept_multiple_files=True, max_upload_size=MAX_FILE_BYTES // MEGABYTE
+        )
         name = st.text_input("A name for them", placeholder="handbook", width=320)
         if st.form_submit_button("Keep these documents"):
             with errors_as_messages(), st.spinner("Reading the documents…"):

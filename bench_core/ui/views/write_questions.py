@@ -26,7 +26,7 @@ def show_writing() -> None:
         st.session_state["questions.corpus"] = uploaded
     corpus = choice.selectbox(key="questions.corpus", **documents_choice(st.session_state.get("questions.corpus")))
     offered = operators_models(store(), list_presets()[0])
-    with st.form("questions.order", border=False):
+    with st.form("questions.order", border=False, enter_to_submit=False):
         grid = st.grid(3, min_column_width=220)
         writer = grid.selectbox("Writer", list(offered), None, placeholder="Choose", help="Add one on the Launch page.")
         checker = grid.selectbox(
