@@ -8,6 +8,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from bench_core.schema import Chunk, Task, digest
+from bench_core.schema.origin import WRITTEN_FROM
 
 BUILT_IN = ("question", "input_text", "context", "choices", "turn")
 """Every task has these. They are in its content key, so they are never what tells two tasks apart."""
@@ -47,7 +48,9 @@ def column_variables(task: Task) -> dict[str, Any]:
     """The user's own columns, and the settings that say how to answer, such as `tone`. A blank cell is absent."""
     own = {"task_id": task.task_id, "category": task.category, "subcategory": task.subcategory}
     shown = {key: task.metadata[key] for key in _ASKED_FOR if key in task.metadata}
-    return {name: value for name, value in own.items() if value} | dict(_named(task.columns | shown))
+    columns = task.columns | shown
+    columns.pop(WRITTEN_FROM, None)
+    return {name: value for name, value in own.items() if value} | dict(_named(columns))
 
 
 _ASKED_FOR = ("tone", "audience", "role", "min_words", "max_words", "cluster")

@@ -13,8 +13,10 @@ from bench_core.language.rarity import rarity
 from bench_core.language.splitting import sentences
 from bench_core.language.words import FUNCTION_WORDS, keys
 from bench_core.questions.sets import Question
+from bench_core.questions.wording import borrows_from_the_example
 from bench_core.schema import Chunk, Task
 
+MALFORMED = "the reply was not in the form that was asked for"
 NEAR_COPY = "it is a near copy of another"
 NEEDS_ONE_PASSAGE = "one of its two passages is enough"
 _MOST_ANSWER_WORDS = 30
@@ -30,9 +32,9 @@ def fault_of(question: Question) -> str | None:
     """Return the reason to drop a question, as far as its words and those of its passages show one."""
     is_answerable = question.kind != "unanswerable"
     if not question.text or (is_answerable and not question.answer):
-        return "the reply was not in the form that was asked for"
+        return MALFORMED
     asked, held = terms(question.text), [terms(passage.content) for passage in question.passages]
-    if all(asked.isdisjoint(each) for each in held):
+    if all(asked.isdisjoint(each) for each in held) or borrows_from_the_example(question.text, question.passages):
         return "it is not about its passage"
     if _POINTS_AT_ITS_SOURCE.search(question.text):
         return "it makes no sense without its passage"

@@ -10,7 +10,7 @@ from bench_core.checks.rag.retrieval import document_of
 from bench_core.config.validation import explain
 from bench_core.errors import InputError
 from bench_core.schema import Chunk, Task, digest
-from bench_core.schema.origin import MODEL_WRITTEN, ORIGIN, REVIEW
+from bench_core.schema.origin import MODEL_WRITTEN, ORIGIN, REVIEW, WRITTEN_FROM
 
 Kind = Literal["one_passage", "two_passages", "unanswerable"]
 Review = Literal["unreviewed", "accepted", "edited", "rejected"]
@@ -98,7 +98,7 @@ class Question(BaseModel):
                 ORIGIN: MODEL_WRITTEN,
                 "written_by": writer,
                 REVIEW: self.review,
-                "written_from": [passage.content for passage in self.passages],
+                WRITTEN_FROM: [passage.content for passage in self.passages],
             },
         )
 

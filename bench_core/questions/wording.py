@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bench_core.checks.extract.structured import data_in
+from bench_core.checks.grounding.terms import terms
 from bench_core.checks.rag.answers import abstains
 from bench_core.questions.sets import Kind
 from bench_core.schema import Chunk, Message, Prompt, Response
@@ -20,6 +21,7 @@ _LIGHTHOUSE = (
     "The Skerry Point lighthouse was finished in 1871. Its first keeper was Anna Brandt, who stayed for thirty years."
 )
 _MUSEUM = "The town museum shows the diaries of Anna Brandt. She was born in Bergen, and trained as a clockmaker."
+_OF_THE_EXAMPLES = terms("Skerry lighthouse keeper Brandt Bergen")
 
 
 class _Request(NamedTuple):
@@ -85,6 +87,12 @@ def read_question(reply: Response) -> tuple[str, str]:
     if "a" not in parts and (on_one_line := _ENDS_A_QUESTION.match(question)):
         return on_one_line[1], _bare(on_one_line[2])
     return question, parts.get("a", "")
+
+
+def borrows_from_the_example(question: str, passages: Sequence[Chunk]) -> bool:
+    """Tell whether the question mixes the example's subject into its own, as a small model's may."""
+    borrowed = terms(question) & _OF_THE_EXAMPLES
+    return bool(borrowed.difference(*(terms(passage.content) for passage in passages)))
 
 
 def checking_prompt(question: str, passages: Sequence[Chunk]) -> Prompt:

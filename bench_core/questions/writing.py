@@ -108,7 +108,7 @@ class _Writing:
 
     async def run(self) -> None:
         try:
-            while not self.halt and (batch := self._next_batch()):
+            while not self._is_halted() and (batch := self._next_batch()):
                 self._keep(await self._written(batch))
         finally:
             for caller in {self._work.writer, self._work.checker}:
@@ -118,6 +118,11 @@ class _Writing:
                 self.halt = Halt("failed", self._last_failure or "No two passages have a subject in common.")
             else:
                 self.halt = Halt("stopped", "Too few passed the checks. Try a stronger model, or more documents.")
+
+    def _is_halted(self) -> bool:
+        if not self.halt and self._watcher.is_cancelled():
+            self.halt = Halt("cancelled", CANCELLED)
+        return self.halt is not None
 
     def _next_batch(self) -> list[tuple[Kind, list[Chunk]]]:
         """Return what to write next, with the kinds taking turns, so that a set which stops early has them all."""
@@ -160,16 +165,13 @@ class _Writing:
             passed = sum(not question.dropped for question in finished.values())
             self._watcher.progress(self._kept.total() + passed, self._work.order.size)
             self._watcher.trouble(self._work.writer.trouble or self._work.checker.trouble)
-            if self._watcher.is_cancelled():
-                self.halt = self.halt or Halt("cancelled", CANCELLED)
-            if self.halt and self.halt.status != "stopped":
+            # At the cap, the calls in flight are paid for already, and are waited for.
+            if self._is_halted() and self.halt and self.halt.status != "stopped":
                 for task in tasks:
                     task.cancel()
         for task in tasks:
             if not task.cancelled():
                 task.result()
-        if self._watcher.is_cancelled():
-            self.halt = self.halt or Halt("cancelled", CANCELLED)
         return [finished[number] for number in sorted(finished)]
 
     async def _checked_question(self, kind: Kind, passages: list[Chunk]) -> Question:
@@ -178,6 +180,8 @@ class _Writing:
         text, answer = read_question(reply)
         question = Question(kind=kind, passages=passages, text=text, answer="" if kind == "unanswerable" else answer)
         question.dropped = screening.fault_of(question)
+        if question.dropped == screening.MALFORMED and reply.hit_token_limit:
+            question.dropped = "the reply was cut off by max_tokens"
         if not text:
             question.text = excerpt(reply.text, _LONGEST_KEPT_REPLY)
             return question

@@ -7,6 +7,8 @@ from bench_core.schema.task import Task
 
 ORIGIN, MODEL_WRITTEN = "origin", "model-written"
 REVIEW, UNREVIEWED = "review_status", "unreviewed"
+WRITTEN_FROM = "written_from"
+"""The column of the passages that a question was written from. They hold its answer, so no prompt may use them."""
 
 
 def is_model_written(task: Task) -> bool:

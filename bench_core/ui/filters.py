@@ -86,6 +86,8 @@ def choose_scope(*, model: bool = False, check: bool = True, notes: bool = True)
     for run in chosen:
         if run.done < run.total and run.kind != MONITOR_DAY:
             st.warning(md(f"Run '{run.run_id}' is {run.status}: {run.done:,} of its {run.total:,} results are in."))
+    for note in dict.fromkeys(run.spec.origin_note for run in chosen if run.spec.origin_note):
+        st.caption(f":material/info: {md(note)}")
     say_lapsed(chosen)
     if notes:
         say_stopping(scope)

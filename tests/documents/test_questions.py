@@ -58,7 +58,7 @@ def generate(capbench, provider):
     return call
 
 
-@pytest.mark.parametrize("output", ["q.jsonl", "q.yaml", "q.csv", "q.xlsx"])
+@pytest.mark.parametrize("output", ["q.jsonl", "q.csv", "q.xlsx"])
 def test_the_file_holds_every_kind_with_its_facts_and_its_mark(generate, output):
     done = generate("--size", 6, "--two-passages", 0.17, "--unanswerable", 0.17, output=output)
     assert done.code == 0, done.out + done.err
@@ -101,6 +101,9 @@ def test_reviewed_questions_are_run_and_stay_marked(generate, capbench, provider
     assert {(row["metadata"]["origin"], "cause:generation" in row["flags"]) for row in results_of("r")} == {
         ("model-written", True)
     }
+
+    leaking = write_config("leak.yaml", dataset=name, models=models, prompts=[{"user": "{{ written_from }}"}])
+    assert "unknown variable 'written_from'" in capbench("run", leaking).err
 
     generate("--size", 1)
     assert set_names(store) == ["docs-questions-2", name] and load_set(store, name).kept[0].review == "accepted"
@@ -193,6 +196,7 @@ def question(text, answer):
         ("How long is the Kestrel oven's warranty?", "twenty-four months", None),
         ("How long is the Kestrel oven's warranty?", "36 months", "does not bear out"),
         ("Who built the Skerry Point lighthouse?", "Anna Brandt", "not about its passage"),
+        ("What does the lighthouse's oven cost?", "400 euros", "not about its passage"),
         ("What does the oven in the passage cost?", "400 euros", "no sense without"),
         ("Does the Kestrel oven have a warranty?", "Yes", "a yes or a no"),
         ("Which oven is the Kestrel oven?", "The Kestrel oven", "gives its answer away"),

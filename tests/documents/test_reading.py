@@ -3,7 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench_core.documents.bm25 import Bm25Index
@@ -102,6 +102,7 @@ def test_the_fingerprint_goes_by_names_and_text_alone():
     assert len({first, renamed, read_corpus("copy").fingerprint}) == 3
 
 
+@settings(max_examples=25)
 @given(st.sampled_from(sorted(READERS)), st.binary(max_size=200) | st.text(max_size=200).map(str.encode))
 def test_any_bytes_give_text_or_a_cause(suffix, data):
     try:

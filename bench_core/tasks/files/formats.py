@@ -42,7 +42,10 @@ def data_files(folder: Path) -> list[Path]:
     files = [file for file in files if _suffix(file) in SUFFIXES and not file.name.endswith(".manifest.json")]
     files = [file for file in files if _suffix(file) != ".txt"] or files
     if not files:
-        raise InputError(f"{folder} holds no task files ({', '.join(SUFFIXES)}).")
+        raise InputError(
+            f"{folder} holds no task files ({', '.join(SUFFIXES)}). "
+            "If it holds documents, have a model write tasks from them: capbench datasets generate."
+        )
     return sorted(files)
 
 
