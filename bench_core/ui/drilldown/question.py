@@ -6,8 +6,9 @@ import streamlit as st
 
 from bench_core.prompts.variables import Choices
 from bench_core.schema import Response, Task
+from bench_core.schema.origin import origin_label
 from bench_core.ui.drilldown.chat import show_chat
-from bench_core.ui.text import block, words
+from bench_core.ui.text import block, md, words
 
 _MOST_LISTED = 12
 
@@ -30,6 +31,8 @@ def show_question(task: Task, response: Response | None = None, *, has_timeline:
         _show_list("Options", options.split("\n")[1:])
     else:
         st.markdown("**Question**")
+        if origin := origin_label(task):
+            st.badge(md(origin), color="violet")
         block(task.input_text + options)
     _show_list("Accepted answers" if len(task.accepted) > 1 else "Expected", task.accepted)
     _show_list("Known wrong answers", task.incorrect_references)
