@@ -17,7 +17,7 @@ from bench_core.analysis.compare.pairwise import Pairwise
 from bench_core.analysis.compare.sources import source_warnings
 from bench_core.analysis.compare.verdict import Comparison
 from bench_core.analysis.compare.verdict import compare as compare_frames
-from bench_core.analysis.ranking import classes
+from bench_core.analysis.ranking import classes, recommendation
 from bench_core.analysis.ranking.leaderboard import leaderboard as rank
 from bench_core.analysis.ranking.prompt_grid import PromptGrid
 from bench_core.analysis.ranking.prompt_grid import prompt_grid as build_grid
@@ -30,6 +30,7 @@ from bench_core.config.pairwise import parse_pairwise
 from bench_core.errors import InputError, notices, suggest
 from bench_core.jobs.tracking import as_job
 from bench_core.query.frames import checks_frame, frame, system_frame
+from bench_core.query.pairs import pairwise_of
 from bench_core.reports.exports import results_table
 from bench_core.reports.gate import gate_run, optional_gate
 from bench_core.reports.gate_formats import gate_text
@@ -130,6 +131,16 @@ def leaderboard(*run_ids: str, check: str | None = None, workspace: Workspace = 
     return table
 
 
+def recommend(
+    *run_ids: str, accepted_loss: float, check: str | None = None, workspace: Workspace = None
+) -> recommendation.Recommendation:
+    """Name the cheapest and the fastest model that is shown to be within this loss of the best. 0.03 is 3 points."""
+    if not run_ids:
+        raise InputError("name at least one run.")
+    found = recommendation.candidates(frame(*_opened(workspace, *run_ids), check))
+    return recommendation.recommend(found, accepted_loss)
+
+
 def check_rates(run_id: str, *, workspace: Workspace = None) -> pd.DataFrame:
     """Return each named check's pass rate and interval, by model. It is empty if the run had only `default`."""
     store, (run_id,) = _opened(workspace, run_id)
@@ -174,11 +185,13 @@ def scorecard(
     rules: str | Path | None = None,
     baseline: str | None = None,
     check: str | None = None,
+    accepted_loss: float | None = None,
     workspace: Workspace = None,
 ) -> dict[str, Any]:
     """Return what the reports say about a run, as `report.json` has it. With a file of `rules`, it holds their gate."""
     store, (run_id, baseline) = _opened(workspace, run_id, baseline or "")
-    return current_scorecard(store, run_id, optional_gate(store, run_id, rules, baseline or None, check), check)
+    gate = optional_gate(store, run_id, rules, baseline or None, check)
+    return current_scorecard(store, run_id, gate, check, accepted_loss)
 
 
 def agreement(run_id: str, *, check: str | None = None, workspace: Workspace = None) -> dict[str, Any]:
@@ -203,7 +216,7 @@ def pairwise(
 
     `comparison` chooses an earlier one of the run's comparisons, counted from 1.
     """
-    from bench_core.review.pairs import judge_pairs, pairwise_of
+    from bench_core.review.pairs import judge_pairs
 
     store, (run_id,) = _opened(workspace, run_id)
     if config is not None:

@@ -11,7 +11,7 @@ from bench_core.ui.views.unsure import offer_a_judge
 pages.header("leaderboard")
 scope = choose_scope(notes=False)
 board = scope.figure(leaderboard)
-show_verdict(board)
+show_verdict(scope, board)
 offer_a_judge(scope)
 views = {"ranking": "Ranking"}
 views |= {"checks": "Checks"} if scope.check_names() else {}

@@ -4,5 +4,5 @@ from bench_core.ui.views.release import choose_gate, show_evidence, show_gate
 
 pages.header("release")
 run, gate = choose_gate(runs_with_results())
-show_gate(gate)
+show_gate(run, gate)
 show_evidence(run, gate)

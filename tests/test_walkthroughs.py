@@ -66,7 +66,7 @@ def which_model(capbench, provider, monkeypatch):
 def test_choosing_a_model(which_model):
     assert_quoted(CHOOSE, which_model)
     assert " | ".join(pd.read_excel("questions.xlsx").iloc[12]) in text(CHOOSE)
-    assert "It is weak where category is returns and Region is EU: 0.0% of 25" in Path("which-model.html").read_text(
+    assert "but it passes only 0.0% where category is returns and Region is EU" in Path("which-model.html").read_text(
         encoding="utf-8"
     )
 

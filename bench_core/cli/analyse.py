@@ -22,18 +22,19 @@ def compare(
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Is the second system better than the first, on the tasks that both scored?"""
+    """Is the second system better than the first, on the tasks that both scored, and what does it cost?"""
     from bench_core import library
+    from bench_core.analysis.wording import p_text
 
     comparison = library.compare(first, second, check=check, workspace=workspace)
     if as_json:
         print_json(asdict(comparison))
         return
-    say(comparison.sentence)
-    if comparison.more_tasks:
-        say(f"If the difference is real, about {comparison.more_tasks:,} more tasks would show it.")
-    for warning in comparison.warnings:
-        say(warning)
+    lines = [comparison.headline, " ".join(comparison.evidence), " ".join(comparison.expenses), comparison.caveat]
+    for line in filter(None, [*lines, *comparison.warnings]):
+        say(line)
+    if comparison.p_value is not None:
+        say(f"Method: {comparison.method}, {p_text(comparison.p_value)}.")
 
 
 @app.command()

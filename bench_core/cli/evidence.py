@@ -50,13 +50,16 @@ def gate(
     ] = None,
     output: Output = None,
     each_task: Annotated[bool, typer.Option("--each-task", help="In JUnit, list each task as a test too.")] = False,
+    link: Annotated[str | None, typer.Option(metavar="URL", help="In Markdown, link to the full results here.")] = None,
     force: ForceOption = False,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Hold a run against release rules. Exits 0 on pass, 1 on fail, 3 if inconclusive."""
     from bench_core.reports.gate import gate_run, task_cases
-    from bench_core.reports.gate_formats import GATE_FORMATS, gate_junit, gate_text
+    from bench_core.reports.gate_changes import gate_changes
+    from bench_core.reports.gate_comment import gate_comment
+    from bench_core.reports.gate_formats import gate_junit, gate_text
     from bench_core.reports.output import write_outputs
     from bench_core.reports.report import json_report
     from bench_core.store.database import Store
@@ -66,9 +69,18 @@ def gate(
     store, chosen = Store(workspace), form or _SUFFIXES.get(output.suffix.lower() if output else "", "")
     if each_task and chosen != "junit":
         raise InputError("--each-task is for JUnit. Add --format junit, or --output FILE.xml.")
+    if link and chosen != "markdown":
+        raise InputError("--link is for Markdown. Add --format markdown, or --output FILE.md.")
     result = gate_run(store, run_id, rules, baseline, model, check=check)
-    writers = GATE_FORMATS | {"json": lambda found: json_report(asdict(found))}
-    text = gate_junit(result, task_cases(store, result, check)) if each_task else writers.get(chosen, gate_text)(result)
+    match chosen:
+        case "markdown":
+            text = gate_comment(result, gate_changes(store, result, check), link)
+        case "junit":
+            text = gate_junit(result, task_cases(store, result, check) if each_task else ())
+        case "json":
+            text = json_report(asdict(result))
+        case _:
+            text = gate_text(result)
     if output:
         write_outputs(store, {output: text.encode()}, force=force)
     if as_json:
@@ -103,6 +115,10 @@ def report(
     rules: OptionalRules = None,
     baseline: Baseline = None,
     check: CheckOption = None,
+    accepted_loss: Annotated[
+        float | None,
+        typer.Option(help="Recommend the cheapest model that is within this of the best. 0.03 is three points."),
+    ] = None,
     mask_models: Annotated[bool, typer.Option("--mask-models", help="Call them Model 1, Model 2, and so on.")] = False,
     force: ForceOption = False,
     workspace: WorkspaceOption = None,
@@ -126,7 +142,7 @@ def report(
         paths = {chosen: output}
     else:
         raise InputError(f"{output}: cannot tell the format from the name. Add --format html, markdown or json.")
-    card = current_scorecard(store, run_id, optional_gate(store, run_id, rules, baseline, check), check)
+    card = current_scorecard(store, run_id, optional_gate(store, run_id, rules, baseline, check), check, accepted_loss)
     card = masked(store, card, run_id, baseline) if mask_models else card
     files = {path: render(card, each).encode() for each, path in paths.items() if str(path) != "-"}
     write_outputs(store, files, force=force)

@@ -110,7 +110,8 @@ def pairwise(
     """Which system's answers are preferred? The same command goes on where it stopped."""
     from bench_core.config.pairwise import parse_pairwise
     from bench_core.jobs.tracking import as_job
-    from bench_core.review.pairs import comparison_of, judge_pairs, pairwise_of
+    from bench_core.query.pairs import comparison_of, pairwise_of
+    from bench_core.review.pairs import judge_pairs
     from bench_core.review.picks import import_picks
     from bench_core.schema import shown_name
     from bench_core.schema.preferences import USUAL_CRITERION

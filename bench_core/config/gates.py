@@ -13,7 +13,10 @@ from bench_core.schema import CAPABILITY_LABELS
 
 MAX_RULES = 200
 TASK_FIELDS = ("capability", "category", "subcategory", "dataset", "task_id", "input_length")
-BASELINE_LIMITS = ("max_regression", "max_slice_regression")
+BASELINE_LIMITS = ("max_regression", "max_shown_regression", "max_slice_regression")
+USUAL_MIN_TASKS = 30
+FEWEST_TO_SHOW_A_DROP = 6
+"""The paired test cannot show a drop with fewer independent tasks, even if all of them get worse."""
 
 
 def _no_truth_value(value: Any) -> Any:
@@ -41,6 +44,8 @@ class Rule(Settings):
     min_pass_rate: Share | None = None
     min_metrics: dict[str, Share] = {}
     max_regression: Share | None = None
+    max_shown_regression: Share | None = None
+    """For a small suite. It fails on a drop that is shown, where `max_regression` needs one to be ruled out."""
     max_slice_regression: Share | None = None
     max_failures: Count | None = None
     max_hallucinations: Count | None = None
@@ -87,7 +92,7 @@ class Rule(Settings):
 class Rules(Rule):
     """A whole file. Limits at its top apply to every row; those under `rules` to the rows that each one names."""
 
-    min_tasks: Annotated[Count, Field(ge=1)] = 30
+    min_tasks: Annotated[Count, Field(ge=1)] | None = None
     require_settled: bool = False
     """If this is set, a check whose outcome the grader's own error could change is inconclusive."""
     rules: list[Rule] = Field(default=[], max_length=MAX_RULES)
@@ -95,6 +100,14 @@ class Rules(Rule):
     @property
     def every_rule(self) -> list[Rule]:
         return [rule for rule in (self, *self.rules) if rule.limits]
+
+    @property
+    def fewest_tasks(self) -> int:
+        """`min_tasks`, or its default, which is lower for rules that are meant for a small suite."""
+        if self.min_tasks is not None:
+            return self.min_tasks
+        is_small = any(rule.max_shown_regression is not None for rule in self.every_rule)
+        return FEWEST_TO_SHOW_A_DROP if is_small else USUAL_MIN_TASKS
 
     @property
     def compares_with_baseline(self) -> bool:

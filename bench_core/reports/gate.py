@@ -1,5 +1,6 @@
 """Gate a stored run."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -141,23 +142,35 @@ def _finished(run: Run, rules: Rules) -> Check:
     return Check("", False, "finished", "The run is finished", verdict, evidence, run.total, run.done)
 
 
+def baseline_system(baseline: str, theirs: Sequence[str], gated: Sequence[str], name: str) -> str | None:
+    """Return the `RUN:MODEL` to hold this model against, or None if the baseline has no partner for it.
+
+    `baseline` is `RUN` or `RUN:MODEL`, and `theirs` are that run's models. Unless it names one, models meet by name,
+    or whatever their names if there is just one on each side.
+    """
+    run_id, _, chosen = baseline.partition(":")
+    if chosen:
+        return baseline
+    if len(gated) == len(theirs) == 1:
+        return f"{run_id}:{theirs[0]}"
+    return f"{run_id}:{name}" if name in theirs else None
+
+
 def _baselines(store: Store, run: Run, names: list[str], baseline: str | None) -> dict[str, pd.DataFrame | str]:
     """Return, for each model, the rows to compare it with, or why there are none."""
     if not baseline:
         return dict.fromkeys(names, "No baseline was chosen to compare with.")
-    run_id, _, chosen = baseline.partition(":")
+    run_id = baseline.partition(":")[0]
     earlier = get_run(store, run_id)
-    theirs = earlier.spec.system_names
-    one_against_one = len(names) == len(theirs) == 1
     found: dict[str, pd.DataFrame | str] = {}
     for name in names:
-        partner = chosen or (theirs[0] if one_against_one else name)
-        if (run_id, partner) == (run.run_id, name):
+        partner = baseline_system(baseline, earlier.spec.system_names, names, name)
+        if partner == f"{run.run_id}:{name}":
             raise InputError(f"'{name}' in run '{run_id}' cannot be its own baseline. Name another run or model.")
         if not _reached_its_end(earlier):
             found[name] = f"The baseline '{run_id}' is not finished."
-        elif chosen or partner in theirs:
-            found[name] = system_frame(store, f"{run_id}:{partner}")
+        elif partner:
+            found[name] = system_frame(store, partner)
         else:
             found[name] = f"The baseline has no model of this name. Choose one with --baseline {run_id}:MODEL."
     return found

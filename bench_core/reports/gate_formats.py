@@ -1,13 +1,12 @@
-"""A gate's answer as a table, as Markdown for a pull request, and as JUnit XML for a CI server."""
+"""A gate's answer as a table, as plain text, and as JUnit XML for a CI server."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from bench_core.analysis.gates.gate import Check, Gate
-from bench_core.reports.markup import Table, markdown_table, markdown_text, printable
+from bench_core.analysis.gates.gate import WORST_FIRST, Check, Gate
+from bench_core.reports.markup import Table, printable
 from bench_core.schema import shown_name
 
-_FIRST = ["fail", "inconclusive", "pass"]
 # Inconclusive is not `skipped`, which a CI server would show as green.
 _JUNIT_TAGS = {"fail": "failure", "inconclusive": "error"}
 
@@ -18,7 +17,7 @@ def gate_title(gate: Gate) -> str:
 
 def gate_table(checks: list[Check]) -> Table:
     """Return the gate's checks as a table, with the failures first."""
-    ordered = sorted(checks, key=lambda check: _FIRST.index(check.verdict))
+    ordered = sorted(checks, key=lambda check: WORST_FIRST.index(check.verdict))
     rows = [[c.verdict.upper(), shown_name(c.model_name, c.scripted), c.rule, c.evidence] for c in ordered]
     return Table(["Verdict", "Model", "Rule", "Evidence"], rows)
 
@@ -29,11 +28,6 @@ def gate_text(gate: Gate) -> str:
         lines += [f"{verdict:<13} {model}{': ' if model else ''}{rule}", f"{'':<13} {evidence}"]
     # A line break in a name must not start a line of its own, which a CI log could take for a command.
     return "".join(printable(" ".join(line.splitlines())) + "\n" for line in [*lines, "", gate.sentence])
-
-
-def gate_markdown(gate: Gate) -> str:
-    title, sentence = markdown_text(gate_title(gate)), markdown_text(gate.sentence)
-    return f"## {title}\n\n**{sentence}**\n\n{markdown_table(gate_table(gate.checks))}\n"
 
 
 def gate_junit(gate: Gate, tasks: Sequence[Check] = ()) -> str:
@@ -58,6 +52,3 @@ def _totals(checks: Sequence[Check], title: str) -> dict[str, str]:
     verdicts = [check.verdict for check in checks]
     totals = {"tests": len(verdicts), "failures": verdicts.count("fail"), "errors": verdicts.count("inconclusive")}
     return {name: str(count) for name, count in totals.items()} | {"name": printable(title)}
-
-
-GATE_FORMATS: dict[str, Callable[[Gate], str]] = {"text": gate_text, "markdown": gate_markdown, "junit": gate_junit}

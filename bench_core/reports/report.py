@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from bench_core import palette
-from bench_core.reports import check_tables, tables
+from bench_core.reports import check_tables, first_page_text, tables
 from bench_core.reports.markdown import markdown_report
 from bench_core.reports.markup import printable
 from bench_core.reports.scorecard import Scorecard
@@ -21,6 +21,7 @@ def html_report(card: Scorecard) -> str:
     page = _template().render(
         card=card,
         tables=tables,
+        first_page=first_page_text,
         check_tables=check_tables,
         palette=palette,
         colours=palette.model_colours(model["name"] for model in card["provenance"]["models"]),

@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from bench_core import __version__
-from bench_core.analysis.arrays import groups, numbers, originals, outcomes
-from bench_core.analysis.columns import KEY, METRIC
+from bench_core.analysis.arrays import groups, originals, outcomes
+from bench_core.analysis.columns import METRIC
 from bench_core.analysis.gates.gate import Gate
 from bench_core.analysis.ranking.leaderboard import OVERALL, leaderboard
 from bench_core.analysis.summary import summary
@@ -18,33 +18,38 @@ from bench_core.analysis.trust.audit_order import in_audit_order
 from bench_core.analysis.weak_spots.discovery import weak_slices
 from bench_core.analysis.weak_spots.failures import failure_ledger
 from bench_core.query.frames import checks_frame, frame
+from bench_core.reports.caveats import caveats
 from bench_core.reports.check_figures import check_figures, prompt_figures
+from bench_core.reports.examples import lowest_failures
+from bench_core.reports.first_page import first_page
 from bench_core.reports.gate import gate_again
-from bench_core.reports.verdict import caveats, verdict
 from bench_core.schema import FIELD, capabilities_with
 from bench_core.stats.grouped import means
 from bench_core.store.database import Store
-from bench_core.store.results import load_records
 from bench_core.store.runs import get_run
 from bench_core.store.tables import Run
-from bench_core.text import excerpt
 
 Scorecard = dict[str, Any]
 
 SCORECARD_FORMAT = 1
-_EXAMPLES = 10
-_EXAMPLE_LENGTH = 300
 _CAPABILITIES_OF = {"grounding": capabilities_with("truth", "sources"), "actions": capabilities_with("actions")}
 
 
-def current_scorecard(store: Store, run_id: str, gate: Gate | None = None, check: str | None = None) -> Scorecard:
+def current_scorecard(
+    store: Store, run_id: str, gate: Gate | None = None, check: str | None = None, accepted_loss: float | None = None
+) -> Scorecard:
     """Return the scorecard as of one moment, the gate's answer included, whoever is reviewing meanwhile."""
     with store.snapshot() as still:
-        return scorecard(still, get_run(still, run_id), gate and gate_again(still, gate), check)
+        return scorecard(still, get_run(still, run_id), gate and gate_again(still, gate), check, accepted_loss)
 
 
-def scorecard(store: Store, run: Run, gate: Gate | None = None, check: str | None = None) -> Scorecard:
-    """Return the scorecard, with `check` by that check alone. The same evidence always gives the same one."""
+def scorecard(
+    store: Store, run: Run, gate: Gate | None = None, check: str | None = None, accepted_loss: float | None = None
+) -> Scorecard:
+    """Return the scorecard, with `check` by that check alone. The same evidence always gives the same one.
+
+    With an `accepted_loss`, it recommends the cheapest system that is shown to be within that of the best.
+    """
     whole = frame(store, [run.run_id])
     rows = whole if check is None else frame(store, [run.run_id], check)
     ranked, board = originals(rows), leaderboard(rows)
@@ -54,7 +59,7 @@ def scorecard(store: Store, run: Run, gate: Gate | None = None, check: str | Non
         "capbench": __version__,
         "run": facts | {"notes": run.config.get("notes"), "tasks": int(ranked["task_key"].nunique())},
         "check": check,
-        "verdict": verdict(rows, board),
+        **first_page(store, run, rows, board, gate, check, accepted_loss),
         "overall": _records(board.overall),
         "by_capability": _records(board.by_capability),
         "prompts": prompt_figures(rows),
@@ -66,7 +71,7 @@ def scorecard(store: Store, run: Run, gate: Gate | None = None, check: str | Non
         "summary": _records(summary(rows)),
         "failures": _records(failure_ledger(rows)),
         "metrics": _metric_means(ranked),
-        "examples": _examples(store, ranked, check),
+        "examples": lowest_failures(store, ranked, check),
         "evidence": _evidence(rows, gate),
         "config": run.config,
         "provenance": run.spec.changed(judge_labels_elsewhere={}).as_json(),
@@ -102,25 +107,6 @@ def _metric_means(rows: pd.DataFrame) -> list[dict[str, Any]]:
     return [
         key | {"means": {name: float(found[place]) for name, found in columns.items() if not math.isnan(found[place])}}
         for place, key in enumerate(_records(keys))
-    ]
-
-
-def _examples(store: Store, rows: pd.DataFrame, check: str | None) -> list[dict[str, Any]]:
-    """Return the lowest-scoring failures, with the models taking turns."""
-    failed = rows[[*KEY, "score"]][numbers(rows, "passed") == 0].sort_values(["score", *KEY])
-    failed = failed.drop_duplicates(["model_name", "task_id"])
-    turns = failed.groupby("model_name", observed=True).cumcount().sort_values(kind="stable")
-    chosen = failed.loc[turns.index[:_EXAMPLES], KEY].itertuples(index=False, name=None)
-    return [
-        {
-            "model_name": record.result.model_name,
-            "task_id": record.task.task_id,
-            "input": excerpt(record.task.input_text, _EXAMPLE_LENGTH),
-            "expected": excerpt(record.task.expected_output or "", _EXAMPLE_LENGTH),
-            "output": excerpt(record.response.text, _EXAMPLE_LENGTH),
-            "reason": excerpt(record.result.by(check).reason, _EXAMPLE_LENGTH),
-        }
-        for record in load_records(store, chosen)
     ]
 
 

@@ -16,9 +16,12 @@ from bench_core.text import excerpt
 Row = dict[str, Any]
 
 ABOUT = {
-    "ranking": "A model ranks below another only if a paired test on their shared tasks says so, after correcting for "
-    "the number of comparisons. The capability rating follows from the pass rate and the mean score.",
-    "reliability": "This rates the measurement, never the model.",
+    "ranking": "A model ranks below another only if the gap between them is too large to be chance. "
+    "The capability rating follows from the pass rate and the mean score.",
+    "reliability": "This says how far the figures can be trusted. It rates the measurement, and never the model.",
+    "intervals": "A 95% interval is the range in which the true figure is likely to lie. It allows for the luck of "
+    "which tasks were chosen, and for the grader's mistakes. Two models are compared by a paired test on the tasks "
+    "that they share, and ranks are corrected for the number of comparisons. A typical time is the median.",
     "slices": "Groups of tasks that pass less often than the rest, over all models, by more than chance would explain.",
     "no_slices": "No group of tasks passes less often than the rest by more than chance would explain. "
     "A weakness in a small group can go unseen.",
@@ -54,7 +57,7 @@ def _number(value: float | None, form: str) -> str:
 def ranking(card: Scorecard, rows: Iterable[Row]) -> Table:
     header = ["Rank", "Model", "Passed", "Pass rate", "95% interval", "Mean score", "Unsure", "Unscored"]
     return Table(
-        [*header, "Mean latency (ms)", "Capability rating", "Evaluation reliability"],
+        [*header, "Mean latency (ms)", "Capability rating", "Reliability of the measurement"],
         [
             [
                 *(
@@ -89,7 +92,7 @@ def reliability_groups(card: Scorecard) -> list[tuple[list[str], str, list[str]]
 
 def slices(card: Scorecard) -> Table:
     return Table(
-        ["Slice", "Tasks", "Pass rate", "95% interval", "Other tasks", "q"],
+        ["Slice", "Tasks", "Pass rate", "95% interval", "Other tasks", "Risk of a false find"],
         [
             [
                 *(row["slice"], f"{row['tasks']:,}", percent(row["pass_rate"]), interval(row)),

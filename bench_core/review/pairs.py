@@ -1,21 +1,14 @@
-"""Compare a run's answers in pairs: ask the judge about them, and read back the win rates."""
+"""Ask the judge to choose between a run's answers, in pairs. `query/pairs.py` reads the choices back."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
-from statistics import fmean
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from bench_core.analysis.compare.pairwise import GAME, Pairwise, draw_games, summarise
 from bench_core.analysis.wording import counted
 from bench_core.checks.judge import JudgeError
 from bench_core.checks.judge.pairs import pick, shown_answer
 from bench_core.config.pairwise import PairwiseConfig
-from bench_core.errors import InputError, suggest
-from bench_core.query.frames import frame
+from bench_core.query.pairs import judges_choices, pairs_in, pairs_to_compare, preferences_under
 from bench_core.runs.execute.budget import CapReached
 from bench_core.runs.execute.judge_requests import ask_judge, judging_plan, stop_if_mostly_failed, stop_on
 from bench_core.runs.execute.judging import Judging, judge_version
@@ -25,23 +18,11 @@ from bench_core.schema.preferences import USUAL_CRITERION, Pair, Preference, Win
 from bench_core.schema.run_spec import Comparison
 from bench_core.store import runs
 from bench_core.store.database import Store
-from bench_core.store.pairs import add_preferences, list_preferences
+from bench_core.store.pairs import add_preferences
 from bench_core.store.results import Record, load_records
-from bench_core.store.tables import Run
 
-MOST_PAIRS = 200_000
 WINNERS: dict[bool | None, Winner] = {True: "first", False: "second", None: "tie"}
 """The winner of a pair, keyed by whether the first answer is the better one."""
-
-
-def comparison_of(run: Run, number: int | None = None) -> Comparison:
-    """Return the run's comparison of this number, counted from 1, or else its newest."""
-    comparisons = run.spec.comparisons or [Comparison(criterion=USUAL_CRITERION)]
-    if number is not None and not 1 <= number <= len(comparisons):
-        raise InputError(
-            f"run '{run.run_id}' has {counted(len(comparisons), 'comparison')}, so it has no number {number}."
-        )
-    return comparisons[-1 if number is None else number - 1]
 
 
 def record_comparison(store: Store, run_id: str, comparison: Comparison) -> None:
@@ -56,82 +37,8 @@ def record_comparison(store: Store, run_id: str, comparison: Comparison) -> None
     )
 
 
-def pairs_to_compare(store: Store, run: Run, comparison: Comparison) -> pd.DataFrame:
-    rows, baseline = frame(store, [run.run_id]), comparison.baseline
-    names = list(rows["model_name"].unique())
-    if len(names) < 2:
-        raise InputError(
-            f"run '{run.run_id}' has the answers of one system. A pair needs two: run or grade them together."
-        )
-    if baseline and baseline not in names:
-        raise InputError(
-            f"run '{run.run_id}' has no system '{baseline}' to be the baseline. {suggest(baseline, names)}"
-        )
-    pairs = len(rows) if baseline else len(rows) * (len(names) - 1) / 2
-    # With `pairs_per_task`, all pairs are listed before some are drawn, which costs memory and no calls.
-    if pairs > (10 * MOST_PAIRS if comparison.pairs_per_task else MOST_PAIRS):
-        raise InputError(
-            f"that is over {MOST_PAIRS:,} pairs, the limit. Set a baseline or pairs_per_task, or use fewer tasks."
-        )
-    return draw_games(rows, baseline, comparison.pairs_per_task)
-
-
-def pairs_in(games: pd.DataFrame) -> list[Pair]:
-    return [Pair(*game) for game in games[GAME].itertuples(index=False, name=None)]
-
-
-def preferences_under(store: Store, run_id: str, criterion: str) -> list[Preference]:
-    """Return the preferences that were given under this criterion and not withdrawn, oldest first."""
-    key = criterion_key(criterion)
-    return [each for each in list_preferences(store, run_id) if each.criterion == key and not each.withdrawn_at]
-
-
-def _judges_choices(preferences: Sequence[Preference], comparison: Comparison) -> dict[Pair, Preference]:
-    return {
-        each.pair: each for each in preferences if each.source == "judge" and each.version == comparison.judge_version
-    }
-
-
-def peoples_scores(preferences: Sequence[Preference]) -> dict[Pair, dict[str, float]]:
-    """Return each person's newest score for the first answer of each pair, in either order."""
-    scores: dict[Pair, dict[str, float]] = defaultdict(dict)
-    for each in preferences:
-        if each.source == "person":
-            scores[each.pair][each.author] = each.score
-            scores[each.pair.turned()][each.author] = 1 - each.score
-    return scores
-
-
-def games_of(store: Store, run: Run, comparison: Comparison) -> pd.DataFrame:
-    """Return the comparison's pairs with the judge's and people's choices, as `summarise` takes them."""
-    games, preferences = (
-        pairs_to_compare(store, run, comparison),
-        preferences_under(store, run.run_id, comparison.criterion),
-    )
-    judged, people, pairs = _judges_choices(preferences, comparison), peoples_scores(preferences), pairs_in(games)
-    picks = [list(people.get(pair, {}).values()) for pair in pairs]
-    return games.assign(
-        forward=[judged[pair].score if pair in judged else np.nan for pair in pairs],
-        backward=[1 - judged[pair.turned()].score if pair.turned() in judged else np.nan for pair in pairs],
-        reason=[judged[pair].reason if pair in judged else "" for pair in pairs],
-        identical=np.array([pair in judged and judged[pair].identical for pair in pairs], dtype=bool),
-        pick=[fmean(scores) if scores else np.nan for scores in picks],
-        pickers=np.array([len(scores) for scores in picks], dtype=int),
-        unanimous=np.array([len(set(scores)) == 1 for scores in picks], dtype=bool),
-    )
-
-
 def answers_of(store: Store, run_id: str, pair: Pair) -> list[Record]:
     return load_records(store, [(run_id, system, pair.task_id, pair.repeat) for system in (pair.first, pair.second)])
-
-
-def pairwise_of(store: Store, run_id: str, number: int | None = None) -> Pairwise:
-    """Return the win rates of the run's comparison of this number, or else of its newest."""
-    with store.snapshot() as still:
-        run = runs.get_run(still, run_id)
-        comparison = comparison_of(run, number)
-        games = games_of(still, run, comparison)
-    return summarise(games, comparison, set(runs.scripted_models(run)), runs.stopping_note(run))
 
 
 def judge_pairs(
@@ -199,7 +106,7 @@ async def _choice(judging: Judging, criterion: str, pair: Pair, answers: Sequenc
 
 def _store_choices(store: Store, run_id: str, comparison: Comparison, choices: Sequence[Preference]) -> None:
     with store.transaction() as writing:
-        before = _judges_choices(preferences_under(writing, run_id, comparison.criterion), comparison)
+        before = judges_choices(preferences_under(writing, run_id, comparison.criterion), comparison)
         known = {pair: (each.winner, each.reason) for pair, each in before.items()}
         add_preferences(
             writing, run_id, [each for each in choices if known.get(each.pair) != (each.winner, each.reason)]

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from bench_core.errors import InputError
 from bench_core.query.frames import frame
+from bench_core.query.pairs import comparison_of, preferences_under
 from bench_core.review.labels import reviewer_name
-from bench_core.review.pairs import WINNERS, answers_of, comparison_of, preferences_under, record_comparison
+from bench_core.review.pairs import WINNERS, answers_of, record_comparison
 from bench_core.review.sheets import sheet_rows
 from bench_core.schema.preferences import Pair, Preference, criterion_key
 from bench_core.schema.run_spec import Comparison

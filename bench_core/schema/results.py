@@ -148,7 +148,8 @@ class RecordedOutput:
 
 
 def shown_name(name: str, scripted: bool) -> str:
-    return name + SCRIPTED if scripted else name
+    """Mark a scripted system's name as such. A page's frames have the mark already, and do not get a second one."""
+    return name + SCRIPTED if scripted and SCRIPTED not in name else name
 
 
 def system_name(model: str, prompt: str) -> str:

@@ -59,19 +59,10 @@ def paired_test(sums: ChangeSums, bias: Bias, sequential: bool = False) -> pd.Da
     The columns are `n`, `difference`, `ci_low`, `ci_high`, `p_value`, `verdict`, `bias_under` and `bias_over`. Two more
     serve a power calculation: `disagreement` (absolute net change per task) and `unit` (the typical net change).
     """
-    n, squared_sizes, net, absolute, squares = sums
+    n, _, net, absolute, squares = sums
     net = np.where(np.abs(net) < _ROUNDING, 0.0, net)
-    gains, losses = _gains_and_losses(net, absolute, squares)
     difference, disagreement = ratio(net, n), np.minimum(ratio(absolute, n), 1)
-
-    # The design effect includes one imagined cluster that changes as a whole, because such clusters can matter and
-    # yet be too rare to have been seen.
-    typical_size = ratio(squared_sizes, n)
-    effective = n / np.maximum(ratio(squares + typical_size**2, absolute + typical_size), 1)
-    disagreement_limits = wilson(disagreement, as_if_watched(effective) if sequential else effective)
-    low = _lower_limit(difference, gains, losses, disagreement, disagreement_limits, sequential)
-    high = -_lower_limit(-difference, losses, gains, disagreement, disagreement_limits, sequential)
-    low, high = widened(difference, low, high, bias, least=-1)
+    low, high = paired_interval(sums, bias, sequential)
     p_value = np.where(n > 0, sign_test(net, absolute, squares, sequential), np.nan)
     is_biased = np.where(difference > 0, bias.over, bias.under) > 0
     p_value = np.where(is_biased, np.maximum(p_value, _p_value_of_interval(difference, low, high)), p_value)
@@ -89,6 +80,29 @@ def paired_test(sums: ChangeSums, bias: Bias, sequential: bool = False) -> pd.Da
             "unit": ratio(squares, absolute),
         }
     )
+
+
+def paired_interval(
+    sums: ChangeSums, bias: Bias, sequential: bool = False, alpha: float = ALPHA
+) -> tuple[Floats, Floats]:
+    """Return the limits of an interval for each group's difference, which misses it with a chance of `alpha`."""
+    from scipy.special import ndtri
+
+    n, squared_sizes, net, absolute, squares = sums
+    net = np.where(np.abs(net) < _ROUNDING, 0.0, net)
+    gains, losses = _gains_and_losses(net, absolute, squares)
+    difference, disagreement = ratio(net, n), np.minimum(ratio(absolute, n), 1)
+    # Wilson's limits and the allowance for bias are both at 95%. At another level they are this many times as wide.
+    stretch = ndtri(alpha / 2) / ndtri(ALPHA / 2)
+
+    # The design effect includes one imagined cluster that changes as a whole, because such clusters can matter and
+    # yet be too rare to have been seen.
+    typical_size = ratio(squared_sizes, n)
+    effective = n / np.maximum(ratio(squares + typical_size**2, absolute + typical_size), 1)
+    disagreement_limits = wilson(disagreement, (as_if_watched(effective) if sequential else effective) / stretch**2)
+    low = _lower_limit(difference, gains, losses, disagreement, disagreement_limits, sequential, alpha)
+    high = -_lower_limit(-difference, losses, gains, disagreement, disagreement_limits, sequential, alpha)
+    return widened(difference, low, high, Bias(stretch * bias.under, stretch * bias.over), least=-1)
 
 
 def _p_value_of_interval(difference: Floats, low: Floats, high: Floats) -> Floats:
@@ -121,12 +135,12 @@ def _log_likelihood_ratio(gains: Floats, losses: Floats, share: Floats | float) 
     return np.asarray(mixture - xlogy(gains, share) - xlog1py(losses, -share))
 
 
-def _least_share(gains: Floats, losses: Floats) -> Floats:
+def _least_share(gains: Floats, losses: Floats, alpha: float) -> Floats:
     """Return the lowest share of gains that the sequential test does not reject, found by bisection."""
     low, high = np.zeros(len(gains)), np.nan_to_num(ratio(gains, gains + losses))
     for _ in range(40):
         middle = (low + high) / 2
-        is_rejected = _log_likelihood_ratio(gains, losses, middle) > -np.log(ALPHA)
+        is_rejected = _log_likelihood_ratio(gains, losses, middle) > -np.log(alpha)
         low, high = np.where(is_rejected, middle, low), np.where(is_rejected, high, middle)
     return low
 
@@ -149,6 +163,7 @@ def _lower_limit(
     disagreement: Floats,
     disagreement_limits: tuple[Floats, Floats],
     sequential: bool,
+    alpha: float,
 ) -> Floats:
     """Return the lower confidence limit of the difference.
 
@@ -160,7 +175,7 @@ def _lower_limit(
     from scipy.special import betaincinv
 
     balance = np.nan_to_num(ratio(gains - losses, gains + losses))
-    least_share = _least_share(gains, losses) if sequential else betaincinv(gains, losses + 1, ALPHA / 2)
+    least_share = _least_share(gains, losses, alpha) if sequential else betaincinv(gains, losses + 1, alpha / 2)
     least_balance = np.where(gains > 0, 2 * least_share - 1, -1.0)
     worst_disagreement = np.where(least_balance > 0, *disagreement_limits)
     margin = np.hypot(disagreement * (balance - least_balance), least_balance * (disagreement - worst_disagreement))

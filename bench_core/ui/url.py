@@ -132,6 +132,15 @@ def amount(label: str, name: str, **settings: Any) -> float | None:
     return st.number_input(label, min_value=1, value=None, step=1, **bound, **settings)
 
 
+def decimal(label: str, name: str, most: float, **settings: Any) -> float | None:
+    """Ask for an optional number from 0 to `most`."""
+    value = number(name, math.nan, 0, most)
+    bound = _bound(
+        name, None if math.isnan(value) else float(value), lambda typed: None if typed is None else f"{typed:g}"
+    )
+    return st.number_input(label, 0.0, float(most), value=None, step=0.5, format="%g", **bound, **settings)
+
+
 def page_of(total: int, size: int) -> slice:
     """Show the control for paging through a long list, and return the slice of the list to show."""
     last = max(1, math.ceil(total / size))

@@ -1,7 +1,7 @@
 # Copy to .github/workflows/. It expects, in your repository:
 #   evals/requirements.txt   which pins Capability Bench
 #   evals/config.yaml        the run config
-#   evals/rules.yaml         such as configs/gates/release.yaml
+#   evals/rules.yaml         such as configs/gates/release.yaml, or small-suite.yaml
 #   evals/baseline.zip       the last release, from `capbench bundle`
 name: Release gate
 
@@ -10,11 +10,19 @@ on:
 
 permissions:
   contents: read
+  pull-requests: write
+
+# A new push cancels the run before it, so that two runs never post at once.
+concurrency:
+  group: release-gate-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
 
 jobs:
   gate:
     runs-on: ubuntu-latest
     timeout-minutes: 60
+    env:
+      RUN_URL: ${{ github.server_url }}/${{ github.repository }}/actions/runs/${{ github.run_id }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -35,10 +43,32 @@ jobs:
           capbench bundle candidate --rules evals/rules.yaml --baseline baseline --output evidence/candidate.zip
 
       - name: Gate
-        shell: bash # Sets pipefail, so that a failed or inconclusive gate fails the job.
+        # A failed or inconclusive gate fails the job. The comment quotes model output, so it stays out of the log.
+        run: capbench gate candidate --rules evals/rules.yaml --baseline baseline --output comment.md --link "$RUN_URL"
+
+      - name: Post or update the comment
+        # The token of a pull request from a fork may not write comments.
+        if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}
+        shell: bash
+        env:
+          GH_TOKEN: ${{ github.token }}
+          NUMBER: ${{ github.event.pull_request.number }}
         run: |
-          capbench gate candidate --rules evals/rules.yaml --baseline baseline --format markdown |
-            tee -a "$GITHUB_STEP_SUMMARY"
+          # Without this, an earlier comment would still say that the gate passes.
+          if [ ! -f comment.md ]; then
+            printf 'The evaluation [did not finish](%s).\n\n<!-- capbench-gate -->\n' "$RUN_URL" > comment.md
+          fi
+          ours='.[] | select(.user.login == "github-actions[bot]" and (.body | contains("<!-- capbench-gate -->"))) | .id'
+          id=$(gh api --paginate "repos/$GITHUB_REPOSITORY/issues/$NUMBER/comments" --jq "$ours" | tail -n 1)
+          if [ -n "$id" ]; then
+            gh api --silent --method PATCH "repos/$GITHUB_REPOSITORY/issues/comments/$id" --field body=@comment.md
+          else
+            gh api --silent --method POST "repos/$GITHUB_REPOSITORY/issues/$NUMBER/comments" --field body=@comment.md
+          fi
+
+      - name: Show the comment on the run's page
+        if: ${{ !cancelled() && hashFiles('comment.md') != '' }}
+        run: cat comment.md >> "$GITHUB_STEP_SUMMARY"
 
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench_core.analysis.gates.gate import check_model, worst
+from bench_core.analysis.summary import pass_rates
 from bench_core.config.gates import Rules
 from bench_core.errors import InputError
 from tests.frames import repeated, results
@@ -160,3 +161,75 @@ def test_a_drop_in_one_slice_is_caught_when_gains_elsewhere_hide_it():
     assert (overall.verdict, sliced.verdict) == ("pass", "fail")
     assert "category is billing" in sliced.evidence
     assert verdict(before, before, max_slice_regression=0.05) == "pass"
+
+
+def small_suite(passed, wording=0.0, **columns):
+    """Results whose outputs are the same wherever their verdicts and their `wording` are."""
+    return results(passed, output_mark=[wording + (each == 1) for each in passed], **columns)
+
+
+@pytest.mark.parametrize("limit", ["max_regression", "max_shown_regression"])
+def test_an_unchanged_system_passes_unless_a_fault_could_hide_a_change(limit):
+    def against(now, before=None, **rules):
+        return verdict(small_suite(now), small_suite(before or outcomes(50, 10)), **{limit: 0.05}, **rules)
+
+    assert against(outcomes(50, 10)) == "pass"
+    assert against(outcomes(50, 10), slice={"task_id": "t3"}) == "pass"
+    cut_off = [*outcomes(50, 8), "truncated", "truncated"]
+    assert against(cut_off, cut_off) == "pass"
+    assert against(outcomes(50, 10), ["provider_error", *outcomes(49, 10)]) == "pass"
+    assert against(outcomes(35, 0, 15) + [0] * 10) == "inconclusive"
+    assert against(outcomes(35, 25), outcomes(35, 0, 25)) == "inconclusive"
+    assert against(outcomes(35)) == "inconclusive"
+    assert against(outcomes(50, 10), [1, 1] + ["truncated"] * 58) == "inconclusive"
+    part = small_suite(outcomes(40))
+    found = check_model(part, Rules(**{limit: 0.05}), small_suite(outcomes(60)), planned=[f"t{n}" for n in range(60)])
+    assert found[-1].verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("now", "expected", "words"),
+    [
+        (small_suite(outcomes(20, 4), 10), "pass", "A drop of up to 13.8 points could have gone unseen"),
+        (small_suite(outcomes(15, 9), 10), "pass", "could have gone unseen"),
+        (small_suite(outcomes(14, 10), 10), "fail", "fell by 25.0 points"),
+        (small_suite(outcomes(14, 3, 3) + [0] * 4, 10), "inconclusive", "may be hidden"),
+        (small_suite(outcomes(14, 10), 10, wrong_if_failed=0.5), "inconclusive", "the grader's error"),
+    ],
+)
+def test_a_small_suite_fails_only_on_a_drop_that_is_shown(now, expected, words):
+    before = small_suite(outcomes(20, 4))
+    assert verdict(now, before, max_shown_regression=0) == expected
+    assert words in checks(now, before, max_shown_regression=0)[0].evidence
+    assert verdict(now, before, max_regression=0.05, min_tasks=20) != "pass"
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 40), st.integers(0, 8), st.integers(1, 8), st.sampled_from(["truncated", "provider_error"]))
+def test_faults_never_get_a_small_suite_past_its_rule(passes, fails, hidden, fault):
+    baseline = results([1] * (passes + fails + hidden))
+    honest, faulty = (results(outcomes(passes, fails) + [last] * hidden) for last in (0, fault))
+    if verdict(faulty, baseline, max_shown_regression=0) == "pass":
+        assert verdict(honest, baseline, max_shown_regression=0) == "pass"
+
+
+def test_the_evidence_quotes_the_interval_that_the_leaderboard_shows():
+    frame = results(outcomes(150, 223, 111))
+    [check], shown = checks(frame, min_pass_rate=0.8), pass_rates(frame, []).iloc[0]
+    assert check.evidence == (
+        f"40.2% of 373 results pass (95% interval {shown['ci_low']:.1%} to {shown['ci_high']:.1%}). "
+        "Another 111 results could not be measured, and the limit is missed even with all of them counted as good."
+    )
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize(("drop", "least", "most"), [(0, 0, 0.05), (0.1, 0.1, 1), (0.2, 0.6, 1)])
+def test_how_often_the_rule_for_small_suites_fails(drop, least, most):
+    """On 60 tasks, of which a third are answered afresh by a system that passes 85%."""
+    random, trials, failed = np.random.default_rng(0), 200, 0
+    for _ in range(trials):
+        before = random.random(60) < 0.85
+        now = np.where(random.random(60) < 1 / 3, random.random(60) < 0.85 - 3 * drop, before)
+        failed += verdict(results(now * 1.0), results(before * 1.0), max_shown_regression=0) != "pass"
+    print(f"a drop of {drop}: red in {failed} of {trials}")
+    assert least <= failed / trials <= most

@@ -75,7 +75,7 @@ def test_capability_rating(rate, score, rating):
         ({"flags": "hedged,offline_faithfulness"}, "Medium", "without a judge"),
         ({"flags": ["judge_failed"] * 5 + [""] * 95}, "Medium", "5.0% of results met a judge failure"),
         ({"judge_passed": False}, "Low", "overturned 50 of the 100"),
-        ({"scorer_version": "classic@1"}, "Medium", "come from classic@1"),
+        ({"scorer_version": "classic@1"}, "Medium", "come from the classic word-overlap formulas"),
     ],
 )
 def test_reliability_gives_its_main_reason_first(columns, level, reason):

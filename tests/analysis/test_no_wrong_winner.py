@@ -54,7 +54,7 @@ def test_a_model_that_hardly_answered_is_unranked():
     board, edge = leaderboard(rows), frontier(rows)
     assert board.overall["model_name"].tolist() == [*"ABC"] and board.overall["rank"].isna().tolist() == [0, 0, 1]
     assert board.overall["rating"][2] == "Not rated" and "197 provider error" in board.notes[0]
-    assert headline("r") == "A is better than B."
+    assert headline("r").startswith("A is better than B")
     assert (
         edge["model_name"][edge["on_latency_frontier"]].tolist()
         == [best_within_budget(edge, 10)["model_name"]]
@@ -153,7 +153,7 @@ def test_guesses_decide_no_comparison_and_no_gate(capbench):
 
 def test_a_report_leads_with_the_range_where_guesses_dominate():
     graded("r", summaries("A", 25))
-    assert re.fullmatch(r"A passes between \d+% and \d+% of its results.", headline("r"))
+    assert re.match(r"A passes between \d+% and \d+% of its results", headline("r"))
     assert set(bench_core.leaderboard("r")["rating"]) == {"Not rated"}
 
 

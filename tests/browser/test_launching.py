@@ -58,7 +58,7 @@ def test_a_run_finishes_after_its_tab_is_closed_and_the_form_is_a_config(page, d
     assert (len(results_of("from-form")), len(server.requests)) == (20, 20)
     page = context.new_page()
     visit(page, f"{app.url}/leaderboard")
-    expect(page.get_by_test_id("stMain")).to_contain_text("adder passes 100.0% (83.9–100.0%, n = 20)")
+    expect(page.get_by_test_id("stMain")).to_contain_text("adder passes 100.0% of 20 scored results.")
 
     assert capbench("run", "form.yaml", "--reuse").code == 0
     assert [row["task_id"] for row in results_of("from-form-2") if row["reused"]] == [

@@ -24,7 +24,8 @@ from tests.support import ROOT, write_config
     ],
 )
 def test_the_verdict_follows_the_data_in_all_three_reports(capbench, wrong, headline):
-    graded("run", [row for name, count in wrong.items() for row in answers(100, range(count).__contains__, name)])
+    scattered = [n * 37 % 100 for n in range(100)]
+    graded("run", [row for name, count in wrong.items() for row in answers(100, scattered[:count].__contains__, name)])
     assert capbench("report", "run").code == 0
     assert json.loads(Path("runs/run/report.json").read_text())["verdict"]["headline"] == headline
     for name in ("report.html", "report.md"):
@@ -71,7 +72,7 @@ def test_the_html_report_requests_nothing_and_keeps_names_as_text(capbench, page
     assert (requests, messages) == ([address], [])
     assert page.locator("img, script, a, iframe").count() == 0
     assert name in page.locator(".headline").inner_text()
-    assert page.locator("svg rect").count() == 3
+    assert page.locator("svg rect").count() == 5
     assert page.evaluate("[...document.querySelectorAll('html, .wide')].every(e => e.scrollWidth <= e.clientWidth)")
 
 

@@ -163,7 +163,7 @@ def tickets():
     ("candidate", "verdict", "cause"),
     [
         (lambda request: "7" if request.operands[0] >= 380 else add(request), "inconclusive", "it stopped early"),
-        (add, "pass", "None found"),
+        (add, "pass", "No such slice was found"),
     ],
 )
 def test_a_baseline_that_stopped_early_clears_no_slice_that_it_did_not_see(

@@ -62,6 +62,17 @@ class Pairs:
         one, two = (Bias(*side).except_where(same) for side in zip(under, over, strict=True))
         return one, two
 
+    @cached_property
+    def extremes(self) -> tuple[pd.Series, pd.Series]:
+        """The paired test with every unscored row counted against the second side, and then with each in its favour."""
+
+        def filled(second_gets: float) -> pd.Series:
+            first = np.nan_to_num(outcomes(self.first), nan=1 - second_gets)
+            second = np.nan_to_num(outcomes(self.second), nan=second_gets)
+            return self.change(*self.per_task(first, second)).iloc[0]
+
+        return filled(0.0), filled(1.0)
+
     def verdicts(self) -> tuple[Floats, Floats]:
         """Return each side's share of passes on each task."""
         return self.per_task(outcomes(self.first), outcomes(self.second))

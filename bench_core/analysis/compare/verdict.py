@@ -6,14 +6,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import is_original, is_sequential, optional, plain, stopping_notes
+from bench_core.analysis.arrays import is_original, is_sequential, optional, outcomes, plain, stopping_notes
 from bench_core.analysis.columns import ERROR_COLUMNS
 from bench_core.analysis.compare.pairing import PAIRED, Pairs, pair
+from bench_core.analysis.compare.sentences import (
+    Side,
+    cost_and_speed,
+    gap_headline,
+    interval_text,
+    level_headline,
+    standing,
+)
+from bench_core.analysis.expenses import EXPENSE_INPUTS, expenses_of
 from bench_core.analysis.reading import reads
 from bench_core.analysis.standing import counted_both_ways
 from bench_core.analysis.trust.audited import Audited, audited_difference
 from bench_core.analysis.trust.provisional import INPUTS, caveat, verdict_of
-from bench_core.analysis.wording import RESCORE_ALIKE, copies_note, counted, p_text, points, reuse_note
+from bench_core.analysis.wording import RESCORE_ALIKE, copies_note, counted, points, reuse_note
 from bench_core.schema import shown_name
 from bench_core.stats.grouped import Mask
 from bench_core.stats.power import tasks_needed
@@ -41,6 +50,7 @@ COMPARED = [
     "doubtful_task",
     "output_mark",
     "stopping",
+    *EXPENSE_INPUTS,
 ]
 """The columns that `compare` reads of two systems in one frame. For two frames it reads `PAIRED` too."""
 
@@ -62,6 +72,7 @@ class Comparison:
     """`better`, `worse` or `inconclusive`. For results that were graded alike, the interval excludes zero exactly when
     it is not `inconclusive`."""
     sentence: str
+    """The headline, the evidence, the expenses and the caveat, as one paragraph."""
     first: str
     second: str
     first_rate: float | None
@@ -74,6 +85,20 @@ class Comparison:
     more_tasks: int | None
     """How many more tasks would probably settle an inconclusive comparison, if the difference seen is real."""
     warnings: list[str]
+    headline: str
+    """The verdict in one sentence, with what it costs."""
+    evidence: list[str]
+    """The sentences that say how sure the headline is."""
+    expenses: list[str]
+    """The sentences that give both sides' cost and latency."""
+    worst_loss: float | None
+    """How far the second may be below the first, with every unscored result counted against it. It is at least 0."""
+    first_cost: float | None
+    """US dollars for one answer to a shared task. None is unknown, and not free."""
+    second_cost: float | None
+    first_latency_ms: float | None
+    """The median time for one answer to a shared task."""
+    second_latency_ms: float | None
     provisional: bool = False
     """The grader's own error, or unscored rows, could undo the verdict."""
     caveat: str | None = None
@@ -93,7 +118,8 @@ def compare(first: pd.DataFrame, second: pd.DataFrame, names: tuple[str, str] | 
     before, after = pairs.verdicts()
     observed = pairs.change(before, after).iloc[0]
     audit = audited_difference(pairs)
-    test, sentence = _decided(pairs, observed, audit, names)
+    one, two = _sides(pairs, observed, names)
+    test, headline, evidence = _decided(pairs, observed, audit, one, two)
     doubt = caveat(pairs, observed, test["verdict"], audit) if observed["n"] and not graded_unlike(pairs) else None
     scored = ~np.isnan(before)
     if is_sequential(first, second):
@@ -102,6 +128,13 @@ def compare(first: pd.DataFrame, second: pd.DataFrame, names: tuple[str, str] | 
         method = "exact McNemar test"
     else:
         method = "cluster-aware McNemar test"
+    is_as_observed = test["verdict"] == observed["verdict"] and not graded_unlike(pairs)
+    more_tasks = _more_tasks(test) if is_as_observed else None
+    # Where one of two level systems is cheaper or faster, there is a decision to make without more tasks.
+    if more_tasks and not (one.saves_on(two) or two.saves_on(one)):
+        evidence.append(f"If the gap is real, about {counted(more_tasks, 'more task')} would show it.")
+    worst_loss = np.maximum(two.worst_loss, -test["ci_low"])
+    expenses = cost_and_speed(one, two) if observed["n"] else []
     return Comparison(
         n=int(test["n"]),
         difference=optional(test["difference"]),
@@ -109,7 +142,7 @@ def compare(first: pd.DataFrame, second: pd.DataFrame, names: tuple[str, str] | 
         ci_high=optional(test["ci_high"]),
         p_value=optional(test["p_value"]),
         verdict=str(test["verdict"]),
-        sentence=" ".join(filter(None, [sentence, doubt])),
+        sentence=" ".join(filter(None, [headline, *evidence, *expenses, doubt])),
         first=names[0],
         second=names[1],
         first_rate=optional(test["first_rate"]),
@@ -118,8 +151,16 @@ def compare(first: pd.DataFrame, second: pd.DataFrame, names: tuple[str, str] | 
         lost=int((after < before).sum()),
         clusters=int(test["clusters"]),
         method=method,
-        more_tasks=_more_tasks(test) if test["verdict"] == observed["verdict"] and not graded_unlike(pairs) else None,
+        more_tasks=more_tasks,
         warnings=_warnings(pairs, scored, names),
+        headline=headline,
+        evidence=evidence,
+        expenses=expenses,
+        worst_loss=None if graded_unlike(pairs) else optional(worst_loss),
+        first_cost=one.expenses.cost,
+        second_cost=two.expenses.cost,
+        first_latency_ms=one.expenses.latency_ms,
+        second_latency_ms=two.expenses.latency_ms,
         provisional=doubt is not None,
         caveat=doubt,
         audited=audit,
@@ -138,38 +179,61 @@ def graded_unlike(pairs: Pairs) -> str | None:
     return None
 
 
-def _decided(pairs: Pairs, observed: pd.Series, audit: Audited | None, names: tuple[str, str]) -> tuple[pd.Series, str]:
-    """Return the test that stands, and its sentence.
+def _sides(pairs: Pairs, observed: pd.Series, names: tuple[str, str]) -> tuple[Side, Side]:
+    """Return each side's expenses on the shared tasks, and how far it may be below the other."""
+    first_is_shared, second_is_shared = pairs.first_task < len(pairs.cluster), pairs.second_task < len(pairs.cluster)
+    first, second = outcomes(pairs.first), outcomes(pairs.second)
+    low, high = observed["ci_low"], observed["ci_high"]
+    unscored = int(np.isnan(first[first_is_shared]).sum() + np.isnan(second[second_is_shared]).sum())
+    if unscored and observed["n"]:  # Failing to answer the hard tasks must not make a system look safe.
+        at_worst, at_best = pairs.extremes
+        low, high = min(low, at_worst["ci_low"]), max(high, at_best["ci_high"])
+    return (
+        Side(names[0], expenses_of(pairs.first, first_is_shared), float(np.maximum(high, 0)), unscored),
+        Side(names[1], expenses_of(pairs.second, second_is_shared), float(np.maximum(-low, 0)), unscored),
+    )
+
+
+def _decided(
+    pairs: Pairs, observed: pd.Series, audit: Audited | None, one: Side, two: Side
+) -> tuple[pd.Series, str, list[str]]:
+    """Return the test that stands, its headline, and the sentences that say how sure that is.
 
     A decided audit overrules the observed test, and a winner must also win with truncated outputs as failures.
     """
-    first, second = names
+    first, second = one.name, two.name
     if not observed["n"]:
-        return observed, f"No verdict: {first} and {second} have no scored task in common."
+        return observed, f"No verdict: {first} and {second} have no scored task in common.", []
     if setting := graded_unlike(pairs):
-        sentence = f"No verdict: {first} and {second} were graded with different {setting}. {RESCORE_ALIKE}"
-        return _changed(observed, verdict="inconclusive"), sentence
-    test, sentence = observed, _sentence(observed, *names)
+        headline = f"No verdict: {first} and {second} were graded with different {setting}."
+        return _changed(observed, verdict="inconclusive"), headline, [RESCORE_ALIKE]
+    test = observed
+    if observed["verdict"] == "inconclusive":
+        headline, evidence = level_headline(observed, one, two)
+    else:
+        headline, evidence = gap_headline(observed, one, two)
     if audit and audit.verdict != "inconclusive":
         by_people = _changed(observed, **vars(audit) | {"n": observed["n"], "p_value": np.nan})
-        gap = f"{points(audit.difference, '+')} points ({_interval(by_people)}, {counted(audit.n, 'task')} labelled)"
+        labelled = f"blind audit of {counted(audit.n, 'task')}"
         if audit.verdict == observed["verdict"]:
-            sentence += f" A blind audit bears that out: {gap}."
+            evidence.append(f"A {labelled} bears that out, and puts the gap at {points(audit.difference, '+')}.")
         else:
-            graded = f"The grader alone gave {points(observed['difference'], '+')}."
-            test, sentence = by_people, f"By a blind audit, {second} is {audit.verdict} than {first}: {gap}. {graded}"
+            test = by_people
+            headline, evidence = gap_headline(by_people, one, two)
+            evidence.append(f"That is by a {labelled}. The grader alone gave {points(observed['difference'], '+')}.")
     first_countings, second_countings = counted_both_ways(pairs.first), counted_both_ways(pairs.second)
     has_truncated = len(first_countings) > 1 or len(second_countings) > 1
     if test["verdict"] != "inconclusive" and has_truncated:
         strict = pairs.change(*pairs.per_task(first_countings[-1], second_countings[-1])).iloc[0]
         audit_shift = test["difference"] - observed["difference"]
         if verdict_of(strict["ci_low"] + audit_shift, strict["ci_high"] + audit_shift) != test["verdict"]:
-            return _covering_both(observed, strict), (
-                f"No clear winner: {second} is {_standing(observed)} {first} on the {counted(observed['n'], 'task')} "
-                f"that both scored, but {_standing(strict)} it with truncated outputs as failures "
-                f"({_interval(strict)})."
+            test = _covering_both(observed, strict)
+            headline = (
+                f"No clear winner: {second} is {standing(observed)} {first} on the {counted(observed['n'], 'task')} "
+                f"that both scored, but {standing(strict)} it with truncated outputs as failures."
             )
-    return test, sentence
+            evidence = [f"Whether truncated outputs are left out or fail, the gap has a {interval_text(test)}."]
+    return test, headline, evidence
 
 
 def _changed(test: pd.Series, **figures: Any) -> pd.Series:
@@ -217,24 +281,6 @@ def _names(first: pd.DataFrame, second: pd.DataFrame) -> tuple[str, str]:
     if one == two:
         one, two = f"{one} ({joined(first, 'run_id')})", f"{two} ({joined(second, 'run_id')})"
     return shown_name(one, bool(first["scripted"].any())), shown_name(two, bool(second["scripted"].any()))
-
-
-def _sentence(test: pd.Series, first: str, second: str) -> str:
-    evidence = f"on {counted(test['n'], 'shared task')} ({_interval(test)}, {p_text(test['p_value'])})"
-    if test["verdict"] != "inconclusive":
-        return f"{second} is {test['verdict']} than {first} by {points(abs(test['difference']))} points {evidence}."
-    return f"No clear winner: {second} is {_standing(test)} {first} {evidence}."
-
-
-def _interval(test: pd.Series) -> str:
-    return f"95% interval {points(test['ci_low'], '+')} to {points(test['ci_high'], '+')}"
-
-
-def _standing(test: pd.Series) -> str:
-    gap = test["difference"]
-    if not gap:
-        return "level with"
-    return f"{points(abs(gap))} points {'above' if gap > 0 else 'below'}"
 
 
 def _more_tasks(test: Any) -> int | None:

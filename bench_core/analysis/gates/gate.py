@@ -12,7 +12,8 @@ from bench_core.analysis.checks import check_names, for_check
 from bench_core.analysis.columns import META
 from bench_core.analysis.gates import limits
 from bench_core.analysis.gates.limits import Finding, Verdict, undecided
-from bench_core.analysis.gates.regressions import absent_from, incomparable, regression, slice_regression
+from bench_core.analysis.gates.regressions import absent_from, incomparable, regression, shown_regression
+from bench_core.analysis.gates.slice_regressions import slice_regression
 from bench_core.analysis.weak_spots.slices import Condition, describe, field_name, slice_labels, slice_mask
 from bench_core.analysis.wording import counted, listed, points
 from bench_core.config.gates import BASELINE_LIMITS, TASK_FIELDS, Rule, Rules
@@ -20,6 +21,7 @@ from bench_core.errors import InputError, suggest
 from bench_core.schema import shown_name
 
 MOST_GROUPS = 200
+WORST_FIRST = ["fail", "inconclusive", "pass"]
 _RESUME = "The run stopped early: resume it to finish."
 
 
@@ -56,6 +58,17 @@ class Gate:
     rules: dict[str, Any]
     reused: int = 0
     """How many answers were taken from earlier runs, and so say nothing new of the system."""
+
+    @property
+    def models_worst_first(self) -> list[str]:
+        """The models that were checked: first those that fail, then those that are inconclusive."""
+        in_order = sorted(self.checks, key=lambda check: WORST_FIRST.index(check.verdict))
+        return list(dict.fromkeys(check.model_name for check in in_order if check.model_name))
+
+    @property
+    def regression_checks(self) -> list[Check]:
+        """The checks on the drop from the baseline, whose evidence says how large a drop could have been missed."""
+        return [check for check in self.checks if check.kind in ("max_regression", "max_shown_regression")]
 
     @property
     def table(self) -> pd.DataFrame:
@@ -122,8 +135,8 @@ def check_model(
             missing = absent_from(run_rows, baseline_rows)
         missing = missing[~missing["content_key"].isin(planned)] if is_part else missing
         on_check = f", on the check {check}" if check else ""
-        title = f"Independent tasks ≥ {rules.min_tasks:,}{on_check}"
-        checks.append(Check(name, scripted, "min_tasks", title, **asdict(_enough_tasks(run_rows, rules.min_tasks))))
+        title = f"Independent tasks ≥ {rules.fewest_tasks:,}{on_check}"
+        checks.append(Check(name, scripted, "min_tasks", title, **asdict(_enough_tasks(run_rows, rules.fewest_tasks))))
         for rule in (rule for rule in rules.every_rule if rule.check == check):
             scopes = [([], run_rows)] if isinstance(run_rows, str) else list(_scopes(run_rows, rule))
             each = [conditions for conditions, _ in scopes] if rule.each else []
@@ -135,7 +148,7 @@ def check_model(
                     elif kind in BASELINE_LIMITS:
                         absent = _absent_in_scope(missing, conditions, each)
                         finding = _against_baseline(
-                            baseline_rows, originals(rows), conditions, kind, limit, rules.min_tasks, absent
+                            baseline_rows, originals(rows), conditions, kind, limit, rules.fewest_tasks, absent
                         )
                     else:
                         finding = _measure(rows, rule, kind, metric, limit, is_part)
@@ -151,16 +164,20 @@ def check_model(
 def _enough_tasks(rows: pd.DataFrame | str, fewest: int) -> Finding:
     """Hold the number of independent scored tasks against the least that the rules accept."""
     tasks = 0 if isinstance(rows, str) else int(originals(rows[is_scored(rows)])["cluster"].nunique())
-    return Finding("pass" if tasks >= fewest else "inconclusive", f"{tasks:,} scored.", tasks, tasks)
+    evidence = f"{counted(tasks, 'independent task')} {'was' if tasks == 1 else 'were'} scored."
+    if tasks >= fewest:
+        return Finding("pass", evidence, tasks, tasks)
+    return Finding("inconclusive", f"{evidence} Add tasks, or lower min_tasks.", tasks, tasks)
 
 
 def _holds_for_the_rest(finding: Finding, rule: Rule, kind: str) -> bool:
     """Tell whether a finding on part of a run stands: the other tasks cannot turn it, or its interval allows for them.
 
     A count or a total can only grow, a mean cost may move either way, and `each` may have values still to come.
+    A drop that has not been shown yet may be shown by the rest.
     """
     if finding.verdict == "pass":
-        return finding.low is not None and rule.each is None
+        return finding.low is not None and rule.each is None and kind != "max_shown_regression"
     return finding.verdict == "inconclusive" or kind != "max_cost_per_task"
 
 
@@ -183,10 +200,12 @@ def _limits(rule: Rule) -> Iterator[tuple[str, str, float]]:
 
 
 def _title(rule: Rule, kind: str, metric: str, limit: float) -> str:
+    over_the_limit = f" of over {points(limit)} points" if limit else ""
     return {
         "min_pass_rate": f"Pass rate ≥ {100 * limit:g}%",
         "min_metrics": f"Mean {metric} ≥ {limit:g}",
         "max_regression": f"Drop from the baseline ≤ {points(limit)} points",
+        "max_shown_regression": f"No drop{over_the_limit} from the baseline is shown",
         "max_slice_regression": f"No slice shown to drop by over {points(limit)} points",
         "max_failures": f"Failures ≤ {limit:,}",
         "max_hallucinations": f"Hallucination flags ≤ {limit:,}",
@@ -234,7 +253,9 @@ def _against_baseline(
     if reason := incomparable(baseline, rows):
         return undecided(reason)
     if kind == "max_regression":
-        return regression(baseline, rows, margin, absent)
+        return regression(baseline, rows, margin, fewest, absent)
+    if kind == "max_shown_regression":
+        return shown_regression(baseline, rows, margin, fewest, absent)
     return slice_regression(baseline, rows, margin, fewest, absent)
 
 

@@ -28,6 +28,9 @@ Verdict = Literal["pass", "fail", "inconclusive"]
 
 _ROUNDING = 1e-9
 _GRADED_METRICS = ("faithfulness", "claim_support", "correctness")
+_PASSING = "{mean:.1%} of {results} pass (95% interval {low:.1%} to {high:.1%})."
+_IN_TIME = "{mean:.1%} of {results} came in time (95% interval {low:.1%} to {high:.1%})."
+_MEAN = "The mean of {results} is {mean:.3f} (95% interval {low:.3f} to {high:.3f})."
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,8 @@ class Finding:
     n: int = 0
     value: float | None = None
     low: float | None = None
-    """`low` and `high` bound the interval that was held against the limit. They are None for a plain count or sum."""
+    """`low` and `high` bound the interval that was held against the limit. They count every unknown value at
+    its worst and at its best, and are None for a plain count or sum."""
     high: float | None = None
     provisional: bool = False
     """It rests on an unchecked judge of a team's criterion, or is a count that a rare grading mistake could turn."""
@@ -59,15 +63,20 @@ def decide(*, met: bool, broken: bool) -> Verdict:
 
 def pass_rate(rows: pd.DataFrame, least: float) -> Finding:
     """Hold the pass rate against a minimum. A blind audit that decides the matter overrules the grader."""
-    finding = _mean_at_least(rows, outcomes(rows), least, ".1%", bias=row_bias(rows))
+    finding = _mean_at_least(rows, outcomes(rows), least, _PASSING, row_bias(rows))
     if rows["audit_passed"].notna().any() and finding.value is not None:
         audit = audit_estimate(in_audit_order(rows)).iloc[0]
         scored_share = finding.n / len(rows)
         at_worst, at_best = audit["ci_low"] * scored_share, 1 - (1 - audit["ci_high"]) * scored_share
         by_people = decide(met=at_worst >= least, broken=at_best < least)
         if by_people != "inconclusive":
-            corrected = f"{audit['estimate']:.1%} ({audit['ci_low']:.1%} to {audit['ci_high']:.1%})"
-            return replace(finding, verdict=by_people, evidence=f"{finding.evidence} By a blind audit: {corrected}.")
+            evidence = (
+                f"By a blind audit, {audit['estimate']:.1%} of {counted(finding.n, 'result')} pass "
+                f"(95% interval {audit['ci_low']:.1%} to {audit['ci_high']:.1%}). "
+                f"The grader alone gave {audit['grader_rate']:.1%}."
+            )
+            evidence += unknown_note(len(rows) - finding.n, by_people)
+            return replace(finding, verdict=by_people, evidence=evidence)
     return with_grading_notes(finding, rows)
 
 
@@ -100,7 +109,7 @@ def metric_mean(rows: pd.DataFrame, name: str, least: float) -> Finding:
     applies = known | (~is_scored(rows) & rows["capability"].isin(rows["capability"][known].unique()).to_numpy())
     rows, values = rows[applies], values[applies]
     if name not in _GRADED_METRICS and not name.startswith("rubric."):
-        return _mean_at_least(rows, values, least, ".3f")
+        return _mean_at_least(rows, values, least, _MEAN)
     # Reviews change verdicts, and never a metric.
     unreviewed = with_grader_error(rows.assign(passed=rows["grader_passed"], judge_passed=np.nan, review_passed=np.nan))
     known_values = np.nan_to_num(values)
@@ -108,7 +117,7 @@ def metric_mean(rows: pd.DataFrame, name: str, least: float) -> Finding:
         numbers(unreviewed, "wrong_if_failed") * (1 - known_values),
         numbers(unreviewed, "wrong_if_passed") * known_values,
     )
-    return with_grading_notes(_mean_at_least(rows, values, least, ".3f", bias=bias), unreviewed)
+    return with_grading_notes(_mean_at_least(rows, values, least, _MEAN, bias), unreviewed)
 
 
 def latency(rows: pd.DataFrame, most_ms: float, percentile: float) -> Finding:
@@ -121,33 +130,49 @@ def latency(rows: pd.DataFrame, most_ms: float, percentile: float) -> Finding:
     if unknown.all():
         return undecided("No latency was recorded.")
     if percentile == 100:
-        return _count_at_most(times > most_ms, unknown, 0, "slower")
+        return _count_at_most(times > most_ms, unknown, 0, "took longer")
     within = np.where(unknown, np.nan, times <= most_ms)
-    context = f" Percentile {percentile:g} is {np.nanpercentile(times, percentile):,.0f} ms."
-    return _mean_at_least(rows, within, percentile / 100, ".1%", context)
+    finding = _mean_at_least(rows, within, percentile / 100, _IN_TIME)
+    context = f"{percentile:g}% of the calls took at most {np.nanpercentile(times, percentile):,.0f} ms."
+    return replace(finding, evidence=f"{finding.evidence} {context}")
 
 
-def _mean_at_least(
-    rows: pd.DataFrame, values: Floats, least: float, form: str, context: str = "", bias: Bias | None = None
-) -> Finding:
-    """Hold a mean against a minimum. Unknown values count as 0 for the lower limit, and as 1 for the upper."""
+def _mean_at_least(rows: pd.DataFrame, values: Floats, least: float, wording: str, bias: Bias | None = None) -> Finding:
+    """Hold a mean against a minimum. Unknown values count as 0 for the lower limit, and as 1 for the upper.
+
+    The evidence quotes the interval of the known values, which is the one that every page shows for them.
+    """
     unknown = np.isnan(values)
     if unknown.all():
         return undecided("No result was scored.")
     group, cluster = np.zeros(len(rows), dtype=np.intp), codes(rows["cluster"])[0]
-    low = rate_intervals(np.where(unknown, 0.0, values), group, 1, cluster, is_sequential(rows), bias)["ci_low"].item()
-    high = rate_intervals(np.where(unknown, 1.0, values), group, 1, cluster, is_sequential(rows), bias)[
-        "ci_high"
-    ].item()
+
+    def interval(unknown_value: float) -> tuple[float, float]:
+        filled = np.where(unknown, unknown_value, values)
+        table = rate_intervals(filled, group, 1, cluster, is_sequential(rows), bias)
+        return table["ci_low"].item(), table["ci_high"].item()
+
+    known_low, known_high = interval(np.nan)
+    low, high = (interval(0.0)[0], interval(1.0)[1]) if unknown.any() else (known_low, known_high)
     mean, n = float(np.nanmean(values)), int((~unknown).sum())
-    evidence = f"{mean:{form}} on {counted(n, 'result')} (95% interval {low:{form}} to {high:{form}}"
-    evidence += f"{allowance(unknown)}).{context}"
-    return Finding(decide(met=low >= least, broken=high < least), evidence, n, mean, low, high)
+    verdict = decide(met=low >= least, broken=high < least)
+    evidence = wording.format(mean=mean, results=counted(n, "result"), low=known_low, high=known_high)
+    if verdict == "inconclusive" and known_low < least <= known_high:
+        evidence += " The limit lies inside that interval."
+    return Finding(verdict, evidence + unknown_note(int(unknown.sum()), verdict), n, mean, low, high)
 
 
-def allowance(unknown: Mask) -> str:
-    """Return the clause that says how many unknown values an interval allows for, or nothing if there is none."""
-    return f", allowing for {unknown.sum():,} unknown" if unknown.any() else ""
+def unknown_note(unknown: int, verdict: Verdict) -> str:
+    """Return the sentence, with a space before it, that says what the results without a value mean for the verdict."""
+    if not unknown:
+        return ""
+    results, them = ("One more result", "it") if unknown == 1 else (f"Another {unknown:,} results", "all of them")
+    effect = {
+        "pass": f"and the limit is met even with {them} counted as bad",
+        "fail": f"and the limit is missed even with {them} counted as good",
+        "inconclusive": "which counts against passing",
+    }[verdict]
+    return f" {results} could not be measured, {effect}."
 
 
 def failures(rows: pd.DataFrame, most: int) -> Finding:
@@ -165,7 +190,7 @@ def hallucinations(rows: pd.DataFrame, most: int) -> Finding:
     applies = flagged | unknown | ~np.isnan(outcomes(rows, METRIC + "faithfulness"))
     if not applies.any():
         return undecided("No result was checked for hallucination. RAG answers and governed cases are.")
-    return _graded_count_at_most(rows[applies], flagged[applies], unknown[applies], most, "flagged")
+    return _graded_count_at_most(rows[applies], flagged[applies], unknown[applies], most, "had a hallucination flag")
 
 
 def _graded_count_at_most(rows: pd.DataFrame, offending: Mask, unknown: Mask, most: int, description: str) -> Finding:
@@ -195,9 +220,9 @@ def _graded_count_at_most(rows: pd.DataFrame, offending: Mask, unknown: Mask, mo
 def _count_at_most(offending: Mask, unknown: Mask, most: int, description: str) -> Finding:
     """Hold a count against a maximum, which is met only if it would be with every unknown row offending too."""
     count, n = int(offending.sum()), int((~unknown).sum())
-    evidence = f"{count:,} of {counted(n, 'result')} {description}"
-    evidence += f"; {unknown.sum():,} unknown." if unknown.any() else "."
-    return Finding(decide(met=n > 0 and count + unknown.sum() <= most, broken=count > most), evidence, n, count)
+    verdict = decide(met=n > 0 and count + unknown.sum() <= most, broken=count > most)
+    evidence = f"{count:,} of {counted(n, 'result')} {description}.{unknown_note(int(unknown.sum()), verdict)}"
+    return Finding(verdict, evidence, n, count)
 
 
 def unscored_share(rows: pd.DataFrame, most: float, is_part: bool = False) -> Finding:
@@ -208,7 +233,7 @@ def unscored_share(rows: pd.DataFrame, most: float, is_part: bool = False) -> Fi
     unscored = ~is_scored(rows)
     count = int(unscored.sum())
     share = count / len(rows)
-    evidence = f"{count:,} of {counted(len(rows), 'result')} unscored ({share:.1%})."
+    evidence = f"{count:,} of {counted(len(rows), 'result')} could not be scored ({share:.1%})."
     if not is_part:
         return Finding("pass" if share <= most else "fail", evidence, len(rows), share)
     one_group, cluster = np.zeros(len(rows), dtype=np.intp), codes(rows["cluster"])[0]
@@ -225,6 +250,7 @@ def cost(rows: pd.DataFrame, most: float, *, per_task: bool) -> Finding:
     if unknown == len(rows):
         return undecided("The cost is unknown. Give the model a price.")
     value = float(np.nansum(costs)) / (len(rows) if per_task else 1)
-    evidence = f"${value:,.6g} {'each over' if per_task else 'for'} {counted(len(rows), 'result')}"
-    evidence += f", without {unknown:,} whose cost is unknown." if unknown else "."
+    evidence = f"The {counted(len(rows), 'result')} cost ${value:,.6g} {'each' if per_task else 'in all'}."
+    if unknown:
+        evidence += f" The true figure may be higher, as the cost of {unknown:,} of them is unknown."
     return Finding(decide(met=not unknown, broken=value > most * (1 + _ROUNDING)), evidence, len(rows), value)

@@ -128,7 +128,10 @@ def _leader_against_rivals(rows: pd.DataFrame, overall: pd.DataFrame) -> tuple[C
     top_two = next(comparisons)
     for comparison in chain([top_two], comparisons):
         if comparison.audited and comparison.p_value is None:  # The audit has overruled the grader.
-            return top_two, f"This is provisional: the ranks are the grader's. {comparison.sentence}"
+            return (
+                top_two,
+                f"This is provisional: the ranks are the grader's, and a blind audit differs. {comparison.headline}",
+            )
         if comparison.caveat:
             return top_two, comparison.caveat
     return top_two, None

@@ -29,7 +29,7 @@ _RARE = 0.05
 _ESTIMATED = ("short", "long")
 _SHARES = {
     "unscored": (0.05, 0.20, "could not be scored"),
-    "unsure": (0.25, 0.75, "are the grader's guesses, flagged unsure"),
+    "unsure": (0.25, 0.75, "are the grader's guesses"),
     "judge_failed": (0.02, 0.20, "met a judge failure"),
     "reference_shape": (0.20, 0.50, "have references of a shape that does not suit the scoring"),
     "metric_disagreement": (0.25, 0.50, "have metrics that disagree"),
@@ -109,13 +109,23 @@ def _main_grader_findings(findings: list[tuple[int, str]], shares: np.ndarray) -
         yield penalty, reason
 
 
+def _grader_in_words(version: str) -> str:
+    """Say what kind of grader a version stands for. The version itself means nothing to a reader."""
+    if version.startswith("judge:"):
+        return "a model that acts as the judge"
+    if version.startswith("classic@"):
+        return "the classic word-overlap formulas"
+    return "your own checks or another tool"
+
+
 def _grader_finding(capability: Any, scorer_version: Any, method: Any) -> tuple[int, str]:
     """Return the penalty and the reason for one way of grading, by how well it is known to agree with people."""
     parts = [part for part in scorer_version.split("+") if not part.startswith(BY_RULE)]
     if not parts:
         return 0, "Checks of your own decide the verdicts, by rule."
     if not parts[0].startswith(f"{capability}@"):
-        return 1, f"The verdicts come from {scorer_version}, so the default grader's known agreement does not apply."
+        source = _grader_in_words(parts[0])
+        return 1, f"The verdicts come from {source}. Only labels of your own can show how often they are right."
     grader = f"The default grader for {CAPABILITY_LABELS.get(capability, capability)}"
     if measured := measured_on(capability, method):
         known, answers = measured

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bench_core.analysis.arrays import codes, is_scored, numbers, outcomes
+from bench_core.analysis.arrays import codes, is_scored, numbers
 from bench_core.analysis.compare.pairing import Pairs
 from bench_core.analysis.trust.audited import Audited, labels_to_settle
 from bench_core.analysis.trust.grader_error import is_own_criterion
@@ -52,7 +52,7 @@ def caveat(pairs: Pairs, observed: pd.Series, verdict: str, audit: Audited | Non
     remedies: list[str] = []
     unscored = _unscored(pairs)
     as_graded = str(observed["verdict"]) if audit else verdict
-    if len(unscored) and any(_filled(pairs, second_gets)["verdict"] != as_graded for second_gets in (0.0, 1.0)):
+    if len(unscored) and any(test["verdict"] != as_graded for test in pairs.extremes):
         causes.append(f"{counted(len(unscored), 'unscored result')} could go either way")
         remedies += dict.fromkeys(_REMEDIES[status] for status in unscored.unique())
 
@@ -95,10 +95,3 @@ def _unscored(pairs: Pairs) -> pd.Series:
     return pd.concat(
         [side["status"][~is_scored(side) & (task < len(pairs.cluster))].astype(str) for side, task in sides]
     )
-
-
-def _filled(pairs: Pairs, second_gets: float) -> pd.Series:
-    """Return the paired test with this verdict on the second's unscored rows, and the opposite on the first's."""
-    first = np.nan_to_num(outcomes(pairs.first), nan=1 - second_gets)
-    second = np.nan_to_num(outcomes(pairs.second), nan=second_gets)
-    return pairs.change(*pairs.per_task(first, second)).iloc[0]

@@ -19,7 +19,7 @@ from bench_core.analysis.ranking.leaderboard import leaderboard
 from bench_core.analysis.reading import reads
 from bench_core.analysis.weak_spots.discovery import regressed_slices, shared_tasks_in
 from bench_core.analysis.weak_spots.slices import describe
-from bench_core.analysis.wording import counted, listed, p_text
+from bench_core.analysis.wording import listed, p_text
 from bench_core.config.load import validated
 from bench_core.schema import CAPABILITY_LABELS, DEFAULT_CHECK, shown_name
 from bench_core.schema.run_spec import SystemSpec
@@ -181,12 +181,8 @@ def show_verdict(a: Side, b: Side) -> Comparison:
     found = a.scope.against(b.scope, compare, (a.label, b.label))
     box = {"better": st.success, "worse": st.error, "inconclusive": st.info}[found.verdict]
     box = st.warning if found.provisional else box
-    more = (
-        f" If the gap is real, about {counted(found.more_tasks, 'more task')} would show it."
-        if found.more_tasks
-        else ""
-    )
-    box(f"**{md(found.sentence.removesuffix(found.caveat or '').strip())}**{more} {md(found.caveat or '')}")
+    details = " ".join([*found.evidence, *found.expenses, *filter(None, [found.caveat])])
+    box(f"**{md(found.headline)}**\n\n{md(details)}")
     for warning in [*found.warnings, *source_warnings((a.run.spec, a.model), (b.run.spec, b.model))]:
         st.caption(f":material/warning: {md(warning)}")
     if not found.n:
@@ -219,10 +215,14 @@ def show_figures(a: Side, b: Side, found: Comparison) -> None:
         st.session_state["charts_clicked"] = clicks + 1
         url.put("capability", row["capability"] or url.get("capability"))
         st.rerun()
-    method = "By the blind audit." if found.p_value is None else f"By the {found.method}, {p_text(found.p_value)}."
+    method = "the blind audit" if found.p_value is None else f"the {found.method}, {p_text(found.p_value)}"
+    caption = "Each line shows where the true gap is likely to lie."
     if len(parts) > 1:
-        method += " Trust the overall line most: among several capabilities, one may stand out by chance."
-    st.caption(method)
+        caption += " Trust the overall line most: among several capabilities, one may stand out by chance."
+    about = (
+        f"The lines are 95% intervals, which allow for luck and for the grader's mistakes. The verdict is by {method}."
+    )
+    st.caption(caption, help=about)
 
 
 @reads(*COMPARED, *PAIRED)
@@ -319,7 +319,7 @@ def show_regressions(a: Side, b: Side) -> None:
     if found.empty:
         st.info("No slice stands out: B does not lose more ground anywhere than it does overall.")
         return
-    st.caption("Groups of tasks where B loses more than it does elsewhere, allowing for how many were searched.")
+    st.caption("On these groups of tasks, B loses more than it does elsewhere, and by more than chance would explain.")
     row = charts.difference_chart(found.assign(verdict="worse"), "slice", "regressed", "B minus A, in points")
     shown = pd.DataFrame(
         {

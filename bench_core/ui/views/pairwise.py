@@ -7,8 +7,7 @@ from bench_core.analysis.trust.reviewers import reviewers_wanted
 from bench_core.analysis.wording import counted
 from bench_core.checks.judge.pairs import shown_answer
 from bench_core.config.pairwise import PairwiseConfig
-from bench_core.review.pairs import (
-    answers_of,
+from bench_core.query.pairs import (
     comparison_of,
     games_of,
     pairs_in,
@@ -17,6 +16,7 @@ from bench_core.review.pairs import (
     peoples_scores,
     preferences_under,
 )
+from bench_core.review.pairs import answers_of
 from bench_core.review.picks import last_pick
 from bench_core.schema import shown_name
 from bench_core.schema.preferences import USUAL_CRITERION, Pair

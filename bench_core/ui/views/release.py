@@ -12,20 +12,23 @@ from bench_core.analysis.gates.gate import Gate
 from bench_core.config.gates import Rules, load_rules
 from bench_core.config.presets import list_gates
 from bench_core.reports.bundle.write import write_bundle
-from bench_core.reports.gate import gate_again, gate_run
+from bench_core.reports.gate import baseline_system, gate_again, gate_run
+from bench_core.reports.gate_changes import gate_changes
+from bench_core.reports.gate_comment import gate_comment
 from bench_core.reports.gate_formats import gate_junit, gate_table
 from bench_core.reports.masking import masked
 from bench_core.reports.report import REPORT_FILES, render
 from bench_core.reports.scorecard import current_scorecard
-from bench_core.schema import capabilities_with
+from bench_core.schema import capabilities_with, shown_name
 from bench_core.store.database import Store
-from bench_core.store.runs import ACTIVE
+from bench_core.store.runs import ACTIVE, get_run, scripted_models
 from bench_core.store.tables import Run
 from bench_core.ui import pages, url
 from bench_core.ui.data import engine, store
 from bench_core.ui.filters import say_lapsed
 from bench_core.ui.tables import table
 from bench_core.ui.text import md
+from bench_core.ui.views.leaderboard import ask_accepted_loss
 
 _BOXES = {"pass": st.success, "fail": st.error, "inconclusive": st.warning}
 _REPORTS = {"html": "Executive report", "markdown": "Technical report", "json": "Scorecard (JSON)"}
@@ -63,20 +66,31 @@ def _gate(run_id: str, _status: str, rules: Rules, baseline: str | None, model: 
     return gate_run(store(), run_id, rules, baseline, model, mark_baseline=False)
 
 
-def show_gate(gate: Gate) -> None:
+def show_gate(run: Run, gate: Gate) -> None:
     _BOXES[gate.verdict](f"**{gate.verdict.capitalize()}.** {md(gate.sentence)}")
     checks = gate_table(gate.checks)
     for verdict, model, rule, evidence in checks.rows[:_MOST_SPELT_OUT]:
         if verdict != "PASS":
             mark = ":red-badge[fail]" if verdict == "FAIL" else ":orange-badge[inconclusive]"
             st.markdown(f"{mark} **{md(rule)}**{md(model and f' ({model})')}. {md(evidence)}")
+    if gate.verdict == "pass":  # What a pass could have missed must not be left to a cell of the table.
+        for check in gate.regression_checks[:_MOST_SPELT_OUT]:
+            st.markdown(f"**{md(shown_name(check.model_name, check.scripted))}**: {md(check.evidence)}")
     table(pd.DataFrame(checks.rows, columns=checks.header), "gate")
     with st.container(horizontal=True):
-        pages.link("rows", "The rows that failed", run=[gate.run_id], outcome="failed")
-        name = next((check.model_name for check in gate.checks if check.model_name), None)
-        if gate.baseline and name:
-            sides = {"a": f"{gate.baseline}:{name}", "b": f"{gate.run_id}:{name}"}
-            pages.link("compare", "Compare with the baseline", view="slices", **sides)
+        _show_links(run, gate)
+
+
+def _show_links(run: Run, gate: Gate) -> None:
+    """Link to the chosen model's failures, and to its comparison with the system that the gate held it against."""
+    chosen = gate.model and shown_name(gate.model, gate.model in scripted_models(run))
+    pages.link("rows", "The rows that failed", run=[gate.run_id], model=chosen, outcome="failed")
+    names = gate.models_worst_first
+    if gate.baseline and names:
+        theirs = get_run(store(), gate.baseline).spec.system_names
+        if partner := baseline_system(gate.baseline, theirs, names, names[0]):
+            sides = {"a": partner, "b": f"{gate.run_id}:{names[0]}"}
+            pages.link("compare", "Compare with the baseline", run=[gate.run_id, gate.baseline], view="slices", **sides)
 
 
 def show_evidence(run: Run, gate: Gate) -> None:
@@ -87,10 +101,13 @@ def show_evidence(run: Run, gate: Gate) -> None:
         "and `capbench import` opens it in another workspace."
     )
     opened, mask = store(), st.toggle("Mask the models' names in the reports")
+    accepted_loss = ask_accepted_loss() if len(run.spec.models) > 1 else None
     files: dict[str, tuple[str, Callable[[], str]]] = {
-        label: (REPORT_FILES[form], partial(_report, opened, run, gate, form, mask)) for form, label in _REPORTS.items()
+        label: (REPORT_FILES[form], partial(_report, opened, run, gate, form, mask, accepted_loss))
+        for form, label in _REPORTS.items()
     }
     files["Gate (JUnit)"] = ("gate.xml", lambda: gate_junit(gate_again(opened, gate)))
+    files["Gate (Markdown)"] = ("gate.md", lambda: gate_comment(gate_again(opened, gate), gate_changes(opened, gate)))
     button = partial(st.download_button, icon=":material/download:", on_click="ignore")
     with st.container(horizontal=True):
         for label, (name, make) in files.items():
@@ -105,8 +122,8 @@ def show_evidence(run: Run, gate: Gate) -> None:
         st.code(digest, None, wrap_lines=True)
 
 
-def _report(opened: Store, run: Run, gate: Gate, form: str, mask: bool) -> str:
-    card = current_scorecard(opened, run.run_id, gate)
+def _report(opened: Store, run: Run, gate: Gate, form: str, mask: bool, accepted_loss: float | None) -> str:
+    card = current_scorecard(opened, run.run_id, gate, accepted_loss=accepted_loss)
     return render(masked(opened, card, run.run_id, gate.baseline) if mask else card, form)
 
 

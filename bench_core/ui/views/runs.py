@@ -135,7 +135,7 @@ def _show_results(run: Run) -> None:
     if reused := int(rates["reused"].sum()):
         st.info(f"{reuse_note(reused, int(rates['total'].sum()))} They say nothing new about the system.")
     board = scope.figure(leaderboard)
-    show_verdict(board)
+    show_verdict(scope, board)
     ranked = board.overall[board.overall["unranked"].isna()]
     if len(ranked) and (row := charts.rate_chart(ranked, "model_name", "run", scope.colours)) is not None:
         pages.go("rows", run=[run.run_id], model=row["model_name"], ranked="overall")

@@ -39,6 +39,7 @@ def show_frontier(scope: Scope) -> None:
             "Model": systems["model_name"],
             "Pass rate": systems["pass_rate"].map(percent),
             "n": systems["n"],
+            "Median latency (ms)": systems["median_latency_ms"].round(),
             "Mean latency (ms)": systems["avg_latency_ms"].round(),
             "95th percentile (ms)": systems["p95_latency_ms"].round(),
             "Cost per task": ["unknown" if pd.isna(cost) else f"${cost:.6f}" for cost in systems["cost_per_task"]],

@@ -1,0 +1,124 @@
+"""What a run shows about its systems, before any gate or weak slice qualifies it: the start of a report's verdict."""
+
+from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import Any
+
+from bench_core.analysis.compare.pairwise import Pairwise
+from bench_core.analysis.expenses import cost_in_words, is_cheaper, is_faster, speed_in_words
+from bench_core.analysis.ranking.leaderboard import Leaderboard
+from bench_core.analysis.ranking.recommendation import Candidate, Recommendation
+from bench_core.analysis.summary import is_mostly_guessed
+from bench_core.analysis.wording import counted, points
+from bench_core.schema import shown_name
+
+Row = dict[Any, Any]
+
+
+@dataclass(frozen=True)
+class Claim:
+    text: str
+    """The headline, without its full stop."""
+    advice: str
+    subject: str | None = None
+    """The system that it is about, whose weak spot and failures the first page shows."""
+    details: list[str] = field(default_factory=list)
+    price: str = ""
+    """A clause on the subject's cost, which ends the headline unless there is something worse to say."""
+
+
+def claim_of(
+    board: Leaderboard, systems: list[Candidate], recommendation: Recommendation | None, pairwise: Pairwise | None
+) -> Claim:
+    ranked = board.overall[board.overall["rank"].notna()].to_dict("records")
+    if not ranked:
+        return _without_pass_rates(board, pairwise)
+    if len(ranked) == 1:
+        return _about_one(ranked[0])
+    if recommendation:
+        return _within_a_loss(recommendation)
+    by_name = {system.model_name: system for system in systems}
+    in_order = [by_name[row["model_name"]] for row in ranked]
+    return _about_a_tie(board, ranked[0], in_order) if ranked[0]["tied_with"] else _about_a_winner(board, in_order)
+
+
+def _without_pass_rates(board: Leaderboard, pairwise: Pairwise | None) -> Claim:
+    if pairwise is None or len(pairwise.systems) < 2:
+        how_much = "too little" if board.overall["n"].any() else "nothing"
+        return Claim(f"No verdict: {how_much} was scored", "Have the answers scored before you decide.")
+    best, second = pairwise.systems.head(2).to_dict("records")
+    name, rival = (shown_name(row["model_name"], row["scripted"]) for row in (best, second))
+    if second["rank"] == 1:
+        text = f"No clear winner: the answers of {name} and {rival} are preferred about as often"
+        return Claim(text, "Choose on other grounds, such as cost, or compare more pairs.", best["model_name"])
+    return Claim(f"The answers of {name} are preferred to those of {rival}", f"Choose {name}.", best["model_name"])
+
+
+def _about_one(row: Row) -> Claim:
+    name = shown_name(row["model_name"], row["scripted"])
+    text = f"{name} passes {row['pass_rate']:.1%} of {counted(row['n'], 'scored result')}"
+    if is_mostly_guessed(row):
+        text = f"{name} passes between {row['ci_low']:.0%} and {row['ci_high']:.0%} of its results"
+    return Claim(text, f"Use it only if a pass rate as low as {row['ci_low']:.0%} would be enough.", row["model_name"])
+
+
+def _within_a_loss(found: Recommendation) -> Claim:
+    choice = next((system for system in found.systems if system.model_name == found.choice), None)
+    advice = f"Choose {choice.name}." if choice else "Gather more evidence before you choose, or accept a larger loss."
+    return Claim(found.headline.removesuffix("."), advice, (choice or found.systems[0]).model_name, found.details)
+
+
+def _about_a_winner(board: Leaderboard, systems: list[Candidate]) -> Claim:
+    winner, second = systems[:2]
+    assert board.top_two
+    text = f"{winner.name} is " + (
+        f"better than {second.name}" if len(systems) == 2 else f"the best of {len(systems)} models"
+    )
+    price = ""
+    if cost := cost_in_words(winner.expenses, second.expenses):
+        link = "and" if is_cheaper(winner.expenses, second.expenses) else "but"
+        price = f", {link} it is {cost}" if len(systems) == 2 else f", {link} compared with {second.name} it is {cost}"
+    advice = f"Choose {winner.name}."
+    if is_cheaper(second.expenses, winner.expenses):
+        loss = points(second.worst_loss)
+        advice = f"Choose {winner.name}, unless the saving with {second.name} is worth a loss of up to {loss} points."
+    return Claim(text, advice, winner.model_name, [board.top_two.headline, *board.top_two.evidence], price)
+
+
+def _about_a_tie(board: Leaderboard, best: Row, systems: list[Candidate]) -> Claim:
+    leader, top_two = systems[0], board.top_two
+    assert top_two
+    tied = [system for system in systems if system.model_name in best["tied_with"]]
+    details = list(top_two.evidence)
+    if top_two.verdict != "inconclusive":
+        details.insert(0, top_two.headline)
+        if systems[1] in tied:
+            details.append(f"With {len(systems)} models in the running, a gap of that size can still arise by chance.")
+    if beaten := len(systems) - 1 - len(tied):
+        details.append(f"{leader.name} is clearly better than {beaten} of the {len(systems) - 1} other models.")
+    if saving := _best_saving(leader, tied):
+        own, other, how_much = saving
+        text = f"No clear winner: {own.name} is at worst {points(own.worst_loss)} points below the best"
+        merit = "price" if is_cheaper(own.expenses, other.expenses) else "speed"
+        advice = (
+            f"Choose {own.name} for its {merit}, if you can accept a loss of up to {points(own.worst_loss)} points."
+        )
+        return Claim(text, advice, own.model_name, details, f", and compared with {other.name} it is {how_much}")
+    rivals = tied[0].name if len(tied) == 1 else f"{len(tied)} other models"
+    advice = "Choose between them on other grounds, or add tasks to tell them apart."
+    return Claim(
+        f"No clear winner: {leader.name} cannot be told apart from {rivals}", advice, leader.model_name, details
+    )
+
+
+def _best_saving(leader: Candidate, tied: list[Candidate]) -> tuple[Candidate, Candidate, str] | None:
+    """Return the cheapest of these systems or else the fastest, the best one that it saves on, and the saving."""
+    level = [leader, *tied]
+    for figure, saves, in_words in (("cost", is_cheaper, cost_in_words), ("latency_ms", is_faster, speed_in_words)):
+        known = [system for system in level if getattr(system, figure) is not None]
+        if len(known) > 1:
+            own = min(known, key=attrgetter(figure))
+            other = next(system for system in known if system is not own)
+            if saves(own.expenses, other.expenses) and (how_much := in_words(own.expenses, other.expenses)):
+                return own, other, how_much
+    return None
