@@ -7,6 +7,7 @@ from bench_core.checks.context import DatasetProfile
 from bench_core.config.environment import load_env
 from bench_core.config.load import validated
 from bench_core.config.run import RunConfig
+from bench_core.schema.results import CUSTOMER_FAULT
 from bench_core.store import runs
 from bench_core.store.database import Store
 from bench_core.store.tables import Run
@@ -35,6 +36,7 @@ def completeness(store: Store, run_id: str) -> tuple[str, str | None]:
         "are not answered yet": run.total - run.done,
         # A fault that came with a recorded output cannot be mended here.
         "got a provider error": faults.get("provider_error", 0) if run.kind == "run" else 0,
+        "were spoilt by the simulated customer": faults.get(CUSTOMER_FAULT, 0),
         "could not be graded": faults.get("judge_error", 0),
     }
     problems = [f"{number:,} of {run.total:,} rows {what}" for what, number in lacking.items() if number]

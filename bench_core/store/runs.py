@@ -16,6 +16,7 @@ from bench_core.analysis.wording import counted, judge_reuse_note
 from bench_core.errors import InputError, suggest
 from bench_core.schema import UNGRADED, Task, digest, shown_name
 from bench_core.schema.exchange import CUSTOMER_FAULTS
+from bench_core.schema.results import CUSTOMER_FAULT
 from bench_core.schema.run_spec import DatasetSpec, RunSpec
 from bench_core.store.bulk import batches, insert_rows
 from bench_core.store.database import Store
@@ -357,11 +358,11 @@ def record_spend(connection: Connection, run_id: str, spent: float) -> None:
 
 
 def fault_counts(store: Store, run_id: str) -> dict[str, int]:
-    """Count the unscored results by status, or as `not_graded`. An index holds these alone, so it is instant."""
-    query = """SELECT iif(instr(flags, ?), 'not_graded', status), count(*) FROM results
-        WHERE run_id = ? AND status != 'scored' GROUP BY 1"""
+    """Count the unscored results by status, or as `not_graded` or `customer_fault`. An index makes it instant."""
+    query = """SELECT iif(instr(flags, ?), 'not_graded', iif(instr(flags, ?), 'customer_fault', status)), count(*)
+        FROM results WHERE run_id = ? AND status != 'scored' GROUP BY 1"""
     with store.read() as connection:
-        return {row[0]: row[1] for row in connection.exec_driver_sql(query, (UNGRADED, run_id))}
+        return {row[0]: row[1] for row in connection.exec_driver_sql(query, (UNGRADED, CUSTOMER_FAULT, run_id))}
 
 
 def latest_fault(store: Store, run_id: str) -> str | None:

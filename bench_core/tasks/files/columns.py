@@ -220,7 +220,10 @@ class Layout:
 
 
 Shapes = Callable[[str, str], bool]
-"""Whether a column's cells have the shape of a field of BY_SHAPE, or of `history`: a chat that awaits a reply."""
+"""Whether a column's cells have the shape of a field of BY_SHAPE, or one of two narrower shapes.
+
+`history` is a chat that awaits a reply, and `wishes` a customer's part that plainly says what that person wants.
+"""
 
 
 def detect_layout(columns: Sequence[str], mapping: Mapping[str, str] | None, fits: Shapes, *, outputs: bool) -> Layout:
@@ -300,7 +303,8 @@ def _claim_by_shape(layout: Layout, columns: Sequence[str], fits: Shapes, output
     # In a sheet of messages and their answers, `customer` is what the customer wrote.
     has_answers = outputs or (not asks and layout.column("expected_output"))
     if not has_answers or not _OF_AN_AGENT.isdisjoint(map(name_key, columns)):
-        _claim(layout, fitting("customer", "customer"), "customer")
+        is_a_plain_quiz = layout.column("expected_output") and _OF_AN_AGENT.isdisjoint(map(name_key, columns))
+        _claim(layout, fitting("customer", "wishes" if is_a_plain_quiz else "customer"), "customer")
     _claim(layout, fitting("turns", "turns") if asks else columns, "turns")
     if not asks and not layout.column("turns"):
         numbered = {int(match[1]): c for c in columns if (match := _NUMBERED_TURN.fullmatch(name_key(c)))}

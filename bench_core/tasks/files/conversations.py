@@ -61,6 +61,11 @@ def describes_a_customer(value: Any) -> bool:
     return len(words) >= (2 if is_a_sentence else 4)
 
 
+def states_wishes(value: Any) -> bool:
+    """Tell whether a cell is plainly a customer's part, and not just some sentences about a customer."""
+    return describes_a_customer(value) and bool(re.search(r"\b(?:you|wants?|knows?|needs?)\b", value, re.IGNORECASE))
+
+
 def is_more_than_a_question(value: Any) -> bool:
     """Chat messages in the question's place that one text cannot stand for: earlier replies, or an image."""
     return isinstance(value, list) and any(

@@ -111,8 +111,9 @@ def shapes_in(tables: Sequence[Table]) -> Shapes:
         filled = [value for value in values if not cells.is_blank(value) and value not in ([], "[]")]
         if shape == "history":
             return all(map(conversations.awaits_a_reply, filled))
-        if shape == "customer":
-            return 2 * sum(map(conversations.describes_a_customer, filled)) >= len(filled)
+        if shape in ("customer", "wishes"):
+            is_a_part = conversations.describes_a_customer if shape == "customer" else conversations.states_wishes
+            return 2 * sum(map(is_a_part, filled)) >= len(filled)
         return not filled or any(map(_SHAPES[shape], filled))
 
     return fits
