@@ -11,13 +11,15 @@ from zipfile import ZipFile
 import pytest
 
 import bench_core
+from bench_core.personal_data.placeholders import KEY_FILE, workspace_key
 from bench_core.store import sign_ins
 from bench_core.store.database import Store
 from bench_core.store.runs import get_run
 from bench_core.tasks import load_dataset, save_dataset
+from tests.monitors.logs import CHECKS, chats
 from tests.provider import add
 from tests.reviewing import history, label
-from tests.support import ROOT, graded, sums, wait_until
+from tests.support import ROOT, graded, sums, wait_until, write_config, write_jsonl
 
 
 def dump(workspace):
@@ -36,8 +38,9 @@ def test_a_backup_during_a_run_restores_whole_and_is_resumed_there(capbench, pro
     graded([{"task_id": "t", "model_name": "m", "expected_output": "4", "actual_output": "5"}])
     label(("r", "m", "t", 0), True)
     saved = save_dataset("golden", load_dataset(sums(12), workspace=Path("runs")).tasks, Path("runs"))
-    Path("runs/some.key").touch(0o600)
-    Path("runs/some.key").write_bytes(b"\x00a key")
+    monitored = write_config(checks=CHECKS, redact={"names": False})
+    assert capbench("monitor", "add", "bot", write_jsonl("log.jsonl", chats(1, 5)), "--config", monitored).code == 0
+    key = workspace_key(Path("runs"))
     sign_ins.start_sign_in(Store(), "a-hash", None)
     backed_up = Event()
 
@@ -52,18 +55,19 @@ def test_a_backup_during_a_run_restores_whole_and_is_resumed_there(capbench, pro
         wait_until(lambda: len(server.requests) == 6)
         taken = capbench("backup", "night.zip", "--json").json()
         backed_up.set()
-    assert (taken["runs"], taken["unfinished"], running.result().status) == (2, ["live"], "complete")
-    original = dump("runs")
+    assert (taken["runs"], taken["unfinished"], running.result().status) == (3, ["live"], "complete")
 
     restored = capbench("restore", "night.zip", "--workspace", "a drill")
     there = Store("a drill")
     assert get_run(there, "live").status == "interrupted" and sign_ins.claims_of(there, "a-hash") is None
     assert len(load_dataset(saved, workspace=there.workspace).tasks) == 12
-    key = there.workspace / "some.key"
-    assert (key.read_bytes(), key.stat().st_mode & 0o777) == (b"\x00a key", 0o600)
-    assert Path("night.zip").stat().st_mode & 0o777 == 0o600
+    assert workspace_key(there.workspace) == key
+    assert {path.stat().st_mode & 0o777 for path in (Path("night.zip"), there.workspace / KEY_FILE)} == {0o600}
+    days = [capbench("monitor", "status", "bot", "--json", "-w", each).json()["days"] for each in ("runs", "a drill")]
+    assert days[0] == days[1] != []
     assert bench_core.load_results("r", workspace="a drill")["passed"].tolist() == [history("r")[0].passed]
 
+    original = dump("runs")
     assert capbench(*shlex.split(restored.out.rpartition(": capbench ")[2])).code == 0
     assert bench_core.load_results("live", workspace="a drill")["passed"].sum() == 12
     assert len(server.requests) == 12 + 7 and dump("runs") == original

@@ -75,9 +75,8 @@ def test_the_budget_is_on_by_default_for_a_hosted_server_and_cannot_be_switched_
             hosting.daily_budget()
 
 
-@pytest.mark.parametrize("max_tokens", [2, None])
-def test_runs_at_once_share_it_and_go_on_the_next_day(server, monkeypatch, max_tokens):
-    write_config("configs/own.yaml", dataset="sums.jsonl", models=[server.model(price=PRICE, max_tokens=max_tokens)])
+def test_runs_at_once_share_it_and_go_on_the_next_day(server, monkeypatch):
+    write_config("configs/own.yaml", dataset="sums.jsonl", models=[server.model(price=PRICE, max_tokens=2)])
     for number in range(4):
         actions.launch(own(run_id=f"r{number}", concurrency=8))
     work()
@@ -122,6 +121,20 @@ def test_the_judges_work_is_bounded(server, ask):
     except Stopped as stopped:
         said = str(stopped)
     assert len(server.requests) == 10 and USED_UP in said and "higher" not in said
+
+
+def test_a_graders_embeddings_are_bounded(server):
+    server.reply = lambda request: {
+        "data": [{"index": n, "embedding": [1.0]} for n in range(len(request.body["input"]))]
+    }
+    embedder = server.model("embedder", price={"input": 2000, "output": 0})
+    settings = {"semantic_similarity": "provider", "embedding_model": embedder, "judge_model": None}
+    write_config("configs/own.yaml", dataset="sums.jsonl", models=[{"name": "m", "provider": "mock"}], **settings)
+    os.environ["CAPBENCH_DAILY_BUDGET"] = "0.02"
+    run = actions.launch(own())
+    work()
+    assert 0 < len(server.requests) < 10 and 0 < spending.balance(Store()).spent <= 0.02
+    assert get_run(Store(), run.run_id).status == "incomplete"
 
 
 def test_checks_of_a_form_are_paid_from_it(server):

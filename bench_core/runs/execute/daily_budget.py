@@ -1,8 +1,11 @@
 """Keep all of a server's calls within its daily budget, whichever page, request or job makes them."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from math import ceil
 
+from bench_core.checks.metrics.similarity import Embedder
+from bench_core.config.environment import is_local
 from bench_core.config.hosting import daily_budget, in_server, is_hosted
 from bench_core.config.models import ModelConfig, Price
 from bench_core.config.run import RunConfig
@@ -14,7 +17,7 @@ from bench_core.store.database import Store
 from bench_core.store.tables import Run
 from bench_core.targets.base import CallError, Target
 from bench_core.targets.caller import CHARACTERS_PER_TOKEN, Caller
-from bench_core.targets.prices import cost_of
+from bench_core.targets.prices import cost_of, price_of
 
 _USED_UP = "The server's daily budget is used up"
 _TOKENS_OF_A_LONG_REPLY = 4096
@@ -28,6 +31,37 @@ def within_daily_budget(target: Target, model: ModelConfig, price: Price | None)
     budget = daily_budget()
     is_free = model.is_scripted if price is None else not (price.input or price.output)
     return target if budget is None or is_free else _Metered(target, model, price, Store(), budget)
+
+
+def embedder_within_daily_budget(embed: Embedder, model: ModelConfig, config: RunConfig) -> Embedder:
+    """Return a grader's embedder, with its calls paid from the daily budget if this process has one.
+
+    A call is paid in advance, by its length. It never waits for room, as a grader may block the calls in flight.
+    """
+    budget = daily_budget()
+    if budget is None:
+        return embed
+    price = price_of(model)
+    if price is None:
+        if not is_local(model.api_base or ""):
+            refuse_an_unknown_price(model, config)
+        return embed
+    store, account = Store(), _account(model)
+
+    def pay_and_embed(texts: list[str]) -> Sequence[Sequence[float]]:
+        usage = Response(input_tokens=ceil(sum(map(len, texts)) / CHARACTERS_PER_TOKEN), output_tokens=0)
+        cost = cost_of(usage, price) or 0
+        reserved = spending.reserve(store, budget, account, cost, _SECONDS_TO_SETTLE)
+        if reserved is None:
+            raise InputError(f"{_USED_UP}, so '{model.name}' was not asked. It starts afresh at midnight UTC.")
+        spending.settle(store, reserved, account, cost)
+        return embed(texts)
+
+    return pay_and_embed
+
+
+def _account(model: ModelConfig) -> str:
+    return f"{model.provider}/{model.model or model.name}"
 
 
 def refuse_if_used_up(callers: Iterable[Caller]) -> None:
@@ -63,7 +97,7 @@ class _Metered:
         self._price = price
         self._store = store
         self._budget = budget
-        self._account = f"{model.provider}/{model.model or model.name}"
+        self._account = _account(model)
         self._turn = asyncio.Lock()
 
     def refusal(self) -> str | None:
