@@ -96,7 +96,7 @@ def choose_sides() -> tuple[Side, Side]:
     runs = runs_with_results()
     systems = {f"{run.run_id}:{model.name}": (run, model) for run in runs for model in run.spec.models}
     if len(systems) < 2:
-        st.info("There is one system so far. Run a second model, or the same one again, to compare them.")
+        st.info("There is one system so far. A comparison needs a second model, or a second run of this one.")
         pages.link("launch", "Launch a run")
         st.stop()
     if not (url.get("a") and url.get("b")):
