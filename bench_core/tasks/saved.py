@@ -26,7 +26,7 @@ class NameTaken(InputError):
         shared = sum(task.input_text in questions for task in new.tasks)
         super().__init__(
             f"A dataset is already saved as '{saved.name}', with {counted(len(saved.tasks), 'task')}. "
-            f"It has {shared:,} of these {counted(len(new.tasks), 'question')}."
+            f"It has {shared or 'none'} of the questions that are here."
         )
         self.name, self.free_name = saved.name, free_name
 

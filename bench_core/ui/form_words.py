@@ -62,6 +62,7 @@ TITLES = {
     "slice": "Keep, to group results by",
 }
 """The titles that are not simply the name with spaces in it."""
+DEFAULT_CHECK_TITLE = "Agrees with the expected answer"
 EXAMPLES = {
     "columns": "Team: expected_output",
     "dataset_options": "mmlu: {sample_size: 100}",
@@ -107,6 +108,7 @@ _PLACE = re.compile(r"\b(model|prompt|check)s\[(\d+)\]\.?")
 def forms_words(message: str) -> str:
     message = _PLACE.sub(_place, message.removeprefix("The form: ")).removeprefix(": ")
     message = message.replace(" (in a config, under `columns`)", "").replace(" to the config", " to the form")
+    message = message.replace("add 'default'", f"add the check “{DEFAULT_CHECK_TITLE}”")
     return _PARTS.sub(_reworded, message)
 
 

@@ -231,7 +231,7 @@ def test_the_sheet_that_is_previewed_is_the_one_that_is_saved():
 def test_a_saved_datasets_name_is_not_taken_over_unasked(answer, versions):
     save_dataset("mine", read_tasks(sums(3)), Path("runs"))
     tab = Tab().upload("Mine.csv", "question,answer\nCapital of Peru?,Lima\n").press("Use these tasks")
-    assert "It has 0 of these 1 question. Is this file a new version of it?" in tab.text
+    assert "It has none of the questions that are here. Is this file a new version of it?" in tab.text
     assert len(saved_versions(Path("runs"))["mine"]) == 1
     assert tab.press(answer).field("Datasets").value == [list(versions)[-1]]
     assert {name: len(own) for name, own in saved_versions(Path("runs")).items()} == versions
@@ -384,6 +384,7 @@ def test_tasks_with_no_answer_are_warned_of_before_any_call():
         ("Add a model, or rules as stop_gate.", "Add a model, or rules as Gate to stop at."),
         ("Or set 'allow_self_judging: true'.", "Or set “Let a model judge itself”."),
         ("Name it question, or add --map COLUMN=input_text.", "Name it question, or choose “Question” for its column."),
+        ("To grade it, add 'default'.", "To grade it, add the check “Agrees with the expected answer”."),
         ("'task_id' could be input_text.", "'task_id' could be “Question”."),
         ("No /data/run_id.csv in “my max_cost”. Did you mean 'input_text'?", None),
     ],

@@ -139,7 +139,8 @@ def _suggest_a_judge(draft: Draft, offered: Offered) -> None:
     """Offer one of the user's own models that is not in the run. Nothing is sent to it unless they choose it."""
     saved = {} if is_hosted() else documents(store(), "model")
     own = [name for name in offered if name.endswith(DEFAULT_JUDGE) or name in saved]
-    usable = [name for name in own if name not in draft.models and offered[name][1].get("provider") not in _NO_JUDGES]
+    in_the_run = {*draft.models, *(draft.carried[name]["name"] for name in draft.models if name in draft.carried)}
+    usable = [name for name in own if name not in in_the_run and offered[name][1].get("provider") not in _NO_JUDGES]
 
     def use_it() -> None:
         draft.judge = usable[0]

@@ -16,6 +16,7 @@ from bench_core.runs.plan.hosted import FREE_CHECK_OPTIONS, FREE_CHECK_TYPES
 from bench_core.schema import Task
 from bench_core.ui.draft import Draft
 from bench_core.ui.form_fields import Fields, bound, button, widget_key
+from bench_core.ui.form_words import DEFAULT_CHECK_TITLE
 from bench_core.ui.text import md
 
 
@@ -26,7 +27,7 @@ class _Kind(NamedTuple):
 
 
 _CHECKS = {
-    "default": _Kind("Agrees with the expected answer"),
+    "default": _Kind(DEFAULT_CHECK_TITLE),
     "label": _Kind("Names the expected label"),
     "equals": _Kind("Equals", "The expected answer"),
     "contains": _Kind("Contains", "The expected answer"),

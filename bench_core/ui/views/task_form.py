@@ -24,7 +24,7 @@ from bench_core.ui.form_fields import Fields, bound
 from bench_core.ui.form_words import forms_words, in_the_forms_words
 from bench_core.ui.text import errors_as_messages, md
 from bench_core.ui.views.agent_form import choose_customer, edit_servers, load_environments
-from bench_core.ui.views.upload import show_upload
+from bench_core.ui.views.upload import show_upload, waiting_upload
 
 
 def choose_tasks(fields: Fields) -> list[Task]:
@@ -63,7 +63,7 @@ def choose_tasks(fields: Fields) -> list[Task]:
     with errors_as_messages(), in_the_forms_words():
         choose_customer(fields, tasks)
     edit_servers(fields, servers)
-    with st.expander("Upload your file", expanded=not chosen):
+    with st.expander("Upload your file", expanded=not chosen or bool(waiting_upload())):
         show_upload(is_in_the_form=True)
     return tasks
 

@@ -26,7 +26,7 @@ from bench_core.tasks.uploads import Upload
 from bench_core.ui import access, actions, pages
 from bench_core.ui.data import store
 from bench_core.ui.draft import Draft
-from bench_core.ui.form_fields import written
+from bench_core.ui.form_fields import prefill, written
 from bench_core.ui.form_words import forms_words, in_the_forms_words, title_of
 from bench_core.ui.kept_drafts import current_draft
 from bench_core.ui.tables import table
@@ -42,8 +42,8 @@ def show_upload(*, is_in_the_form: bool = False) -> None:
     """Take a file. Its answers are graded as the Launch form says, which is spelt out here if that is not in view."""
     if not access.allows("operator"):
         return
-    kept = documents(store(), "upload").get(access.visitor().name or "")
-    if kept and (path := _folder() / kept["id"] / kept["name"]).is_file():
+    if kept := waiting_upload():
+        path = _path_of(kept)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f":material/description: **{md(path.name)}**", width="content")
             if st.button("Choose another file", type="tertiary"):
@@ -57,12 +57,22 @@ def show_upload(*, is_in_the_form: bool = False) -> None:
         actions.keep("upload", kept)
         shutil.rmtree(_folder(), ignore_errors=True)
         (_folder() / kept["id"]).mkdir(parents=True)
-        (_folder() / kept["id"] / kept["name"]).write_bytes(upload.getvalue())
+        _path_of(kept).write_bytes(upload.getvalue())
         st.rerun()
     else:
         st.caption(
             "One row a task: a question, and usually its expected answer. Any other column can group the results."
         )
+
+
+def waiting_upload() -> dict[str, Any] | None:
+    """Return what the visitor has said so far of a file that they have uploaded and not yet used."""
+    kept = documents(store(), "upload").get(access.visitor().name or "")
+    return kept if kept and _path_of(kept).is_file() else None
+
+
+def _path_of(kept: dict[str, Any]) -> Path:
+    return _folder() / str(kept["id"]) / str(kept["name"])
 
 
 def _folder() -> Path:
@@ -207,12 +217,12 @@ def _choose_part(path: Path, kept: dict[str, Any]) -> DatasetOptions:
                 key=f"sheet.{kept['id']}",
                 width=280,
             )
+        prefill(key := f"header.{kept['id']}", before.get("header_row"))
         row = st.number_input(
             "Header row",
             1,
-            None,
-            before.get("header_row"),
-            key=f"header.{kept['id']}",
+            value=None,
+            key=key,
             placeholder="Found by itself",
             width=200,
         )
@@ -221,11 +231,11 @@ def _choose_part(path: Path, kept: dict[str, Any]) -> DatasetOptions:
 
 
 def _choose_encoding(before: dict[str, Any], key: str) -> str | None:
-    names = list(ENCODINGS)
+    prefill(f"encoding.{key}", before.get("encoding"))
     return st.selectbox(
         "Encoding",
-        names,
-        names.index(before["encoding"]) if before.get("encoding") else None,
+        list(ENCODINGS),
+        None,
         format_func=lambda name: f"{ENCODINGS[name]} ({name})",
         key=f"encoding.{key}",
         placeholder="Found by itself",
