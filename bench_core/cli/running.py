@@ -183,6 +183,7 @@ def import_(
 @app.command()
 def resume(
     run_id: RunArgument,
+    config: Annotated[Path | None, typer.Option(help="Take corrected endpoints, keys and limits from this.")] = None,
     concurrency: Concurrency = None,
     max_cost: MaxCost = None,
     scheduler: Scheduler = None,
@@ -191,9 +192,16 @@ def resume(
 ) -> None:
     """Finish a run, and make its failed calls again."""
     from bench_core.runs import lifecycle
+    from bench_core.runs.plan.connections import reconnect_by_config
 
     changes: dict[str, Any] = {"concurrency": concurrency, "max_cost": max_cost, "scheduler": scheduler}
-    work_on_run("run", run_id, workspace, as_json, lambda store, job: lifecycle.resume(store, run_id, job, **changes))
+
+    def work(store: "Store", job: "JobWatcher") -> "Run":
+        if config:
+            reconnect_by_config(store, run_id, config)
+        return lifecycle.resume(store, run_id, job, **changes)
+
+    work_on_run("run", run_id, workspace, as_json, work)
 
 
 @app.command()

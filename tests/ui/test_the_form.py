@@ -285,6 +285,14 @@ def test_a_corrected_endpoint_is_offered_to_run_again_and_to_resume(provider):
     assert f"in place of {mistyped}" in run.spec.warnings[-1]
 
 
+def test_the_command_line_resumes_at_a_corrected_endpoint(provider, capbench):
+    server = provider(lambda request: add(request) if request.path.startswith("/v1/") else (404, "Not found"))
+    settings = {"run_id": "r", "dataset": sums(2)}
+    assert capbench("run", write_config(models=[server.model(api_base=server.origin)], **settings)).code == 2
+    assert "no other endpoint" in capbench("resume", "r", "--config", "config.yaml").err
+    assert capbench("resume", "r", "--config", write_config(models=[server.model()], **settings)).code == 0
+
+
 def test_nothing_typed_is_lost_to_a_link_or_to_another_tab():
     routed()
     first = Tab().press("Add a prompt").fill("Message", "Mine: {{ question }}")

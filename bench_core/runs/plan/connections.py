@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from bench_core.analysis.wording import counted
-from bench_core.config.load import validated
+from bench_core.config.load import load_config, validated
 from bench_core.config.models import OPENAI_FAMILY
+from bench_core.config.presets import Preset, saved_models
+from bench_core.config.validation import read_yaml
 from bench_core.errors import InputError
 from bench_core.runs.plan.defaults import Offered, resolved
 from bench_core.store import runs
@@ -60,6 +63,19 @@ def reconnections(run: Run, offered: Offered) -> list[Reconnection]:
 def _is_the_same_model(first: Model, second: Model) -> bool:
     providers = {first["provider"], second["provider"]}
     return first["model"] == second["model"] and (len(providers) == 1 or providers <= set(OPENAI_FAMILY))
+
+
+def reconnect_by_config(store: Store, run_id: str, path: Path) -> None:
+    """Have an unfinished run reach its models as the config at this path says."""
+    load_config(path)  # This refuses a config that has a mistake, or lacks a variable.
+    offered = saved_models({path.name: Preset(path.resolve(), {"models": []} | read_yaml(path))})
+    changes = reconnections(runs.get_run(store, run_id), offered)
+    if not changes:
+        raise InputError(
+            f"{path} gives the models of run '{run_id}' no other endpoint, key or limit. "
+            "Leave out --config, or start a new run to change anything else."
+        )
+    reconnect(store, run_id, changes)
 
 
 def reconnect(store: Store, run_id: str, changes: Iterable[Reconnection]) -> None:
