@@ -6,7 +6,7 @@ from bench_core.analysis.arrays import is_original, numbers, with_trait
 from bench_core.analysis.ranking.leaderboard import Leaderboard
 from bench_core.analysis.standing import graded
 from bench_core.analysis.wording import counted, listed, reuse_note
-from bench_core.store.runs import reused_judge_replies, scripted_models, turned_down_judge
+from bench_core.store.runs import customer_note, reused_judge_replies, scripted_models, turned_down_judge
 from bench_core.store.tables import Run
 
 
@@ -18,7 +18,7 @@ def caveats(run: Run, rows: pd.DataFrame, board: Leaderboard) -> list[str]:
         said.append(f"Scripted, so the figures say nothing about a real model: {listed(scripted)}.")
     if run.spec.judge and run.spec.judge.scripted:
         said.append(f"The judge, {run.spec.judge.name}, is scripted.")
-    said += filter(None, [run.spec.origin_note, reused_judge_replies(run), turned_down_judge(run)])
+    said += filter(None, [run.spec.origin_note, reused_judge_replies(run), turned_down_judge(run), customer_note(run)])
     if run.kind != "run":
         said.append("The outputs were recorded elsewhere, and are taken as given.")
     said += board.notes
