@@ -1,13 +1,15 @@
 """A file that someone has uploaded, with how they have said that it is to be read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 
 from bench_core.config.datasets import DatasetOptions
+from bench_core.config.redaction import RedactSettings
 from bench_core.schema import Task, digest
 from bench_core.tasks.files.reader import read_dataset, read_outputs
+from bench_core.tasks.files.redacting import redacting_for
 
 
 @dataclass(frozen=True)
@@ -16,13 +18,21 @@ class Upload:
     mapping: Mapping[str, str]
     options: DatasetOptions
     has_outputs: bool
+    redact: RedactSettings = field(default_factory=lambda: RedactSettings(enabled=False))
 
-    def tasks(self) -> list[Task]:
+    def tasks(self, workspace: Path) -> list[Task]:
         """Return the file's tasks, without any outputs. A task needs no answer, as a run may bring its own checks."""
-        if not self.has_outputs:
-            return read_dataset(self.path, self.mapping, run_has_checks=True, options=self.options).tasks
-        outputs = read_outputs(self.path, self.mapping, run_has_checks=True, options=self.options)
-        return list({output.task.task_id: output.task for output in outputs}.values())
+        redacting, options = redacting_for(workspace, self.redact), self.options
+        if self.has_outputs:
+            outputs = read_outputs(self.path, self.mapping, run_has_checks=True, options=options, redacting=redacting)
+            tasks = list({output.task.task_id: output.task for output in outputs}.values())
+        else:
+            tasks = read_dataset(
+                self.path, self.mapping, run_has_checks=True, options=options, redacting=redacting
+            ).tasks
+        if redacting:
+            redacting.require_marked_columns()
+        return tasks
 
     def fingerprint(self) -> str:
         return digest([dict(self.mapping), self.options.model_dump(), sha256(self.path.read_bytes()).hexdigest()])

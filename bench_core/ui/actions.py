@@ -316,7 +316,7 @@ def save_questions(name: str, with_unreviewed: bool) -> str:
 def save_upload(upload: Upload, name: str, is_new_version: bool = False) -> str:
     """Save the file's tasks, and return the dataset's `name@version`. A name that is in use raises NameTaken."""
     access.require("operator")
-    found = upload.tasks()
+    found = upload.tasks(store().workspace)
     if not is_new_version:
         refuse_taken_name(name, found, store().workspace)
     return _save_dataset(name, found)

@@ -181,7 +181,7 @@ def from_run(run: Run, offered: Offered) -> Draft:
     Recorded outputs have no model to call. For those, and when a task file is gone, the run's tasks are saved as a
     dataset.
     """
-    config = validated(run.config).model_copy(update={"notes": None})
+    config = validated(run.config).model_copy(update={"notes": None, "redact": None})
     draft = Draft(_plain(config), is_offline=config.judge_model is None, is_recoverable=True)
     if run.kind == "run" and all(map(_still_exists, config.dataset)):
         draft.settings["dataset"] = list(map(picked_as, config.dataset))

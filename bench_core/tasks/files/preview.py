@@ -12,6 +12,7 @@ from bench_core.tasks.files import cells
 from bench_core.tasks.files.columns import Layout
 from bench_core.tasks.files.formats import read_tables
 from bench_core.tasks.files.marks import Marks
+from bench_core.tasks.files.redacting import is_production_log
 from bench_core.tasks.files.roles import Purpose, layout_of
 from bench_core.tasks.files.shapes import adapted
 from bench_core.tasks.files.table import Table
@@ -42,6 +43,7 @@ class Preview:
     """How the marks in the label column are read."""
     may_be_outputs: bool
     """Whether it was read as tasks, and could as well be read as recorded outputs, as a file of whole chats can."""
+    is_production_log: bool
 
 
 def preview(
@@ -81,6 +83,7 @@ def preview(
         decisions=layout.notes,
         marks=Marks(row.get(label) for table in tables for _, row in table.rows).notes(label) if label else [],
         may_be_outputs=may_be_outputs,
+        is_production_log=any(map(is_production_log, tables)),
     )
 
 

@@ -48,10 +48,12 @@ def read_dataset(
     *,
     run_has_checks: bool = False,
     options: DatasetOptions = WHOLE,
+    redacting: Redacting | None = None,
 ) -> Dataset:
     """`read_tasks`, with the reader's notes on what it assumed. Where the run has checks, a task needs no answer."""
     path = Path(path)
-    reading = _read(path, mapping or {}, _Reading(False, run_has_checks), options)
+    with redacting.errors() if redacting else nullcontext():
+        reading = _read(path, mapping or {}, _Reading(False, run_has_checks, redacting=redacting), options)
     name = path.resolve().name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem
     hidden = without_secrets(list(reading.tasks.values()))
     return Dataset(name, hidden.tasks, str(path), reading.notes + hidden.notes)

@@ -1,4 +1,4 @@
-"""Turn an uploaded file into a dataset or a graded run. It waits in the workspace's cache until then."""
+"""Turn an uploaded file into a dataset or a graded run. It waits in a temporary folder until then."""
 
 import re
 import shutil
@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Timer
 from typing import Any
 from uuid import uuid4
 
@@ -14,13 +15,17 @@ import streamlit as st
 
 from bench_core.analysis.wording import counted, listed
 from bench_core.config.datasets import DatasetOptions
+from bench_core.config.load import validated
 from bench_core.config.presets import list_presets
+from bench_core.config.redaction import RedactSettings
 from bench_core.errors import InputError
 from bench_core.language.encodings import ENCODINGS
+from bench_core.personal_data.names import finds_names, why_names_stay
 from bench_core.runs.plan.defaults import Offered, operators_models
 from bench_core.schema import digest
 from bench_core.store.preferences import documents
 from bench_core.tasks import FIELDS, Preview, preview, read_dataset
+from bench_core.tasks.files.columns import IGNORE, SLICE
 from bench_core.tasks.saved import NameTaken
 from bench_core.tasks.uploads import Upload
 from bench_core.ui import access, actions, pages
@@ -33,6 +38,7 @@ from bench_core.ui.tables import table
 from bench_core.ui.text import errors_as_messages, md
 
 _MOST_COLUMNS_MAPPED = 60
+_UPLOAD_KEPT_S = 2 * 3600
 _FORMATS = ["csv", "tsv", "txt", "xlsx", "json", "jsonl", "ndjson", "yaml", "yml", "parquet", "gz"]
 _EVERY_SHEET = "Every sheet that has questions"
 _USES = {True: "A model's answers, to grade", False: "Tasks with their expected answers, to run models on"}
@@ -85,6 +91,13 @@ def _uploads() -> TemporaryDirectory[str]:
     return TemporaryDirectory(prefix="capbench-uploads-")
 
 
+def _delete_later(folder: Path) -> None:
+    """An upload is not redacted yet, so one that is never used must not stay for as long as the server runs."""
+    timer = Timer(_UPLOAD_KEPT_S, shutil.rmtree, [folder], {"ignore_errors": True})
+    timer.daemon = True
+    timer.start()
+
+
 def _read(path: Path, kept: dict[str, Any], is_in_the_form: bool) -> None:
     options = _choose_part(path, kept)
     detected, as_outputs = preview(path, limit=5, options=options), None
@@ -119,13 +132,14 @@ def _read(path: Path, kept: dict[str, Any], is_in_the_form: bool) -> None:
     offered = operators_models(store(), list_presets()[0])
     if found.has_outputs:
         draft = _choose_grading(draft, offered, is_in_the_form)
-    upload = Upload(path, mapping, options, found.has_outputs)
+    upload = Upload(path, mapping, options, found.has_outputs, _choose_redaction(found, draft, kept["id"]))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Name", path.stem, key=f"name.{kept['id']}", width=280).strip()
         save = st.button("Use these tasks", type="secondary" if found.has_outputs else "primary")
         grade = found.has_outputs and st.button("Grade the answers", type="primary")
     if grade:
-        run = actions.grade_upload(upload, draft.grading_config(offered, name))
+        config = draft.grading_config(offered, name).model_copy(update={"redact": upload.redact})
+        run = actions.grade_upload(upload, config)
         _done()
         pages.go("runs", run=[run.run_id])
     _save(upload, name, is_pressed=save)
@@ -164,6 +178,37 @@ def _choose_grading(draft: Draft, offered: Offered, is_in_the_form: bool) -> Dra
     return draft
 
 
+def _choose_redaction(found: Preview, draft: Draft, upload_id: str) -> RedactSettings:
+    """Ask whether to redact. It is on for a production log, unless the Launch form says otherwise."""
+    stated = validated({"redact": draft.settings.get("redact")}).redact
+    usual = stated or RedactSettings(enabled=found.is_production_log)
+    is_on = st.checkbox(
+        "Remove personal data",
+        usual.enabled,
+        key=f"redact.{upload_id}.{usual.enabled}",
+        help="Email addresses, phone and card numbers, bank accounts, national ids, IP addresses and secrets are "
+        "replaced by placeholders before anything is stored or sent to a judge. A value always gets the same one.",
+    )
+    if not is_on:
+        if found.is_production_log:
+            st.warning("This looks like a production log. Any customer's details in it will be stored as they are.")
+        return RedactSettings(enabled=False)
+    offered = [column for column in found.columns if found.mapping.get(column) in (SLICE, IGNORE, "task_id")]
+    columns = st.multiselect(
+        "Columns that identify a customer",
+        list(dict.fromkeys([*usual.columns, *offered])),
+        usual.columns,
+        key=f"personal.{upload_id}",
+        help="Their values are removed too, wherever they recur. You can also type a key from inside a column.",
+        accept_new_options=True,
+        placeholder="None",
+        width=420,
+    )
+    if not finds_names(usual):
+        st.caption(f"Other names and street addresses stay in the text. {why_names_stay(usual)}")
+    return usual.model_copy(update={"enabled": True, "columns": columns})
+
+
 def _save(upload: Upload, name: str, is_pressed: bool) -> None:
     """Save the tasks and open the form on them. If other tasks have that name, ask what to do first."""
 
@@ -200,7 +245,7 @@ def _whole(
 ) -> tuple[int, list[str]]:
     """Read all of the file, and return the number of its tasks with the reader's notes."""
     if as_outputs:
-        return len(Upload(path, mapping, DatasetOptions(**options), has_outputs=True).tasks()), []
+        return len(Upload(path, mapping, DatasetOptions(**options), has_outputs=True).tasks(store().workspace)), []
     data = read_dataset(path, mapping, run_has_checks=has_checks, options=DatasetOptions(**options))
     return len(data.tasks), data.notes
 
