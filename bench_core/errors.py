@@ -1,11 +1,14 @@
 """Errors that a user can fix. Front ends show them as one message, without a traceback."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 
 notices = logging.getLogger("bench_core")
 """For what was assumed about a user's input, such as its encoding. The command line prints these on stderr."""
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 class InputError(ValueError):
@@ -40,3 +43,24 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if not names:
         return "There are none to choose from."
     return f"Choose from: {', '.join(names[:30])}{', …' if len(names) > 30 else ''}."
+
+
+@contextmanager
+def collected_notices() -> Iterator[list[str]]:
+    """Yield a list that gets this thread's notices in place of the log, for a server to give to its caller."""
+    notes: list[str] = []
+    token = _collected.set(notes)
+    try:
+        yield notes
+    finally:
+        _collected.reset(token)
+
+
+def _goes_to_the_log(record: logging.LogRecord) -> bool:
+    notes = _collected.get()
+    if notes is not None:
+        notes.append(record.getMessage())
+    return notes is None
+
+
+notices.addFilter(_goes_to_the_log)

@@ -7,7 +7,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.routing import Mount
 
 from bench_core import __version__
-from bench_core.api import benchmarks, settings
+from bench_core.api import benchmarks, monitors, settings
 from bench_core.errors import InputError, StoreError
 from bench_core.secrets import hide
 
@@ -29,6 +29,7 @@ def create_api() -> FastAPI:
         exception_handlers={InputError: _refuse, StoreError: _refuse, RequestValidationError: _refuse_shape},
     )
     api.include_router(benchmarks.router)
+    api.include_router(monitors.router)
     api.include_router(settings.router)
     return api
 

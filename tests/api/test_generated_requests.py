@@ -50,4 +50,4 @@ def test_no_request_causes_a_server_error(server):
     done = subprocess.run([*command, *options, *effort], capture_output=True, text=True)
     print(done.stdout, done.stderr)
     assert done.returncode == 0
-    assert "Tested: 10" in done.stdout
+    assert "Tested: 12" in done.stdout

@@ -130,3 +130,8 @@ def _answer(episode: _Episode, layout: Layout) -> Row:
             is_known = figures and not any(map(cells.is_missing, figures))
             row[column] = round(sum(map(cells.number, figures)), 12) if is_known else None
     return row
+
+
+def first_call(answer: Row) -> Call | None:
+    """Return the first tool call that was made for an answer, whether or not its episode is finished."""
+    return next(iter(_calls([*answer.get("trace", []), answer])), None)
