@@ -24,7 +24,7 @@ class Customer:
     """How to know one customer's conversations."""
 
     values: frozenset[str]
-    """What may stand for them in a column: the value as it was given, and its placeholder."""
+    """What may stand for them in a column: the value as it was given, and its placeholders."""
     mentions: frozenset[str]
     """Those of the values that are nobody else's wherever they stand, as an email address is and the id 42 is not."""
     column: str | None
@@ -87,10 +87,10 @@ def _customer(store: Store, config: MonitorConfig, value: str, column: str | Non
     if not value:
         raise InputError("give the customer's id, email address or phone number.")
     redactor = Redactor(store.workspace, config.grading.redact)
-    placeholder = redactor.placeholder_for(value)
+    placeholders = redactor.placeholders_for(value)
     is_personal_anywhere = any(found.end - found.start == len(value) for found in find(value))
-    mentions = {placeholder, value} if is_personal_anywhere else set()
-    return Customer(frozenset({value, placeholder}), frozenset(mentions), column, redactor.settings.columns)
+    mentions = {*placeholders, value} if is_personal_anywhere else set()
+    return Customer(frozenset({value, *placeholders}), frozenset(mentions), column, redactor.settings.columns)
 
 
 def _tasks_of(store: Store, version: str) -> list[Task]:

@@ -11,7 +11,9 @@ import numpy as np
 from bench_core.analysis.monitor.figures import LABELS, NO_ERROR, DayFigures
 from bench_core.analysis.monitor.wording import describe
 from bench_core.config.monitors import MonitorConfig
+from bench_core.config.redaction import RedactSettings
 from bench_core.monitors.grading_plan import NO_CHECKS, has_no_checks
+from bench_core.personal_data.names import finds_names, why_names_stay
 from bench_core.schema.alerts import Alert
 from bench_core.schema.verdicts import WHOLE_RESULT
 from bench_core.stats.bias import Bias, widened
@@ -100,8 +102,11 @@ class Status:
         yesterday = (datetime.now(self.config.zone) - timedelta(days=1)).date().isoformat()
         if self.days and self.days[-1].day < yesterday:
             notes.append(f"The newest conversations are from {self.days[-1].day}, so nothing later is known.")
-        if self.config.grading.redact and not self.config.grading.redact.enabled:
+        redaction = self.config.grading.redact or RedactSettings()
+        if not redaction.enabled:
             notes.append("Redaction is off, so any personal data is stored as it came.")
+        elif not finds_names(redaction):
+            notes.append(f"Names and street addresses in the text are not removed. {why_names_stay(redaction)}")
         if self.waiting:
             notes.append(f"{self.waiting:,} of the conversations are not graded yet, and are not in these figures.")
         return notes

@@ -127,10 +127,10 @@ class Redactor:
         self.replaced = counted_so_far
         return changed
 
-    def placeholder_for(self, value: str, column: str = "") -> str:
-        """Return what stands for this value of a marked column, such as a customer's id, in redacted rows."""
-        found = self.marked.as_found(value, column)
-        return placeholder(self._key, found.kind, found.value)
+    def placeholders_for(self, value: str) -> set[str]:
+        """Return all that may stand for this value in redacted rows. Bare digits depend on what they were called."""
+        readings = (self.marked.as_found(value, field) for field in ("", "phone", "account", "passport", "card"))
+        return {placeholder(self._key, found.kind, found.value) for found in readings}
 
     def note(self) -> str:
         """Say what was replaced so far, and what was not looked for."""

@@ -73,7 +73,7 @@ def test_marked_values_go_wherever_they_recur(redactor):
     first, second, third = marking.rows(rows)
     assert said(first) == ["Is <PERSONAL> or <PERSONAL> on my plan?", "I will ask, <PERSONAL>."]
     assert second["name"] in first["messages"][0]["content"]
-    assert second["metadata"]["user_id"] == marking.placeholder_for("c-20417")
+    assert second["metadata"]["user_id"] in marking.placeholders_for("c-20417")
     assert said(second)[1] == "Hello <PERSONAL>."
     assert said(third) == ["I am <PERSONAL>, and paid $1042.", "Will do."]
     assert (third["name"], third["latency_ms"]) == ("N/A", 1042)
@@ -83,6 +83,12 @@ def test_a_marked_email_has_the_placeholder_of_any_email(redactor):
     row = redactor(columns=["contact"]).row({"contact": {"mail": "Ana@example.com", "town": "Porto"}})
     assert row["contact"]["mail"] == redactor().text("ana@example.com")
     assert kinds_alone(row)["contact"]["town"] == "<PERSONAL>"
+
+
+def test_a_customer_can_be_found_again_by_a_number_whatever_its_column_made_of_it(redactor):
+    row = redactor(columns=["user_id"]).row(dict.fromkeys(["user_id", "account_id", "mobile"], "0415555013"))
+    assert set(row.values()) <= redactor().placeholders_for("0415555013")
+    assert redactor().row({"account_id": "48213377"})["account_id"] in redactor().placeholders_for("48213377")
 
 
 def test_kept_values_stay(redactor):

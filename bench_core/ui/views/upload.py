@@ -60,6 +60,7 @@ def show_upload(*, is_in_the_form: bool = False) -> None:
     elif upload := st.file_uploader("A file of questions, or of questions with a model's answers", _FORMATS):
         # Under its own name, which messages quote and which names the model of a file that has no model column.
         kept = {"id": uuid4().hex, "name": re.sub(r"[^\w .-]", "_", upload.name)[-100:]}
+        _delete_later(_folder() / kept["id"])
         actions.keep("upload", kept)
         shutil.rmtree(_folder(), ignore_errors=True)
         (_folder() / kept["id"]).mkdir(parents=True)
