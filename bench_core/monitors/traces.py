@@ -4,6 +4,7 @@ Each span is redacted and stored as it comes, so none that was accepted is lost.
 once it is whole, or once no more of it has come for a while.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -50,15 +51,24 @@ def receive_spans(store: Store, name: str, spans: Sequence[Span]) -> Released:
         if settings.enabled:
             lots = _redacted(lots, Redactor(store.workspace, settings, grading.checks))
         held_spans.hold_spans(store, name, (span._asdict() for lot in lots for span in lot), time())
-        return _release(store, name, traces)
+        return _release(store, name, traces, time())
 
 
 def release_overdue(store: Store, name: str) -> Released:
     """Pass on the traces that have waited long enough for their other spans."""
+    return _release_as_of(store, name, time())
+
+
+def release_all(store: Store, name: str) -> Released:
+    """Pass on every trace, whole or not, and keep no span. A customer who is being erased may be in one."""
+    return _release_as_of(store, name, math.inf)
+
+
+def _release_as_of(store: Store, name: str, now: float) -> Released:
     if not held_spans.holds_spans(store, name):
         return Released()
     with store.lock(f".spans-{name}"):
-        return _release(store, name, ())
+        return _release(store, name, (), now)
 
 
 def _redacted(traces: list[list[Span]], redactor: Redactor) -> list[list[Span]]:
@@ -70,8 +80,8 @@ def _redacted(traces: list[list[Span]], redactor: Redactor) -> list[list[Span]]:
     ]
 
 
-def _release(store: Store, name: str, just_arrived: Collection[str]) -> Released:
-    now, released = time(), Released()
+def _release(store: Store, name: str, just_arrived: Collection[str], now: float) -> Released:
+    released = Released()
     candidates = {*just_arrived, *held_spans.traces_with_calls(store, name, now - SHORT_WAIT_S)}
     rows, trace_ids = [], []
     for trace_id, held in held_spans.held_traces(store, name, candidates).items():

@@ -20,9 +20,11 @@ from bench_core.api import api_mount
 from bench_core.api.bodies import MAX_BODY_BYTES
 from bench_core.jobs import following_up
 from bench_core.monitors import traces
+from bench_core.monitors.erasure import erase
 from bench_core.monitors.upkeep import catch_up
 from bench_core.store.database import Store
 from bench_core.store.held_spans import holds_spans
+from bench_core.store.monitors import delete_monitor_rows
 from bench_core.store.runs import run_tasks
 from tests.monitors.logs import CHECKS, add, chat, chats, counts, day, status
 from tests.personal_data.planted import CARD, files_with_the_card, holds_the_card, logged_chat
@@ -47,7 +49,6 @@ def wait(monkeypatch):
     def later(seconds):
         now = traces.time()
         monkeypatch.setattr(traces, "time", lambda: now + seconds)
-        traces.release_overdue(Store(), "bot")
         catch_up(Store(), "bot")
 
     return later
@@ -174,6 +175,16 @@ def test_a_marked_value_on_the_root_goes_from_the_calls_before_it(api, monitor):
     export(api, root)
     [task] = stored_tasks()
     assert task.input_text == f"This is {task.metadata['user.name']}. Where is it?" and "Priya" not in task.input_text
+
+
+def test_erasing_a_customer_and_deleting_the_monitor_reach_the_spans_that_are_held(api, monitor):
+    monitor(redact=False)
+    export(api, episode(1, "I am priya@example.com.")[1])
+    assert erase(Store(), "bot", "priya@example.com").conversations == 1
+    assert not any(b"priya@" in path.read_bytes() for path in Path("runs").glob("capbench.db*"))
+    export(api, episode(2)[1])
+    delete_monitor_rows(Store(), "bot")
+    assert not holds_spans(Store(), "bot")
 
 
 def test_bad_spans_are_reported_and_cost_no_others(api, monitor):
