@@ -9,6 +9,7 @@ from bench_core.analysis.monitor.figures import DaySlices
 from bench_core.config.monitors import MonitorConfig
 from bench_core.errors import InputError, StoreError
 from bench_core.monitors.grading import take_out
+from bench_core.monitors.traces import release_all
 from bench_core.monitors.upkeep import monitor_lock
 from bench_core.personal_data import Redactor, find
 from bench_core.runs.plan.spec import describe_datasets
@@ -100,6 +101,7 @@ def _tasks_of(store: Store, version: str) -> list[Task]:
 
 def erase(store: Store, name: str, value: str, column: str | None = None) -> Erasure:
     """Erase the customer, and return what was erased. If it is cut short, the same call finishes it."""
+    release_all(store, name)
     with monitor_lock(store, name):
         found = find_customer(store, name, value, column)
         config = MonitorConfig.from_json(monitors.get_monitor(store, name).config)

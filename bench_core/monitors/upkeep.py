@@ -12,6 +12,7 @@ from bench_core.monitors.alerting import send_alerts
 from bench_core.monitors.expiry import expire
 from bench_core.monitors.grading import grade_waiting, take_out
 from bench_core.monitors.receiving import Received, receive
+from bench_core.monitors.traces import release_overdue
 from bench_core.monitors.watching import watch
 from bench_core.runs.execute.watcher import UNWATCHED, Watcher
 from bench_core.store import conversations, monitors
@@ -50,6 +51,7 @@ def monitor_lock(store: Store, name: str) -> FileLock:
 def catch_up(store: Store, name: str, watcher: Watcher = UNWATCHED) -> list[str]:
     """Do all that the monitor has left to do, whoever left it, and return what could not be done."""
     monitors.get_monitor(store, name)
+    release_overdue(store, name)  # The server that received them may have stopped since.
     with monitor_lock(store, name):
         while True:
             monitor = monitors.get_monitor(store, name)

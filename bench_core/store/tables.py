@@ -363,6 +363,20 @@ class ConversationRow(SQLModel, table=True):
     """How many conversations it stands for in the judge's sample: 0 outside the sample, and None before the draw."""
 
 
+class HeldSpan(SQLModel, table=True):
+    """A span whose trace is still arriving. See `monitors.traces`."""
+
+    __tablename__ = "monitor_held_spans"
+
+    monitor: str = Field(primary_key=True, foreign_key="monitors.name", ondelete="CASCADE")
+    trace_id: str = Field(primary_key=True)
+    span_id: str = Field(primary_key=True)
+    arrived_at: float
+    """In seconds since 1970."""
+    is_call: bool
+    span: str
+
+
 class AlertRow(SQLModel, table=True):
     """A `schema.alerts.Alert`."""
 
@@ -390,7 +404,7 @@ class AlertRow(SQLModel, table=True):
 TABLES = (
     *(Run, TaskRow, RunTask, ResponseRow, ResultRow, ResultNote, TurnRow, JudgeCall),
     *(VerdictRow, PairRow, Job, Preference),
-    *(Monitor, MonitorDay, ConversationRow, AlertRow),
+    *(Monitor, MonitorDay, ConversationRow, HeldSpan, AlertRow),
     *(SignIn, Activity, Spending, Reservation),
 )
 

@@ -80,6 +80,16 @@ CREATE TABLE monitor_days (
 	PRIMARY KEY (monitor, day), 
 	FOREIGN KEY(monitor) REFERENCES monitors (name)
 );
+CREATE TABLE monitor_held_spans (
+	monitor VARCHAR NOT NULL, 
+	trace_id VARCHAR NOT NULL, 
+	span_id VARCHAR NOT NULL, 
+	arrived_at FLOAT NOT NULL, 
+	is_call BOOLEAN NOT NULL, 
+	span VARCHAR NOT NULL, 
+	PRIMARY KEY (monitor, trace_id, span_id), 
+	FOREIGN KEY(monitor) REFERENCES monitors (name) ON DELETE CASCADE
+);
 CREATE TABLE monitors (
 	name VARCHAR NOT NULL, 
 	config JSON NOT NULL, 

@@ -129,6 +129,15 @@ def _add_monitors() -> None:
         *_required(String, "figures", "slices"),
     )
     op.create_table(
+        "monitor_held_spans",
+        Column("monitor", String, ForeignKey("monitors.name", ondelete="CASCADE"), primary_key=True),
+        Column("trace_id", String, primary_key=True),
+        Column("span_id", String, primary_key=True),
+        *_required(Float, "arrived_at"),
+        *_required(Boolean, "is_call"),
+        *_required(String, "span"),
+    )
+    op.create_table(
         "monitor_conversations",
         Column("monitor", String, ForeignKey("monitors.name"), primary_key=True),
         Column("key", String, primary_key=True),
