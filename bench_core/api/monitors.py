@@ -64,7 +64,8 @@ def add_conversations(store: OpenStore, monitor: MonitorName, body: LargeBody) -
     with collected_notices() as notes:
         received = receive(store, monitor, [_conversations_in(body)])
     follow_up(store, monitor, has_new_conversations=True)
-    return ConversationsAdded(**received._asdict(), notes=[hide(note) for note in notes])
+    said = [hide(note) for note in dict.fromkeys([*notes, *received.notes])]
+    return ConversationsAdded(**received._asdict() | {"notes": said})
 
 
 def _conversations_in(body: bytes) -> list[Any]:

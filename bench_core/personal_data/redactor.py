@@ -96,7 +96,7 @@ class Redactor:
         return Task.model_validate(self.row(task.model_dump(exclude_defaults=True)))
 
     def recorded(self, output: RecordedOutput) -> RecordedOutput:
-        parts = {
+        parts: dict[str, Any] = {
             "task": output.task.model_dump(exclude_defaults=True),
             "response": output.response.model_dump(exclude_defaults=True),
             "model_name": output.model_name,
