@@ -6,7 +6,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal
 
-from bench_core.config.backends import Backend, Target
+from bench_core.config.backends import AnyBackend, Target
 from bench_core.config.endpoints import typed_model
 from bench_core.config.load import validated
 from bench_core.config.pairwise import PairwiseConfig
@@ -263,7 +263,7 @@ def set_defaults(changes: Mapping[str, str]) -> None:
     access.record(activity.CHANGED_DEFAULTS, detail=activity.describe_changes(changes))
 
 
-def try_backend(target: Target, backend: Backend, model: str) -> Connection:
+def try_backend(target: Target, backend: AnyBackend, model: str) -> Connection:
     access.require("operator")
     return defaults.try_backend(store(), target, backend, model)
 
