@@ -81,9 +81,13 @@ def _gate(store: Store, run_id: str, rules: Rules, baseline: str | None, model: 
     reused = int(results["reused"][results["model_name"].isin(names)].sum())
     verdict = worst(check.verdict for check in checks)
     stated = rules.model_dump(mode="json", exclude_defaults=True)
+    return Gate(run_id, baseline, model, verdict, gate_sentence(run, checks, reused), checks, stated, reused)
+
+
+def gate_sentence(run: Run, checks: list[Check], reused: int) -> str:
+    """Return the gate's conclusion, followed by what a reader must know of the run."""
     notes = [reused_judge_replies(run), stopping_note(run), run.spec.origin_note]
-    sentence = " ".join(filter(None, [conclusion(checks, reused), *notes]))
-    return Gate(run_id, baseline, model, verdict, sentence, checks, stated, reused)
+    return " ".join(filter(None, [conclusion(checks, reused), *notes]))
 
 
 def _columns_for(rules: Rules) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from bench_core import __version__
-from bench_core.analysis.gates.gate import Gate, conclusion, worst
+from bench_core.analysis.gates.gate import Gate, worst
 from bench_core.analysis.wording import counted
 from bench_core.config.gates import BASELINE_LIMITS, Rules
 from bench_core.errors import InputError
@@ -20,11 +20,11 @@ from bench_core.reports.bundle.read import DamagedBundle, contents_of, open_bund
 from bench_core.reports.bundle.recompute import recompute, same
 from bench_core.reports.bundle.sealed_zip import MANIFEST, manifest_is_as_written
 from bench_core.reports.bundle.write import DERIVED_FILES, RUN_FILE
-from bench_core.reports.gate import gate_run
+from bench_core.reports.gate import gate_run, gate_sentence
 from bench_core.reports.report import render
 from bench_core.reports.scorecard import scorecard
 from bench_core.store.database import Store
-from bench_core.store.runs import dataset_hashes, run_tasks
+from bench_core.store.runs import dataset_hashes, get_run, run_tasks
 from bench_core.store.tables import Run
 from bench_core.store.verdicts import later_verdicts
 from bench_core.text import excerpt
@@ -139,7 +139,7 @@ def _gate_again(store: Store, run_id: str, recorded: Any, found: Verification) -
         stated,
         checks=checks,
         verdict=worst(check.verdict for check in checks),
-        sentence=conclusion(checks, stated.reused),
+        sentence=gate_sentence(get_run(store, run_id), checks, stated.reused),
     )
 
 
