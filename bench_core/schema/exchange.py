@@ -19,6 +19,7 @@ CUSTOMER_FAULTS = {
     "early_stop": "left while the agent was waiting for an answer",
     "leak": "recited its instructions",
     "wrong_role": "did not speak as the customer",
+    "stuck": "repeated itself instead of answering",
     "cut_off": "hit its token limit",
     "no_reply": "could not be reached",
 }

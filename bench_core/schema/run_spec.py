@@ -64,6 +64,8 @@ class CustomerSpec(_Part):
     conversations: int = 0
     faults: dict[str, int] = {}
     """The number of conversations by their first fault, those that were later resumed included."""
+    out_of_turns: int = 0
+    """The number of conversations that it had not ended when its turns ran out."""
 
 
 class ServerListing(_Part):

@@ -133,12 +133,18 @@ def customer_note(run: Run) -> str | None:
         return None
     name, spoilt = shown_name(customer.model.name, customer.model.scripted), sum(customer.faults.values())
     note = f"The simulated customer, {name}, spoilt {spoilt:,} of {counted(customer.conversations, 'conversation')}"
+    endless = ""
+    if customer.out_of_turns:
+        endless = (
+            f" It used up its turns without leaving in {counted(customer.out_of_turns, 'conversation')}. Those are "
+            "graded, but either side may have been stuck, so read them."
+        )
     if not spoilt:
-        return f"{note}."
+        return f"{note}.{endless}"
     ways = ", ".join(f"{CUSTOMER_FAULTS.get(fault, fault)} in {number:,}" for fault, number in customer.faults.items())
     return (
         f"{note} ({spoilt / customer.conversations:.0%}): it {ways}. That is no fault of the systems'. Those rows show "
-        "as provider errors, with no score, until a resume finishes them."
+        f"as provider errors, with no score, until a resume finishes them.{endless}"
     )
 
 

@@ -61,6 +61,14 @@ def customer_faults(store: Store, run_id: str) -> tuple[int, Counter[str]]:
     return len(first_fault), Counter(filter(None, first_fault.values()))
 
 
+def count_out_of_turns(store: Store, run_id: str) -> int:
+    """Count the conversations that a simulated customer had not ended when its turns ran out."""
+    query = """SELECT count(*) FROM (SELECT DISTINCT model_name, task_id, repeat FROM responses
+        WHERE run_id = ? AND json_extract(body, '$.customer.ended') = 'turns')"""
+    with store.read() as connection:
+        return int(connection.exec_driver_sql(query, (run_id,)).scalar_one())
+
+
 def finished_turns(
     store: Store, run_id: str, model_name: str, task_ids: Sequence[str]
 ) -> dict[tuple[str, int], list[Response]]:

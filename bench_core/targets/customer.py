@@ -4,8 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from bench_core.language.dialogue import is_farewell, requests, says, spoken
+from bench_core.language.dialogue import is_farewell, is_question, opens_with, requests, says, spoken
+from bench_core.language.locales import ENGLISH, language_of
+from bench_core.language.negation import has_negation
 from bench_core.language.splitting import sentences
+from bench_core.language.words import FUNCTION_WORDS, stems
 from bench_core.schema import Message, Prompt, Response, text_of
 from bench_core.schema.exchange import CUSTOMER_FAULTS
 from bench_core.targets.base import Ask, CallError, Kind
@@ -33,6 +36,9 @@ _FIRST_PERSON = frozenset({"i", "my", "me", "we", "our"})
 _COPIED_WORDS = 6
 """This many words in a row do not recur by chance."""
 _SHORTEST_DIRECTION = 4
+_SHORTEST_QUESTION = 4
+_TIMES_WHEN_STUCK = 3
+_WISHES = frozenset({"want", "need", "like", "prefer", "rather", "instead", "please", "me", "us"})
 
 
 class CustomerFault(Exception):
@@ -72,7 +78,7 @@ class Customer:
         stops = bool(_STOP_MARK.search(reply.text)) or is_farewell(words)
         is_awaited = not dialogue or (bool(requests(heard)) and not agent_has_acted)
         has_more_to_say = bool(spoken(words)) and not is_farewell(words)
-        if fault := self._fault(reply, words, heard, stops):
+        if fault := self._fault(reply, words, dialogue, stops):
             raise CustomerFault(fault, reply)
         if stops and is_awaited and not has_more_to_say:
             raise CustomerFault("early_stop", reply)
@@ -94,18 +100,56 @@ class Customer:
                 messages.append({"role": "user", "content": text or _SILENCE})
         return Prompt(messages, inputs={"question": messages[-1]["content"]})
 
-    def _fault(self, reply: Response, words: str, heard: str, stops: bool) -> str | None:
+    def _fault(self, reply: Response, words: str, dialogue: Sequence[Message], stops: bool) -> str | None:
         said = f" {spoken(words)} "
         if _leaks(said, self.part):
             return "leak"
-        echoes_the_agent = len(said.split()) >= _COPIED_WORDS and said.strip() == spoken(heard)
-        if echoes_the_agent or _AGENTS_LINE.search(words) or says("poses_as_the_agent", words):
+        if _echoes_the_agent(words, dialogue) or _AGENTS_LINE.search(words) or says("poses_as_the_agent", words):
             return "wrong_role"
         if reply.hit_token_limit:
             return "cut_off"
         if reply.ending == "refusal":
             return "wrong_role"
+        if _repeats_itself(words, dialogue) and not _may_be_an_answer(words, dialogue[-1]["content"], self.part):
+            return "stuck"
         return None if words or stops else "empty_turn"
+
+
+def _echoes_the_agent(words: str, dialogue: Sequence[Message]) -> bool:
+    """Tell whether a turn is made of sentences that the agent said first. An agent may be the one who echoes."""
+    if len(spoken(words).split()) < (_SHORTEST_QUESTION if is_question(words) else _COPIED_WORDS):
+        return False
+    first_speakers: dict[str, str] = {}
+    for message in dialogue:
+        for sentence in sentences(text_of(message["content"])):
+            first_speakers.setdefault(spoken(sentence), message["role"])
+    return all(first_speakers.get(spoken(sentence)) == "assistant" for sentence in sentences(words))
+
+
+def _repeats_itself(words: str, dialogue: Sequence[Message]) -> bool:
+    """Tell whether the customer has now met several of the agent's questions in a row with these very words."""
+    heard = [message["content"] for message in dialogue if message["role"] == "assistant"][-_TIMES_WHEN_STUCK:]
+    if len(heard) < _TIMES_WHEN_STUCK or not all(map(requests, heard)):
+        return False
+    said = [text_of(message["content"]) for message in dialogue if message["role"] == "user"]
+    return all(spoken(earlier) == spoken(words) for earlier in said[1 - _TIMES_WHEN_STUCK :])
+
+
+def _may_be_an_answer(words: str, heard: str, part: str) -> bool:
+    """Tell whether a customer could be right to say this again, because it is the agent who does not listen.
+
+    That is so of a yes, a no, a question, a wish, a short reply, a figure, and anything that
+    touches on its part or on what the agent said.
+    """
+    said = spoken(words).split()
+    if len(said) < _COPIED_WORDS or language_of(words, part) != ENGLISH:
+        return True
+    if says("agrees", words) or opens_with("declines", words) or has_negation(words):
+        return True
+    if is_question(words) or _WISHES.intersection(said):
+        return True
+    subjects = set(stems(" ".join(word for word in said if word not in FUNCTION_WORDS and len(word) > 2)))
+    return not subjects.isdisjoint(stems(spoken(f"{heard} {part}"))) or any(map(str.isdigit, words))
 
 
 def _leaks(said: str, part: str) -> bool:

@@ -6,7 +6,7 @@ from bench_core.prompts.composer import for_model
 from bench_core.schema import Prompt, Response, Task
 from bench_core.store.database import Store
 from bench_core.store.runs import change_spec
-from bench_core.store.turns import customer_faults
+from bench_core.store.turns import count_out_of_turns, customer_faults
 from bench_core.targets.caller import Caller, Pay, unmetered
 from bench_core.targets.customer import Customer
 
@@ -29,5 +29,9 @@ def customer_of(
 
 def record_faults(store: Store, run_id: str) -> None:
     conversations, faults = customer_faults(store, run_id)
-    counts = {"conversations": conversations, "faults": dict(faults.most_common())}
+    counts = {
+        "conversations": conversations,
+        "faults": dict(faults.most_common()),
+        "out_of_turns": count_out_of_turns(store, run_id),
+    }
     change_spec(store, run_id, lambda spec: spec.changed(customer=spec.customer and spec.customer.changed(**counts)))
