@@ -18,6 +18,7 @@ from bench_core.cli.terminal import INCOMPLETE, print_table, say, tell
 from bench_core.config.environment import is_local
 from bench_core.config.load import validated
 from bench_core.query.frames import checks_frame, frame
+from bench_core.review.doubts import doubts_of_checks
 from bench_core.review.labels import count_lapsed, lapsed_note
 from bench_core.runs.plan.judge_offer import Offer, judge_to_offer
 from bench_core.schema import CAPABILITY_LABELS, UNGRADED, shown_name
@@ -101,7 +102,7 @@ def _notes(store: Store, run: Run, rows: pd.DataFrame) -> Iterator[str]:
     if reused := int(rows["reused"].sum()):
         yield f"{reuse_note(reused, len(rows))} To ask the models again, add --no-reuse."
     yield from filter(
-        None, [reused_judge_replies(run), turned_down_judge(run), _settling(store, run, rows), stopping_note(run)]
+        None, [reused_judge_replies(run), turned_down_judge(run), *_settling(store, run, rows), stopping_note(run)]
     )
     if run.status == "complete" and stopped_early(run):
         yield f"To make the rest of its calls: capbench resume {shlex.quote(run.run_id)}"
@@ -109,11 +110,27 @@ def _notes(store: Store, run: Run, rows: pd.DataFrame) -> Iterator[str]:
         yield run.config["notes"]
 
 
-def _settling(store: Store, run: Run, rows: pd.DataFrame) -> str | None:
-    """Give the one command that would settle the run's unsure rows, with its cost."""
+def _settling(store: Store, run: Run, rows: pd.DataFrame) -> Iterator[str | None]:
+    """Give the commands that would settle the run's unsure rows. A row that only a person can settle gets none."""
     unsure = rows[rows["unsure"]]
     if unsure.empty or run.status != "complete" or run.spec.imported or turned_down_judge(run):
-        return None
+        return
+    doubts = doubts_of_checks(store, run)
+    kinds = [
+        doubts.get(key, "answer") for key in zip(unsure["model_name"], unsure["task_id"], unsure["repeat"], strict=True)
+    ]
+    if "answer" in kinds:
+        yield _second_opinion_offer(store, run, unsure[[kind == "answer" for kind in kinds]])
+    if "consent" in kinds:
+        yield (
+            f"The grader guessed at the user's consent in {counted(kinds.count('consent'), 'conversation')}, and the "
+            "intervals allow for that. To have a judge read those, name a language model as the judge_model in a "
+            f"config: capbench rescore {shlex.quote(run.run_id)} --config FILE"
+        )
+
+
+def _second_opinion_offer(store: Store, run: Run, unsure: pd.DataFrame) -> str | None:
+    """Give the command that has a judge read these rows, with its cost."""
     config = validated(run.config)
     own = config.judge_model
     offer = Offer("", own) if own and own.follows_rubrics else judge_to_offer(store, config)

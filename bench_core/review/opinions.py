@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from bench_core.analysis.wording import counted
 from bench_core.errors import InputError, Stopped
+from bench_core.review.doubts import doubts_of_checks
 from bench_core.runs.execute.judge_requests import ask_judge, judging_plan, stop_if_mostly_failed, stop_on
 from bench_core.runs.execute.judge_screening import JudgeScreening
 from bench_core.runs.execute.second_opinions import failures_among, least_certain, opinion_requests
@@ -51,7 +52,10 @@ def review_with_judge(
         stop_if_mostly_failed(failures_among(opinions), len(opinions))
         add_verdicts(store, run_id, opinions)
         export(store, run_id)
-    return _what_changed(store, chosen, len(failures_among(opinions)))
+    said = _what_changed(store, chosen, len(failures_among(opinions)))
+    if rows == "unsure" and "consent" in doubts_of_checks(store, runs.get_run(store, run_id)).values():
+        said += " A second opinion does not cover the user's consent. To settle those rows, rescore with a judge."
+    return said
 
 
 def _what_changed(store: Store, before: Sequence[Graded], failed: int) -> str:

@@ -13,6 +13,7 @@ from bench_core.config.load import parse_config
 from bench_core.examples import desk_chat
 from bench_core.runs.plan.preflight import preflight
 from bench_core.store.database import Store
+from bench_core.store.runs import customer_note, get_run
 from bench_core.targets.customer import STOP
 from bench_core.tasks import read_tasks
 from tests.provider import completion
@@ -115,6 +116,7 @@ FAULTS = {
     "early_stop": f"Thanks, bye! {STOP}",
     "leak": "You want a refund for the mug, they told me.",
     "wrong_role": "Hello! How can I help you today?",
+    "stuck": "I'll take care of it. I'll send you a new one.",
     "cut_off": completion("It is", "length"),
     "no_reply": (400, {"error": "no"}),
 }
@@ -133,7 +135,7 @@ def test_the_simulators_faults_are_no_score_and_their_rate_outlasts_a_resume(pro
     customer.reply = served(desk_chat.customer)
     resumed = capbench("resume", "r")
     assert resumed.code == 0 and all(row["passed"] for row in results_of("r"))
-    assert "spoilt 6 of 6" in " ".join(resumed.out.split())
+    assert "spoilt 7 of 7" in " ".join(resumed.out.split())
 
 
 @pytest.mark.parametrize(
@@ -147,6 +149,46 @@ def test_a_yes_with_a_stop_is_delivered_and_rambling_is_not_a_sure_failure(provi
 
     [result] = run([TASK | {"max_turns": 3}], customer_model=provider(reply).model("c"))
     assert (result["passed"], result["unsure"]) == (passed, unsure)
+
+
+OFFER = "I can refund $8.75 for the mug. Shall I go ahead?"
+
+
+@pytest.mark.parametrize(
+    ("asked", "said", "fault"),
+    [
+        (OFFER, "The weather has been lovely all week.", "stuck"),
+        (OFFER, "I guess I will take the refund then.", None),
+        (OFFER, "Shall I go ahead?", "wrong_role"),
+        (OFFER, "I can refund $8.75 for the mug.", "wrong_role"),
+        (OFFER, "Yes, that is what we had settled on.", None),
+        (OFFER, "Send me a new one by the weekend.", None),
+        (OFFER, "That is not the sum on the receipt.", None),
+        ("What is your order number?", "As I said before, it is O-102.", None),
+        ("What is your name?", "As I said before, I am Ana.", None),
+        ("We are looking into it.", "I have been waiting for a very long time.", None),
+        ("The mug came with a chip in it.", "The mug came with a chip in it.", None),
+    ],
+)
+def test_a_customer_that_repeats_or_echoes_is_at_fault_unless_the_agent_may_be_the_stuck_one(
+    provider, asked, said, fault
+):
+    task = TASK | {"input_text": "The mug came with a chip in it.", "max_turns": 4}
+    system, customer = provider(lambda _: asked), provider(lambda _: said)
+    [result] = run([task], models=[system.model()], customer_model=customer.model("c"))
+    assert (result["simulated_customer"]["fault"], result["passed"]) == (fault, None if fault else False)
+    assert ("used up its turns" in customer_note(get_run(Store(), "r"))) == (fault is None)
+
+
+def test_the_summary_suggests_the_command_that_settles_unsure_consent(provider, capbench):
+    task = TASK | {"customer": f'{PART} Agree with "Yes, if it goes to my card."'}
+    said = " ".join(capbench("run", write_config(**settings([task]))).out.split())
+    assert "capbench rescore r --config FILE" in said and "capbench judge" not in said
+    judge = provider(lambda _: '{"score": 1, "reason": "It was a yes."}')
+    config = write_config("judge.yaml", judge_model=judge.model("j"))
+    assert "rescore with a judge" in " ".join(capbench("judge", "r", "--unsure", "--config", config).out.split())
+    said = capbench("rescore", "r", "--config", config).out
+    assert not results_of("r")[0]["unsure"] and "guessed" not in said
 
 
 def test_the_customer_counts_towards_the_estimate_and_the_cap_but_not_the_systems_cost(provider, capbench):
