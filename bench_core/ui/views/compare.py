@@ -53,6 +53,10 @@ _PARTS = {
     "tasks": "the tasks",
     "dataset": "the tasks",
     "corpus": "the documents",
+    "model.corpus": "the documents",
+    "model.chunk_words": "the chunk size",
+    "model.top_k": "the number of passages",
+    "model.retriever": "the retriever",
 }
 _NOT_SHARED = ("models", "prompts", "run_id", "notes")
 
@@ -170,6 +174,13 @@ def _differences(a: Side, b: Side) -> pd.DataFrame:
     return config_diff(first, second)
 
 
+def _parts_that_differ(settings: list[str]) -> list[str]:
+    """Say what these settings are part of. A system's name is only a label, so it counts if nothing else differs."""
+    telling = [name for name in settings if name != "model.name"] or settings
+    parts = (_PARTS.get(name) or _PARTS.get(name.partition(".")[0].partition("[")[0], "settings") for name in telling)
+    return list(dict.fromkeys(parts))
+
+
 def _with_sides(figures: pd.DataFrame, a: Side, b: Side) -> pd.DataFrame:
     """Add the run and the model of each side to a table that is to be downloaded."""
     for letter, side in zip("AB", (a, b), strict=True):
@@ -195,10 +206,7 @@ def show_verdict(a: Side, b: Side) -> Comparison:
             system=[a.key, b.key],
             **carried("capability", "check"),
         )
-    differing = _differences(a, b)["setting"]
-    top_level_keys = [name.partition(".")[0].partition("[")[0] for name in differing]
-    changed = list(dict.fromkeys(_PARTS.get(key, "settings") for key in top_level_keys))
-    if changed:
+    if changed := _parts_that_differ(list(_differences(a, b)["setting"])):
         st.caption(f"What differs: {listed(changed, 8)}. Set-up has the details.")
     return found
 
