@@ -18,6 +18,7 @@ from tests.documents.files import write_handbook
 from tests.documents.test_questions import writer
 from tests.support import write_config
 from tests.ui.form import Tab
+from tests.ui.test_pages import opened, text_of
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +28,8 @@ def jobs_wait(monkeypatch):
 
 def test_questions_are_written_reviewed_and_launched_with_two_chunk_sizes(provider):
     folder = write_handbook()
-    actions.save_model(provider(writer).model("m", api_key_env=""))
+    server = provider(writer)
+    actions.save_model(server.model("m", api_key_env=""))
     files = [(path.name, path.read_bytes()) for path in folder.rglob("*.*")]
     corpus = actions.keep_documents("Handbook", [*files, ("empty.md", b"")])
 
@@ -45,10 +47,16 @@ def test_questions_are_written_reviewed_and_launched_with_two_chunk_sizes(provid
     assert "saved as the dataset handbook-questions" in tab.press("Save 2 questions").text
 
     tab.follow("launch", dataset="handbook-questions", questions="handbook-questions")
+    assert "2 tasks. Model-written tasks: 2, all of them reviewed" in tab.text.replace("\\", "")
     run = tab.fill("Models", ["m"]).fill("Words in a passage", ["50", "200"]).start()
     searches = {model["name"]: (model["corpus"], model["chunk_words"]) for model in run.config["models"]}
     assert searches == {"m, 50 words": (corpus, 50), "m, 200 words": (corpus, 200)}
     assert run.spec.origin_note.startswith("Model-written tasks: 2, all of them reviewed")
+
+    server.reply = lambda request: "16 weeks"
+    work_on(Store(), active_jobs(Store())[0].id)
+    short, long = (f"{run.run_id}:{name}" for name in searches)
+    assert "What differs: the chunk size." in text_of(opened("compare", a=short, b=long))
 
 
 def test_a_hosted_operator_searches_uploads_and_names_no_path(monkeypatch):

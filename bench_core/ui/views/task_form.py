@@ -16,6 +16,7 @@ from bench_core.config.paths import locate
 from bench_core.errors import InputError
 from bench_core.runs.plan.hosted import may_read
 from bench_core.schema import Task
+from bench_core.schema.origin import written_by_model
 from bench_core.tasks import Dataset, list_datasets, load_dataset
 from bench_core.tasks.cases import select_cases
 from bench_core.ui.data import store
@@ -109,7 +110,9 @@ def _show_counts(datasets: dict[str, Dataset], chosen: Sequence[Task]) -> None:
     for name, data in datasets.items():
         count, total = sum(id(task) in kept for task in data.tasks), counted(len(data.tasks), "task")
         size = total if count == len(data.tasks) else f"{count:,} of its {total}"
-        st.caption(md(" ".join([f"{name}: {size}.", *map(forms_words, data.notes)])))
+        written = written_by_model(task for task in data.tasks if id(task) in kept)
+        origin = [written.note] if written else []
+        st.caption(md(" ".join([f"{name}: {size}.", *origin, *map(forms_words, data.notes)])))
 
 
 def _read(draft: Draft, name: str) -> Dataset | None:
