@@ -23,7 +23,7 @@ def test_links_land_in_view_and_back_returns(page, dashboard):
     expect(main).to_contain_text("category is c0")
     with page.expect_download() as download:
         main.get_by_role("button", name="CSV").click()
-    assert download.value.suggested_filename == "after-m-m-category-is-c0-flipped_tasks.csv"
+    assert download.value.suggested_filename == "after-before-m-m-category-is-c0-flipped_tasks.csv"
     assert {"Question", "category", "A: Output", "B: Output"} <= set(
         download.value.path().read_text().splitlines()[0].lstrip("\ufeff").split(",")
     )

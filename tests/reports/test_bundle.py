@@ -49,7 +49,7 @@ def test_an_intact_bundle_verifies_and_says_what_that_proves(capbench, bundled):
 def test_a_gate_whose_sentence_has_a_note_about_the_run_verifies(capbench):
     graded("run", [row | {"origin": "model-written"} for row in answers(3)])
     capbench("bundle", "run", "--output", BUNDLE, "--rules", write_config(min_pass_rate=0.95))
-    assert "model-written" in json.loads(members(BUNDLE)["scorecard.json"])["gate"]["sentence"]
+    assert "Model-written" in json.loads(members(BUNDLE)["scorecard.json"])["gate"]["sentence"]
     assert problems() == ""
 
 

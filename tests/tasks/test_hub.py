@@ -35,6 +35,7 @@ ROWS = {
     "scifact": {"_id": "7", "title": "", "text": "Which?"},
     "ifeval": {"key": 1, "prompt": "Which?", "instruction_id_list": ["punctuation:no_comma"], "kwargs": [{"N": None}]},
     "bfcl": {"question": [[{"role": "user", "content": "Which?"}]], "function": [{"name": "f", "parameters": {}}]},
+    "humaneval": {"task_id": "i", "prompt": "Which?", "canonical_solution": "!", "test": "f()", "entry_point": "f"},
 }
 
 
@@ -95,7 +96,7 @@ def test_every_public_set_loads_from_the_hub(hub):
     assert done.returncode == 0, done.stderr
     first = {key: load_dataset(key, workspace=Path("runs")).tasks[0] for key in ROWS}
     assert {task.input_text for task in first.values()} == {"Which?"}
-    assert [task.expected_output for task in first.values()] == [*"CBxxxxx4x", None, None, None]
+    assert [task.expected_output for task in first.values()] == [*"CBxxxxx4x", None, None, None, "Which?!"]
     assert first["hotpotqa"].metadata["supporting_facts"] == ["It is x."]
     assert first["scifact"].metadata["relevant_ids"] == {"42": 1}
     assert first["ifeval"].metadata["kwargs"] == [{}]

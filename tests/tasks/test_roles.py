@@ -121,6 +121,12 @@ def test_another_column_leaves_a_plain_files_tasks_as_they_are(other):
     assert [(task.task_id, task.content_key()) for task in wider] == [(t.task_id, t.content_key()) for t in plain]
 
 
+def test_a_quizs_column_of_customers_messages_is_no_part_to_play():
+    messages = [f"I need parcel {number} today, so can you send it?" for number in range(len(QUESTIONS))]
+    tasks = read_tasks(sheet(question=QUESTIONS, answer=SHORT, customer=messages))
+    assert [(task.customer, task.columns["customer"]) for task in tasks] == [(None, text) for text in messages]
+
+
 def test_a_column_stays_a_variable_where_the_run_has_checks():
     tasks = read_dataset(sheet(question=QUESTIONS, draft_answer=LONG), run_has_checks=True).tasks
     assert (tasks[0].expected_output, tasks[0].metadata) == (None, {"draft_answer": LONG[0]})

@@ -15,6 +15,7 @@ ABOUT_A_USER = re.compile(
     r"(?:user|customer|simulat(?:or|ion|ed_user))_?(?:instruction|goal|scenario|persona|prompt|brief|script)s?", re.I
 )
 """The names that other tools give to a simulated user's part."""
+_WISHES = re.compile(r"(?:^|[.!?] )you\b|\b(?:wants|knows|needs)\b", re.I)
 USE_CUSTOMER = "To have a model play the user, name it 'customer' and give the config a 'customer_model'."
 _TURN_KEYS = ("user", "role", "content", "checks", "expected")
 
@@ -62,8 +63,8 @@ def describes_a_customer(value: Any) -> bool:
 
 
 def states_wishes(value: Any) -> bool:
-    """Tell whether a cell is plainly a customer's part, and not just some sentences about a customer."""
-    return describes_a_customer(value) and bool(re.search(r"\b(?:you|wants?|knows?|needs?)\b", value, re.IGNORECASE))
+    """Tell whether a cell is plainly a customer's part, and not a note on a customer or a message from one."""
+    return describes_a_customer(value) and bool(_WISHES.search(value))
 
 
 def is_more_than_a_question(value: Any) -> bool:
