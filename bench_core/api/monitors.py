@@ -11,10 +11,11 @@ from fastapi import APIRouter, Depends, Header, HTTPException, Response
 from pydantic import BaseModel, Field
 
 from bench_core.api.bodies import MAX_BODY_BYTES, LargeBody
-from bench_core.api.dependencies import REFUSALS, OpenStore, may_read, may_write
+from bench_core.api.dependencies import CALLER, REFUSALS, OpenStore, may_read, may_write
 from bench_core.api.shapes import Problem
 from bench_core.errors import InputError, collected_notices, notices
 from bench_core.secrets import hide
+from bench_core.store.activity import ADDED_CONVERSATIONS, record_once_a_day
 from bench_core.store.monitors import find_monitor
 
 PROTOBUF, JSON = "application/x-protobuf", "application/json"
@@ -63,6 +64,8 @@ def add_conversations(store: OpenStore, monitor: MonitorName, body: LargeBody) -
 
     with collected_notices() as notes:
         received = receive(store, monitor, [_conversations_in(body)])
+    if received.added:
+        record_once_a_day(store, CALLER, ADDED_CONVERSATIONS, monitor)
     follow_up(store, monitor, has_new_conversations=True)
     said = [hide(note) for note in dict.fromkeys([*notes, *received.notes])]
     return ConversationsAdded(**received._asdict() | {"notes": said})
@@ -99,6 +102,8 @@ def export_traces(
     export = otlp.read_protobuf(body) if media_type == PROTOBUF else otlp.read_json(body)
     with collected_notices():  # The same notes would fill the log, with a batch every few seconds.
         released = receive_spans(store, monitor, export.spans)
+    if export.spans:
+        record_once_a_day(store, CALLER, "Sent traces to a monitor", monitor)
     follow_up(store, monitor, has_new_conversations=released.added > 0)
     return Response(_export_reply(monitor, export.rejected + released.rejected, media_type), media_type=media_type)
 

@@ -11,6 +11,7 @@ from bench_core.store.tables import Activity, Run, now
 LAUNCHED = "Launched a run"
 UPLOADED_ANSWERS = "Graded uploaded answers"
 CHANGED_DEFAULTS = "Changed the default system or judge"
+ADDED_CONVERSATIONS = "Added conversations to a monitor"
 _MAKES_A_RUN = (LAUNCHED, UPLOADED_ANSWERS)
 
 
@@ -18,6 +19,20 @@ def record_activity(store: Store, person: str, action: str, run_id: str | None =
     with store.write() as connection:
         row = {"created_at": now(), "person": person, "action": action, "run_id": run_id, "detail": detail}
         connection.execute(insert(Activity), row)
+
+
+def record_once_a_day(store: Store, person: str, action: str, detail: str) -> None:
+    """Record what a program does every few seconds, without burying what people did."""
+    today = select(Activity.id).where(
+        Activity.person == person,
+        Activity.action == action,
+        Activity.detail == detail,
+        Activity.created_at >= now()[:10],
+    )
+    with store.read() as connection:
+        is_recorded = connection.scalar(today.limit(1)) is not None
+    if not is_recorded:
+        record_activity(store, person, action, detail=detail)
 
 
 def describe_changes(changes: Mapping[str, object]) -> str:

@@ -12,6 +12,7 @@ from bench_core.monitors.receiving import Received, receive
 from bench_core.runs.plan.defaults import default_judge
 from bench_core.runs.plan.hosted import capped
 from bench_core.schema.alerts import Alert, Slice
+from bench_core.store.activity import ADDED_CONVERSATIONS
 from bench_core.store.jobs import active_jobs
 from bench_core.store.monitors import find_monitor
 from bench_core.store.tables import Job
@@ -25,7 +26,7 @@ def add_logs(name: str, paths: Sequence[Path], criterion: str, config: Path | No
     if not paths:
         raise InputError("Choose a log to add.")
     received = receive(store(), name, paths, _config(name, criterion, config))
-    access.record("Added conversations to a monitor", detail=f"{name}: {received.sentence}")
+    access.record(ADDED_CONVERSATIONS, detail=f"{name}: {received.sentence}")
     return received, background.submit(store(), "monitor", None, name=name)
 
 

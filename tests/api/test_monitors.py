@@ -22,6 +22,7 @@ from bench_core.jobs import following_up
 from bench_core.monitors import traces
 from bench_core.monitors.erasure import erase
 from bench_core.monitors.upkeep import catch_up
+from bench_core.store.activity import list_activity
 from bench_core.store.database import Store
 from bench_core.store.held_spans import holds_spans
 from bench_core.store.monitors import delete_monitor_rows
@@ -110,6 +111,18 @@ def test_conversations_are_added_once(api, monitor):
     assert api.post(CONVERSATIONS, content=packed, headers={"Content-Encoding": "gzip"}).json()["already_there"] == 2
     assert api.post(CONVERSATIONS, json=rows[0]).json()["already_there"] == 1
     assert [facts["pass_rate"] for facts in status().day_facts()] == [1, 0]
+
+
+def test_feeding_a_monitor_is_in_the_activity_record_once_a_day(api, monitor):
+    monitor()
+    for number in (1, 2):
+        api.post(CONVERSATIONS, json=[chat(str(number), day(1))])
+        call = span(number, 1, model_call([says("user", "Hello?")], says("assistant", "Hello.")))
+        api.post(TRACES, json={"resourceSpans": [{"scopeSpans": [{"spans": [call]}]}]})
+    assert [(each.person, each.action, each.detail) for each in list_activity(Store())] == [
+        ("The API", "Sent traces to a monitor", "bot"),
+        ("The API", "Added conversations to a monitor", "bot"),
+    ]
 
 
 def test_a_bad_conversation_is_named_and_none_is_stored(api, monitor):
