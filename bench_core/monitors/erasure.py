@@ -1,10 +1,13 @@
 """Erase one customer: from a monitor, from the regression sets that were saved from it, and from the runs of those."""
 
+import json
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
-from bench_core.analysis.monitor.fields import columns_of, names_a_person
+from bench_core.analysis.monitor.fields import names_a_person
 from bench_core.analysis.monitor.figures import DaySlices
 from bench_core.config.monitors import MonitorConfig
 from bench_core.errors import InputError, StoreError
@@ -12,11 +15,15 @@ from bench_core.monitors.grading import take_out
 from bench_core.monitors.traces import release_all
 from bench_core.monitors.upkeep import monitor_lock
 from bench_core.personal_data import Redactor, find
+from bench_core.personal_data.placeholders import PLACEHOLDER
+from bench_core.personal_data.walking import texts_in
+from bench_core.review.regression_sets import monitors_of
 from bench_core.runs.plan.spec import describe_datasets
 from bench_core.runs.stored import export
 from bench_core.schema import Task
 from bench_core.store import erasing, monitors, runs
 from bench_core.store.database import Store
+from bench_core.tasks.files.columns import name_key
 from bench_core.tasks.saved import delete_version, load_saved, save_dataset, saved_versions
 
 
@@ -29,17 +36,47 @@ class Customer:
     mentions: frozenset[str]
     """Those of the values that are nobody else's wherever they stand, as an email address is and the id 42 is not."""
     column: str | None
-    marked: Sequence[str]
+    is_marked: Callable[[str], bool]
 
     def is_in(self, field: str, value: str) -> bool:
-        is_their_column = field == self.column if self.column else names_a_person(field) or field in self.marked
-        return is_their_column and value.casefold() in {each.casefold() for each in self.values}
+        if self.column:
+            is_their_column = name_key(self.column) in (name_key(field), name_key(field.rpartition(".")[2]))
+        else:
+            is_their_column = names_a_person(field) or self.is_marked(field)
+        return is_their_column and _plain(value) in map(_plain, self.values)
 
     def owns(self, task: Task, answer: str = "") -> bool:
-        if any(self.is_in(*pair) for pair in columns_of(task).items()):
+        columns = {"category": task.category, "subcategory": task.subcategory} | task.columns
+        if any(self.is_in(field, value) for field, value in _fields_in(columns)):
             return True
-        text = (task.model_dump_json() + answer).casefold()
-        return any(mention.casefold() in text for mention in self.mentions)
+        stored = [task.model_dump(mode="json"), json.loads(answer or "null")]
+        texts = [text for text, _ in texts_in(stored)]
+        return any(_is_mentioned(mention, text) for mention in self.mentions for text in texts)
+
+
+def _fields_in(value: Any, field: str = "") -> Iterator[tuple[str, str]]:
+    """Yield each single value as text, with its path, such as `user.id`."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _fields_in(item, f"{field}.{key}" if field else key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _fields_in(item, field)
+    elif value is not None:
+        yield field, str(value)
+
+
+def _plain(value: str) -> str:
+    """pandas writes the id 42 as 42.0 in a column that has gaps."""
+    return re.sub(r"^(\d+)\.0$", r"\1", value.strip()).casefold()
+
+
+def _is_mentioned(mention: str, text: str) -> bool:
+    """Tell whether the text has this placeholder, or this value whole: joakim@shop.example is not kim@shop.example."""
+    if PLACEHOLDER.fullmatch(mention):
+        return mention in text
+    whole = rf"(?<![a-z0-9_])(?<![a-z0-9][.+-]){re.escape(mention)}(?![.-]?[a-z0-9])"
+    return bool(re.search(whole, text, re.IGNORECASE))
 
 
 @dataclass(frozen=True)
@@ -71,8 +108,8 @@ def find_customer(store: Store, name: str, value: str, column: str | None = None
     own_sets = [
         manifest
         for manifests in saved_versions(store.workspace).values()
+        if name in monitors_of(manifests)
         for manifest in reversed(manifests)
-        if name in manifest.get("monitors", [])
     ]
     versions = (f"{manifest['name']}@{manifest['version']}" for manifest in own_sets)
     sets = [version for version in versions if any(map(customer.owns, _tasks_of(store, version)))]
@@ -91,7 +128,7 @@ def _customer(store: Store, config: MonitorConfig, value: str, column: str | Non
     placeholders = redactor.placeholders_for(value)
     is_personal_anywhere = any(found.end - found.start == len(value) for found in find(value))
     mentions = {*placeholders, value} if is_personal_anywhere else set()
-    return Customer(frozenset({value, *placeholders}), frozenset(mentions), column, redactor.settings.columns)
+    return Customer(frozenset({value, *placeholders}), frozenset(mentions), column, redactor.marked.includes)
 
 
 def _tasks_of(store: Store, version: str) -> list[Task]:
@@ -108,7 +145,7 @@ def erase(store: Store, name: str, value: str, column: str | None = None) -> Era
         for run_id, task_ids in found.by_run.items():
             _erase_from_run(store, run_id, task_ids)
         for version in found.sets:
-            _erase_from_set(store, version, found.customer)
+            _erase_from_set(store, name, version, found.customer)
         for day, own in found.by_day.items():
             run = runs.get_run(store, str(monitors.get_day(store, name, day).run_id))
             erasing.remove_copies(store, run)
@@ -141,12 +178,14 @@ def _erase_from_run(store: Store, run_id: str, task_ids: set[str]) -> None:
             export(store, run_id)
 
 
-def _erase_from_set(store: Store, version: str, customer: Customer) -> None:
+def _erase_from_set(store: Store, name: str, version: str, customer: Customer) -> None:
     """A version is named by its content, so the tasks that are left become a new one."""
     set_name = version.partition("@")[0]
-    [manifest] = [each for each in saved_versions(store.workspace)[set_name] if version.endswith(each["version"])]
+    versions = saved_versions(store.workspace)[set_name]
+    [manifest] = [each for each in versions if version.endswith(each["version"])]
     if left := [task for task in _tasks_of(store, version) if not customer.owns(task)]:
-        save_dataset(set_name, left, store.workspace, monitors=manifest["monitors"], created=manifest["created"])
+        kept = {key: manifest[key] for key in ("created", "regression_set") if key in manifest}
+        save_dataset(set_name, left, store.workspace, monitors=sorted({name, *monitors_of(versions)}), **kept)
     delete_version(version, store.workspace)
 
 

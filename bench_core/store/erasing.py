@@ -1,6 +1,7 @@
 """Delete conversations so that their text is really gone: from the tables, the file's free pages, and the caches."""
 
 import json
+import re
 import shutil
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
@@ -66,13 +67,14 @@ def empty_the_log(store: Store) -> bool:
 
 
 def tasks_holding(store: Store, run_id: str, texts: Collection[str]) -> Iterator[tuple[Task, int | None, str]]:
-    """Yield each task that has one of these texts in it or in an answer, with that answer's id and stored form."""
+    """Yield each task that may have one of these texts in it or in an answer, with the answer's id and stored form."""
     query = """SELECT t.body, p.id, coalesce(p.body, '') FROM run_tasks l
         CROSS JOIN tasks t ON t.task_hash = l.task_hash
         LEFT JOIN (SELECT id, task_id, body FROM responses WHERE run_id = :run_id LIMIT -1) p ON p.task_id = l.task_id
         WHERE l.run_id = :run_id AND EXISTS (SELECT 1 FROM json_each(:texts)
             WHERE instr(lower(t.body), lower(value)) OR instr(lower(p.body), lower(value)))"""
-    as_stored = [json.dumps(text, ensure_ascii=False)[1:-1] for text in texts]
+    # SQLite knows the case of ASCII letters alone, so it looks for the longest part that has no others.
+    as_stored = [json.dumps(max(re.split(r"[^ -~]", text), key=len))[1:-1] for text in texts]
     with store.read() as connection:
         rows = connection.exec_driver_sql(query, {"run_id": run_id, "texts": json.dumps(as_stored)}).all()
     for task, response_id, response in rows:

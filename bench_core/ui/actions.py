@@ -131,11 +131,12 @@ def save_tasks_of(run_id: str) -> str:
     """Save all of a run's tasks as a dataset, under a name that no other dataset has."""
     access.require("operator")
     own = [task for _, task in runs.run_tasks(store(), run_id) if not task.variant]
-    return _save_dataset(free_name(f"{run_id[:50]}-tasks", own, store().workspace), own)
+    monitors = regression_sets.monitors_behind(store(), [runs.get_run(store(), run_id)])
+    return _save_dataset(free_name(f"{run_id[:50]}-tasks", own, store().workspace), own, monitors=monitors)
 
 
-def _save_dataset(name: str, found: Sequence[Task]) -> str:
-    saved = save_dataset(name, found, store().workspace)
+def _save_dataset(name: str, found: Sequence[Task], **provenance: object) -> str:
+    saved = save_dataset(name, found, store().workspace, **provenance)
     access.record("Saved a dataset", detail=saved)
     return saved
 

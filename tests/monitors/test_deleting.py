@@ -1,9 +1,14 @@
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import pytest
+
 import bench_core
+from bench_core.review.references import Correction, correct_reference
+from bench_core.review.regression_sets import save_tasks
 from bench_core.store.database import Store
 from bench_core.store.runs import run_tasks
+from bench_core.tasks.saved import load_saved, save_dataset
 from tests.monitors.logs import CHECKS, add, chat, chats, counts, day, status
 from tests.support import results_of, write_config
 
@@ -68,3 +73,52 @@ def test_a_runs_own_check_takes_the_place_of_one_that_the_set_kept(capbench):
     assert capbench("run", config).code == 0
     assert results_of("r")[0]["checks"]["helps"]["passed"] is False
     assert run_tasks(Store(), "r")[0][1].checks == [{"type": "contains", "value": "pro", "name": "contains"}]
+
+
+@pytest.mark.parametrize(
+    ("theirs", "anothers", "arguments"),
+    [
+        ({"user": {"id": "u7"}}, {"order": {"id": "u7"}}, ["u7"]),
+        ({"user_id": 4242.0}, {"user_id": 42420}, ["4242"]),
+        ({"customer_name": "Émile Öz"}, {"customer_name": "Émile Özil"}, ["émile öz"]),
+        ({"Kunden Nr": "991"}, {"user_id": "991"}, ["991", "--column", "kunden_nr"]),
+        (
+            {"note": "Write to\nkim@shop.example."},
+            {"note": "joakim@shop.example, jo.kim@shop.example or kim@shop.example.org"},
+            ["kim@shop.example"],
+        ),
+    ],
+)
+def test_erasing_finds_the_customer_and_nobody_else(capbench, theirs, anothers, arguments):
+    add([chat("a", day(1), "A zebra.", **theirs), chat("b", day(1), "A yak.", **anothers)], checks=CHECKS)
+    assert "Erased 1 conversation" in capbench("monitor", "erase", "bot", *arguments, "--yes").out
+    assert files_holding("A zebra") == [] and files_holding("A yak")
+
+
+def test_erasing_reaches_a_corrected_set_and_one_that_was_saved_from_a_sets_run(capbench):
+    theirs = chat("a", day(1), "BAD", "My zebra is ill.", user_id="u7", expected_output="Rest.")
+    add([theirs, chat("b", day(1), "BAD", "My yak is ill.", expected_output="Rest.")], checks=CHECKS)
+    capbench("monitor", "save-failures", "bot", "pets")
+    assert capbench("run", write_config(run_id="r", dataset="pets", models=[MOCK])).code == 0
+    correct_reference(Store(), Correction("r", "b", ["Hay."], "Ada", "A typo."))
+    save_tasks(Store(), "still-failing", [("r", "a"), ("r", "b")])
+
+    assert capbench("monitor", "erase", "bot", "u7", "--yes").code == 0
+    assert files_holding("zebra is") == []
+    assert [task.accepted for task in load_saved("pets", Path("runs")).tasks] == [["Hay."]]
+    assert capbench("monitor", "save-failures", "bot", "pets").code == 0
+
+
+def test_a_regression_set_gets_new_versions_but_takes_no_other_datasets_name(capbench):
+    add([chat("a", day(1), "BAD", "One?")], checks=CHECKS)
+    add([chat("a", day(1), "BAD", "Two?")], "other", checks=CHECKS)
+    golden = save_dataset("golden", [task for _, task in run_tasks(Store(), f"other@{day(1)}")], Path("runs"))
+    refused = capbench("monitor", "save-failures", "bot", "Golden")
+    assert refused.code == 2 and "such as golden_2" in refused.err
+    assert golden.endswith(load_saved("golden", Path("runs")).version)
+
+    assert capbench("monitor", "save-failures", "bot", "set").code == 0
+    add([chat("b", day(2), "BAD", "Three?")])
+    assert capbench("monitor", "save-failures", "bot", "set").code == 0
+    assert capbench("monitor", "save-failures", "other", "set").code == 2
+    assert len(load_saved("set", Path("runs")).tasks) == 2
