@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from bench_core.analysis.monitor.fields import TIMESTAMP
-from bench_core.analysis.wording import counted
+from bench_core.analysis.wording import counted, listed
 from bench_core.checks.context import DatasetProfile
 from bench_core.config.datasets import WHOLE, DatasetOptions
 from bench_core.config.monitors import MonitorConfig, monitor_name, parse_monitor_config
@@ -112,7 +112,13 @@ def receive(
         notes.append(
             "The checks have changed. Earlier conversations keep their verdicts until `capbench monitor regrade`."
         )
+    if known and (unmarked := _marked_columns(MonitorConfig.from_json(known.config)) - _marked_columns(config)):
+        notes.append(f"This config no longer marks these columns as personal: {listed(sorted(unmarked))}.")
     return Received(added.total(), len(arrivals) - added.total(), sorted(+added), notes)
+
+
+def _marked_columns(config: MonitorConfig) -> set[str]:
+    return set((config.grading.redact or RedactSettings()).columns)
 
 
 def _after_redaction(config: MonitorConfig, redacting: Redacting, is_new_config: bool) -> MonitorConfig:
@@ -165,7 +171,8 @@ def _identity(logged: Logged, copies: Counter[str]) -> Identity:
         moment = (when.astimezone(UTC) if when.tzinfo else when).isoformat(timespec="milliseconds")
     if logged.id:
         said = (text_of(message.get("content")) for message in task.messages if message["role"] == "user")
-        return Identity(digest(logged.id)[:20], moment, digest(next(said, task.input_text).strip())[:8])
+        time_of_day = moment if logged.moment and logged.moment.is_exact else ""
+        return Identity(digest(logged.id)[:20], time_of_day, digest(next(said, task.input_text).strip())[:8])
     content = digest([task.content_key(), task.columns, logged.output.response.text, moment])
     # With no id and no time of day, two equal rows of one log are two customers who said the same.
     copies[content] += 1
@@ -174,15 +181,17 @@ def _identity(logged: Logged, copies: Counter[str]) -> Identity:
 
 
 def _first_of_each(arrivals: Sequence[_Arrival], known: Mapping[str, Sequence[Identity]]) -> list[_Arrival]:
-    """Leave out each conversation that has the id of an earlier one, and also its time or its first message.
+    """Leave out each conversation that has the id of an earlier one, and also its first message.
 
     So a log with a row for each turn keeps every turn. Of a chat that was logged again as it grew, the longest stays.
+    A stored one is also known by its id and time of day, as its first message may have been redacted differently.
     """
     seen: dict[str, list[Identity]] = defaultdict(list, {key: list(own) for key, own in known.items()})
     kept = []
     for place in sorted(range(len(arrivals)), key=lambda place: -len(arrivals[place].task.messages)):
         new = arrivals[place].identity
-        if not any(new.moment == old.moment or new.opening == old.opening for old in seen[new.key]):
+        is_stored = bool(new.moment) and any(new.moment == old.moment for old in known.get(new.key, ()))
+        if not (is_stored or any(new.opening == old.opening for old in seen[new.key])):
             seen[new.key].append(new)
             kept.append(place)
     return [arrivals[place] for place in sorted(kept)]

@@ -25,7 +25,7 @@ class Identity(NamedTuple):
     key: str
     """A fingerprint of its id, or of its content if it has none."""
     moment: str
-    """Its time as the log gave it. It is empty if the log gave none."""
+    """Its time as the log gave it. It is empty if the log gave none, or gave an id and a date alone."""
     opening: str
     """A fingerprint of the user's first message."""
 

@@ -354,7 +354,7 @@ class ConversationRow(SQLModel, table=True):
     monitor: str = Field(primary_key=True, foreign_key="monitors.name")
     key: str = Field(primary_key=True)
     moment: str = Field(primary_key=True)
-    opening: str
+    opening: str = Field(primary_key=True)
     day: str
     response_id: int | None = Field(index=True)
     """None once the conversation has expired or was erased."""

@@ -10,6 +10,8 @@ import pytest
 
 import bench_core
 from bench_core.errors import InputError
+from bench_core.store.database import Store
+from bench_core.store.runs import run_tasks
 from tests.monitors.logs import CHECKS, add, chat, chats, counts, day, status
 from tests.support import start_capbench, wait_until, write_config, write_jsonl
 
@@ -151,3 +153,33 @@ def test_after_kill_9_the_same_command_finishes_the_import(capbench):
     assert passes == pytest.approx(sum("BAD" not in row["messages"][1]["content"] for row in rows))
     with closing(sqlite3.connect("runs/capbench.db")) as connection:
         assert connection.execute("SELECT count(*) FROM responses").fetchone() == (120,)
+
+
+@pytest.mark.parametrize("when", [None, "2026-03-01", "01.03.2026 09:15"])
+def test_turns_that_share_an_id_are_all_kept_however_coarse_their_time_is(when):
+    turns = [chat("a", when, question=f"Turn {number}.") for number in range(3)]
+    assert add(turns, checks=CHECKS).received.added == 3
+    assert add(turns).received.added == 0
+
+
+@pytest.mark.parametrize("when", [None, "2026-03-01"])
+def test_logs_that_each_number_their_rows_from_one_lose_none(when):
+    add([chat("1", when, question="Where is my parcel?")], checks=CHECKS)
+    assert add([chat("1", when, question="Cancel my order.")]).received.added == 1
+
+
+def test_a_log_that_is_redacted_differently_is_not_added_again_and_the_change_is_told():
+    rows = [chat("a", "2026-03-01T10:00:00Z", question="I am cust-9001.", customer_id="cust-9001")]
+    add(rows, redact={"columns": ["customer_id"], "names": False})
+    received = add(rows, redact={"names": False}).received
+    assert received.added == 0 and "no longer marks these columns as personal: customer_id" in received.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "columns", [{"Answer": "BAD"}, {"Antwort": "BAD"}, {"Answer": "BAD", "Bot reply": "It is not that: BAD."}]
+)
+def test_a_logs_lone_answer_is_the_reply(columns):
+    add([{"Timestamp": day(1), "Question": "Where is it?", **columns}], checks=CHECKS)
+    [(_, task)] = run_tasks(Store(), f"bot@{day(1)}")
+    assert task.accepted == ([] if len(columns) == 1 else ["BAD"])
+    assert status().day_facts()[0]["pass_rate"] == 0

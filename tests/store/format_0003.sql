@@ -65,7 +65,7 @@ CREATE TABLE monitor_conversations (
 	day VARCHAR NOT NULL, 
 	is_waiting BOOLEAN NOT NULL, 
 	weight FLOAT, 
-	PRIMARY KEY (monitor, "key", moment), 
+	PRIMARY KEY (monitor, "key", moment, opening), 
 	FOREIGN KEY(monitor) REFERENCES monitors (name)
 );
 CREATE TABLE monitor_days (

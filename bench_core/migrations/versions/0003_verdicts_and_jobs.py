@@ -143,7 +143,8 @@ def _add_monitors() -> None:
         Column("key", String, primary_key=True),
         Column("moment", String, primary_key=True),
         Column("response_id", Integer, index=True),
-        *_required(String, "opening", "day"),
+        Column("opening", String, primary_key=True),
+        *_required(String, "day"),
         *_required(Boolean, "is_waiting"),
         *_optional(Float, "weight"),
     )

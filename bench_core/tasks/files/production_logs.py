@@ -10,12 +10,13 @@ from bench_core.config.datasets import DatasetOptions
 from bench_core.errors import InputError, notices, suggest
 from bench_core.schema import RecordedOutput
 from bench_core.tasks.files import cells, timestamps
-from bench_core.tasks.files.columns import IGNORE, SLICE, detect_layout, name_key
+from bench_core.tasks.files.columns import IGNORE, SLICE, Layout, detect_layout, is_weak_name, name_key
 from bench_core.tasks.files.documents import read_json
 from bench_core.tasks.files.formats import data_files, read_tables
 from bench_core.tasks.files.joining import HalfAFile
 from bench_core.tasks.files.reader import outputs_in
 from bench_core.tasks.files.redacting import Redacting
+from bench_core.tasks.files.roles.wording import hint_of
 from bench_core.tasks.files.shapes import adapted
 from bench_core.tasks.files.shapes.rewriting import named
 from bench_core.tasks.files.table import Row, Table
@@ -74,6 +75,9 @@ def _read(written: Table, mapping: Mapping[str, str], redacting: Redacting | Non
             usual[column] = SLICE
     if repeat_column := layout.column("repeat"):
         usual[repeat_column] = IGNORE
+    if (answer_column := _lone_answer(layout)) and answer_column not in mapping:
+        usual[answer_column] = "actual_output"
+        notices.warning("%s: '%s' was read as the system's reply.", table.name, answer_column)
 
     about = []
     for place, (_, row) in enumerate(table.rows):
@@ -87,6 +91,15 @@ def _read(written: Table, mapping: Mapping[str, str], redacting: Redacting | Non
     if len(outputs) > len(about):
         raise InputError(f"{table.name} has several output columns, and a monitor watches one. Map the rest to ignore.")
     return [Logged(output, *about[int(output.task.task_id)]) for output in outputs]
+
+
+def _lone_answer(layout: Layout) -> str | None:
+    """In a file of tasks, `answer` is the reference. In a log that has no other reply, it is what the system said."""
+    column = layout.column("expected_output")
+    others = [name for name, field in layout.fields.items() if field == SLICE]
+    if layout.has_outputs or any(hint_of(name) in ("output", "answer") for name in others):
+        return None
+    return column if column and is_weak_name(column, "expected_output") else None
 
 
 def _name_in(row: Row, column: str | None) -> str | None:
