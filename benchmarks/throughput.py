@@ -1,6 +1,6 @@
 """Time a whole run, from process start to exit, beside other harnesses on the same fake provider.
 
-    python -m benchmarks.throughput [--peers FOLDER] [--rounds 3]
+    python -m benchmarks.throughput [--peers FOLDER] [--rounds 3] [--tasks 2000]
 
 FOLDER holds an environment for each peer; any that is missing is installed there. The tools take turns, each time
 in an empty folder, after one small run that compiles their bytecode.
@@ -47,6 +47,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--peers", type=Path, metavar="FOLDER")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--tasks", type=int, default=TASKS)
     options = parser.parse_args()
     tools: dict[str, Tool] = {"capbench": _capbench}
     for name, peer in PEERS.items() if options.peers else ():
@@ -60,15 +61,15 @@ def main() -> None:
         for _ in range(options.rounds):
             print(machine(), flush=True)
             for name, tool in tools.items():
-                usages[name].append(_checked(name, tool, server, TASKS))
+                usages[name].append(_checked(name, tool, server, options.tasks))
 
-    limit, ours = TASKS / CONCURRENCY * LATENCY_MS / 1000, median(usages["capbench"])
+    limit, ours = options.tasks / CONCURRENCY * LATENCY_MS / 1000, median(usages["capbench"])
     print("| Tool | Wall s | Each round | Times the limit | capbench's share | CPU ms a call | Peak MB |")
     for name, rounds in usages.items():
         usual, each = median(rounds), ", ".join(f"{usage.wall_s:.1f}" for usage in rounds)
         print(
             f"| {name} | {usual.wall_s:.1f} | {each} | {usual.wall_s / limit:.2f} | {ours.wall_s / usual.wall_s:.2f} "
-            f"| {usual.cpu_s / TASKS * 1000:.1f} | {usual.peak_mb:.0f} |"
+            f"| {usual.cpu_s / options.tasks * 1000:.1f} | {usual.peak_mb:.0f} |"
         )
     print(f"capbench --help: {median([measure([*CAPBENCH, '--help'], Path.cwd()) for _ in range(5)]).wall_s:.2f} s")
 
