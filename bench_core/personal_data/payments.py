@@ -22,6 +22,8 @@ _OTHER_NETWORK = re.compile(
     r"4\d{18}|3(?:0[0-59]|[689]\d)\d{11}(?:\d\d)?|35\d{14,17}|(?:2131|1800)\d{11}|(?:62|81)\d{14,17}"
     r"|(?:5018|5020|5038|5893|6304|6759|676[1-3])\d{8,15}|(?:220[0-4]|9792|(?:50|5[6-8]|6\d|82)\d\d)\d{12}"
 )
+_WITH_EXPIRY = re.compile(rf"(?P<card>{_LARGE_NETWORK.pattern})(?:0[1-9]|1[0-2])[23]\d(?:\d{{3,4}})?")
+"""A card that runs on into its month and year, and perhaps its security code, as when it is typed on a phone's keys."""
 _FRACTION = re.compile(r"(?<![\w.])\d+\.$")
 
 _IBAN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]{2} ?\d\d(?=(?P<rest>(?:[ .-]{0,2}[A-Za-z0-9]){11,30}))")
@@ -47,8 +49,12 @@ def cards(text: str, surroundings: Surroundings) -> Iterator[Found]:
 def _groups_in_card(text: str, groups: list[re.Match[str]], cue: Cue, *, is_first: bool) -> int:
     """Return how many of these groups of digits, from the first, make a card. That is 0 if they start none."""
     start = groups[0].start()
-    if len(groups[0][0]) >= _SHORTEST_CARD and _FRACTION.search(text, max(0, start - 20), start):
+    is_a_fraction = len(groups[0][0]) >= _SHORTEST_CARD and _FRACTION.search(text, max(0, start - 20), start)
+    if is_a_fraction and cue.kind != "card":
         return 0
+    with_expiry = _WITH_EXPIRY.fullmatch(groups[0][0])
+    if with_expiry and luhn.is_valid(with_expiry["card"]):
+        return 1
     readings, number = [], ""
     for count, group in enumerate(groups, 1):
         number += group[0]

@@ -12,6 +12,7 @@ import bench_core
 from bench_core.errors import InputError
 from bench_core.store.database import Store
 from bench_core.store.runs import run_tasks
+from bench_core.tasks.files.timestamps import read_moment
 from tests.monitors.logs import CHECKS, add, chat, chats, counts, day, status
 from tests.support import start_capbench, wait_until, write_config, write_jsonl
 
@@ -183,3 +184,11 @@ def test_a_logs_lone_answer_is_the_reply(columns):
     [(_, task)] = run_tasks(Store(), f"bot@{day(1)}")
     assert task.accepted == ([] if len(columns) == 1 else ["BAD"])
     assert status().day_facts()[0]["pass_rate"] == 0
+
+
+def test_a_zones_abbreviation_is_read_or_refused_and_never_ignored():
+    assert read_moment("Mar 4 2026 18:00 PST", False).when == read_moment("2026-03-05T02:00:00Z", False).when
+    assert read_moment("Mar 4 2026 18:00 UTC", False).when == read_moment("2026-03-04T18:00:00Z", False).when
+    assert read_moment("Mar 4 2026 18:00", False).when.tzinfo is None
+    with pytest.raises(InputError, match="IST"):
+        read_moment("Mar 4 2026 18:00 IST", False)

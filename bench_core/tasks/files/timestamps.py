@@ -19,6 +19,8 @@ _NUMBER = re.compile(r"\d{9,19}(?:\.\d+)?")
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2\d{2,4}\b")
 _YEARS = range(2000, 2200)
 _LATEST_SECOND = 7e9
+_ZONE_HOURS = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CDT": -5, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2}
+"""The abbreviations that logs use for one zone alone. Others, such as CST and IST, stand for several."""
 
 
 class Moment(NamedTuple):
@@ -62,7 +64,18 @@ def _parsed(written: str, day_first: bool) -> datetime | None:
     except ValueError:
         # The parser takes what a text lacks from its default, so a whole date is one that no default changes.
         first, second = (
-            parser.parse(written, default=datetime.combine(default, datetime.min.time()), dayfirst=day_first)
+            parser.parse(
+                written, default=datetime.combine(default, datetime.min.time()), dayfirst=day_first, tzinfos=_offset
+            )
             for default in (date(2001, 1, 1), date(2002, 3, 3))
         )
         return first if first == second else None
+
+
+def _offset(zone: str | None, seconds: int | None) -> int | None:
+    """Return a zone's offset in seconds. Left to itself, the parser would ignore a zone that it does not know."""
+    if zone is None or seconds is not None:
+        return seconds
+    if zone not in _ZONE_HOURS:
+        raise ValueError(zone)
+    return _ZONE_HOURS[zone] * 3600

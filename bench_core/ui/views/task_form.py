@@ -63,9 +63,9 @@ def choose_tasks(fields: Fields) -> list[Task]:
     _show_counts(datasets, tasks)
     with errors_as_messages(), in_the_forms_words():
         choose_customer(fields, tasks)
-    edit_servers(fields, servers)
     with st.expander("Upload your file", expanded=not chosen or bool(waiting_upload())):
         show_upload(is_in_the_form=True)
+    edit_servers(fields, servers)
     return tasks
 
 
