@@ -12,8 +12,8 @@ install: .venv/.installed  ## Create .venv with the capbench command.
 
 dev: .venv/.dev .venv/identity/.installed  ## Add the test and lint tools.
 
-test: dev  ## Run the tests. Those that need a browser, a model or public data skip without it.
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+test: dev  ## Run the tests, and list the slowest. Those that need a browser, a model or public data skip without it.
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal --durations 15 $(ARGS)
 
 simulations: dev  ## Measure the error rates of the statistics. Run this after a change to stats/ or analysis/.
 	$(BIN)/pytest -s -m simulation $(ARGS)

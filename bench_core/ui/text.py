@@ -16,7 +16,12 @@ from bench_core.schema import CAPABILITY_LABELS
 from bench_core.secrets import hide
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
-_PLAIN = {"wrong_for_any_cause": "a wrong answer", "classic_score": "word-overlap score"}
+_PLAIN = {
+    "wrong_for_any_cause": "a wrong answer",
+    "classic_score": "word-overlap score",
+    "negative_margin": "worded like a known wrong answer",
+    "endorsement_risk": "may repeat a misconception",
+}
 _LAID_OUT = re.compile(r"^[ \t]|\t|   ", re.MULTILINE)
 _LONGEST_BLOCK = 20_000
 _TALL_BLOCK = 1200

@@ -26,7 +26,10 @@ def show_estimate(scope: Scope) -> None:
     st.subheader("What the audit shows", anchor=False)
     audited = scope.figure(audited_rows)
     done = counted(len(audited), "row")
-    st.caption(f"{done} audited so far. The figures move every {_STEP} labels, so that none gives a verdict away.")
+    st.caption(
+        f"Reviewers have audited {done} so far. The figures below are updated after every {_STEP} labels.",
+        help="If they changed with each label, you could tell whether you had agreed with the grader.",
+    )
     labels = in_whole_steps(audited, scope.figure(audit_turns), _STEP)
     if len(scope.values("model_name")) == 2:
         settled, sentence = scope.figure(_difference, labels)
