@@ -19,6 +19,7 @@ from playwright.sync_api import sync_playwright
 from sqlalchemy import Connection
 
 from bench_core.config.monitors import parse_monitor_config
+from bench_core.demo.support_bot import fill_monitor
 from bench_core.monitors.status import monitor_status
 from bench_core.monitors.upkeep import add_conversations
 from bench_core.store.database import Store
@@ -144,7 +145,10 @@ def main() -> None:
         require(bool(status.standing), "the broken topic raised no alert")
         print(f"{sum(day.received for day in status.days):,} conversations; {machine()}", flush=True)
         if not given.no_page:
-            time_the_page(store)
+            fill_monitor(demo := Store(folder / "demo"))
+            for title, timed_store in (("The demo's monitor", demo), ("A year", store)):
+                print(title)
+                time_the_page(timed_store)
 
 
 if __name__ == "__main__":

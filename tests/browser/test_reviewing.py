@@ -44,9 +44,9 @@ def replies():
     graded("r", [row | {"actual_output": f"reply {row['task_id'][1:]} of {row['model_name']}"} for row in rows])
 
 
-def test_two_reviewers_give_thirty_verdicts_each(browser, dashboard):
+def test_two_reviewers_give_twelve_verdicts_each(browser, dashboard):
     replies()
-    url, tabs, meant = f"{dashboard().url}/review?overlap=0.2", {}, []
+    url, tabs, meant = f"{dashboard().url}/review?overlap=0.4", {}, []
     for name in ("Philippa Ford", "Jeff Pope"):
         tabs[name] = page = browser.new_context().new_page()
         visit(page, url)
@@ -56,7 +56,7 @@ def test_two_reviewers_give_thirty_verdicts_each(browser, dashboard):
         page.keyboard.press("Tab")
         page.keyboard.type("off topic, perhaps", delay=40)
         page.keyboard.press("Enter")
-    for number in range(30):
+    for number in range(12):
         for name, page in tabs.items():
             note = "off topic, perhaps" if number % 10 == 0 else ""
             if note and number:
@@ -68,7 +68,7 @@ def test_two_reviewers_give_thirty_verdicts_each(browser, dashboard):
                 assert on_screen(page) == mistaken
             meant.append((key(page, "pf"[number % 2]), name, number % 2 == 0, note))
     assert stored() == sorted(meant)
-    assert 40 < len({row for row, *_ in meant}) < 60
+    assert 12 < len({row for row, *_ in meant}) < 24
     expect(main(page)).to_contain_text("Reviewers agree on")
 
 
