@@ -17,6 +17,8 @@ WRITES = {
     "/benchmark/run": {"cases": "no-such-case"},
     "/config/runtime": {"sut_model": "x"},
     "/config/test-connection": {"target": "judge", "backend": "mock"},
+    "/monitors/{name}/conversations": [],
+    "/monitors/{name}/v1/traces": {},
 }
 
 
