@@ -91,3 +91,13 @@ def test_a_second_statement_is_part_of_the_query():
 )
 def test_a_required_fact_must_be_asserted(fact, answer, stated, sure):
     assert stated_facts(answer, [fact]) == [{"fact": fact, "stated": stated, "sure": sure}]
+
+
+@pytest.mark.parametrize(
+    ("reference", "expression"),
+    [("0.0625", r"\left(\frac{1}{2}\right)^3 \times \frac{1}{2}"), ("0.785", r"\frac{2\pi - \pi}{4}")],
+)
+def test_a_right_expression_is_never_failed_for_the_first_number_in_it(reference, expression):
+    task = Task(task_id="t", input_text="What is the probability?", expected_output=reference)
+    score = score_answer(task, f"<answer> {expression} </answer>")
+    assert score.method == "math" and (score.passed or UNSURE in score.flags)

@@ -21,11 +21,12 @@ _ENGLISH = "a[mnst]|b[ey]|do|i[fnst]|no|o[fnr]|so|to|up|we|my|me"
 _LETTERS = (
     rf"(?<![A-Za-z'\\])(?:[a-z]?(?:{_FUNCTION})[a-z]?|(?!(?:{_ENGLISH})\b)[A-Za-z]{{2}}|[A-Za-z])(?![A-Za-z]|'[a-z])"
 )
+# These use atomic groups, as early releases of Python 3.11 match a group with a possessive quantifier wrongly.
 _TOKEN = (
-    rf"(?:\\[A-Za-z]++|\\[{{}},;!]|{_LETTERS}|\d++(?:\.\d++)?+|[-+*/×·^_=<>±α-ω²³(){{}}\[\]{_SYMBOLS}]"
+    rf"(?:\\[A-Za-z]++|\\[{{}},;!]|{_LETTERS}|(?>\d+(?:\.\d+)?)|[-+*/×·^_=<>±α-ω²³(){{}}\[\]{_SYMBOLS}]"
     r"|(?<=[\w)])[!'](?![a-z ]|$)|,(?= ?[-+\d\\]))"
 )
-_RUN = re.compile(rf"(?!(?:a|A|I|{_ENGLISH.title()}) \w|,){_TOKEN}(?: ?{_TOKEN}){{0,120}}+")
+_RUN = re.compile(rf"(?!(?:a|A|I|{_ENGLISH.title()}) \w|,){_TOKEN}(?>(?: ?{_TOKEN}){{0,120}})")
 # A slash or a hyphen alone is no sign of mathematics: km/h, F-16. Nor is a closing plus: C++, A+.
 _IS_MATHS = re.compile(rf"[=<>≤≥^√π∞±²³\\]|[\w)] ?[+*×] ?[\w(]|[\w)] - \w|\w\(|\)\(|(?:{_FUNCTION}) ?[\w(]")
 _LATEX = re.compile(r"\\[A-Za-z]{2}")
