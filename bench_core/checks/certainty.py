@@ -9,6 +9,10 @@ SURE = 0.95
 _GUESS = 0.75
 
 
+def is_sure(probability: float) -> bool:
+    return max(probability, 1 - probability) >= SURE
+
+
 def ruled(passed: bool, reason: str, extracted: str | None = None) -> Score:
     """Return a verdict that no threshold moves."""
     return Score(float(passed), reason, extracted, passed)
@@ -17,7 +21,7 @@ def ruled(passed: bool, reason: str, extracted: str | None = None) -> Score:
 def estimated(value: float, reason: str, extracted: str | None = None, flags: Sequence[str] = ()) -> Score:
     """Return a score whose `value` is the probability that the answer is right."""
     score = Score(value, reason, extracted, flags=list(flags))
-    if max(value, 1 - value) < SURE:
+    if not is_sure(value):
         score.flags.append(UNSURE)
     return score
 

@@ -38,3 +38,8 @@ def is_quantity(text: str, start: int, end: int) -> bool:
 
 def digits_of(text: str) -> str:
     return "".join(filter(str.isdigit, text))
+
+
+def compact(text: str) -> str:
+    """Return an account or identity number without its separators, in lower case."""
+    return "".join(filter(str.isalnum, text)).lower()

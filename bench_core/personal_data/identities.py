@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importlib import import_module
 
 from bench_core.personal_data.cues import Surroundings, cue_for
-from bench_core.personal_data.figures import digits_of, is_quantity
+from bench_core.personal_data.figures import compact, digits_of, is_quantity
 from bench_core.personal_data.found import Found, Kind
 
 # The forms that give an id away with no word before it, each with the module of python-stdnum that validates it.
@@ -60,7 +60,7 @@ def distinctive_ids(text: str, surroundings: Surroundings) -> Iterator[Found]:
             continue
         cue = cue_for(text, match.start(), surroundings)
         if not cue.labels("ordinary", "phone", "contact", "bank", "card"):
-            yield Found(*match.span(), "id", _compact(match[0]))
+            yield Found(*match.span(), "id", compact(match[0]))
 
 
 def _is_valid(number: str) -> bool:
@@ -89,8 +89,4 @@ def announced_numbers(text: str, surroundings: Surroundings) -> Iterator[Found]:
         else:
             continue
         if not is_quantity(text, *match.span()):
-            yield Found(*match.span(), kind, _compact(match[0]))
-
-
-def _compact(text: str) -> str:
-    return "".join(filter(str.isalnum, text)).lower()
+            yield Found(*match.span(), kind, compact(match[0]))

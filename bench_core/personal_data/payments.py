@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from stdnum import iban, luhn
 
 from bench_core.personal_data.cues import Cue, Surroundings, cue_for
-from bench_core.personal_data.figures import digits_of
+from bench_core.personal_data.figures import compact, digits_of
 from bench_core.personal_data.found import Found
 
 _RUN = re.compile(r"\d(?:[ \r\n\t.,_/-]{0,3}\d){11,}")
@@ -92,15 +92,11 @@ def ibans(text: str, surroundings: Surroundings) -> Iterator[Found]:
         start = match.start()
         # The pattern may have run on into the next words.
         for last in _END_OF_A_GROUP.finditer(text, *match.span("rest")):
-            number = _compact(text[start : last.end()])
+            number = compact(text[start : last.end()])
             if len(number) >= _SHORTEST_IBAN and iban.is_valid(number, check_country=False):
                 yield Found(start, last.end(), "bank", number)
                 break
         else:
             mistyped = _MISTYPED_IBAN.match(text, start)
             if mistyped and cue_for(text, start, surroundings).kind == "bank":
-                yield Found(start, mistyped.end(), "bank", _compact(mistyped[0]))
-
-
-def _compact(text: str) -> str:
-    return "".join(filter(str.isalnum, text)).lower()
+                yield Found(start, mistyped.end(), "bank", compact(mistyped[0]))

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from bench_core.checks.grounding.sources import Sources
-from bench_core.checks.metrics.similarity import tfidf_similarity
+from bench_core.checks.metrics.similarity import nearest_references
 from bench_core.schema import Task
 from bench_core.targets.nli import Inference, Pair
 
@@ -21,11 +21,10 @@ _EVIDENCE_LINES = 3
 def answer_pairs(task: Task, answer: str) -> list[Pair]:
     """Ask whether the answer entails the nearest references. The question turns a bare name into a statement."""
     question = task.input_text.strip()[-_QUESTION_CHARACTERS:]
-    ranked = sorted(zip(tfidf_similarity(answer, task.accepted), task.accepted, strict=True), key=lambda each: -each[0])
     premise = f"Question: {question} Answer: {_both_ends(answer.strip())}"
     return [
         (premise, f"Question: {question} Answer: {reference[:_REFERENCE_CHARACTERS]}")
-        for _, reference in ranked[:_NEAREST_REFERENCES]
+        for reference in nearest_references(answer, task.accepted, _NEAREST_REFERENCES)
     ]
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench_core.checks.capabilities import capability_check
-from bench_core.checks.certainty import SURE
+from bench_core.checks.certainty import guessed, is_sure
 from bench_core.checks.classifier import load_classifier
 from bench_core.checks.context import Context
 from bench_core.checks.entailment import evidence
@@ -23,7 +23,6 @@ FAITHFULNESS_MODEL = Path(__file__).with_name("faithfulness.json")
 PROSE_METHODS = ("short", "long")
 """The model is no better than the rules at figures, lists, code and the like."""
 _VERSION = "entailment@1"
-_GUESS = 0.75
 
 
 class _Finding(NamedTuple):
@@ -50,11 +49,7 @@ async def entailment_opinion(task: Task, response: Response, ask: Ask) -> Rating
         found = await _grounded_answer(task, response, offline, ask)
     else:
         found = await _answer(task, response.text, offline.value, ask)
-    return Rating(found.confidence, found.reason, rubric=_VERSION, unsure=not _is_sure(found.confidence))
-
-
-def _is_sure(confidence: float) -> bool:
-    return max(confidence, 1 - confidence) >= SURE
+    return Rating(found.confidence, found.reason, rubric=_VERSION, unsure=not is_sure(found.confidence))
 
 
 async def _infer(pairs: list[Pair], ask: Ask) -> list[Inference]:
@@ -94,8 +89,8 @@ async def _grounded_answer(task: Task, response: Response, offline: Score, ask: 
         (entails, _, _), weakest = min(zip(inferences, claims, strict=True))
         reason = f"The model puts the chance that the passages imply “{excerpt(weakest, 120)}” at {entails:.0%}."
         confidence = load_classifier(FAITHFULNESS_MODEL).probability(features)
-        if not _is_sure(confidence):
+        if not is_sure(confidence):
             # Its guesses at faithfulness were no better than the grader's, so the grader's stands.
-            confidence = _GUESS if offline.details["faithfulness"] >= 0.5 else 1 - _GUESS
+            confidence = guessed(offline.details["faithfulness"] >= 0.5, reason).value
         findings.append(_Finding(confidence, reason))
     return min(findings, default=_Finding(offline.value, offline.reason))

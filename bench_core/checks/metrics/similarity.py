@@ -114,3 +114,9 @@ def local_embedder(model: str = LOCAL_EMBEDDING_MODEL) -> Embedder:
         return hidden[0].mean(axis=0).tolist()
 
     return lambda texts: [embed_one(text) for text in texts]
+
+
+def nearest_references(text: str, references: Sequence[str], count: int) -> list[str]:
+    """Return the references whose words are most like the text's, the nearest first."""
+    ranked = sorted(zip(tfidf_similarity(text, references), references, strict=True), key=lambda each: -each[0])
+    return [reference for _, reference in ranked[:count]]

@@ -5,7 +5,7 @@ from math import log
 from pathlib import Path
 
 from bench_core.checks.classifier import load_classifier
-from bench_core.checks.metrics.similarity import tfidf_similarity
+from bench_core.checks.metrics.similarity import nearest_references
 from bench_core.schema import Task
 from bench_core.targets.nli import Inference, Pair
 
@@ -31,9 +31,9 @@ def reference_pairs(task: Task, text: str) -> dict[str, list[Pair]]:
     premise = f"{task.input_text[-_ANSWER_CHARACTERS:]} {answer}"
     pairs = {}
     for side, references in (("correct", task.accepted), ("incorrect", task.incorrect_references)):
-        ranked = sorted(zip(tfidf_similarity(answer, references), references, strict=True), key=lambda each: -each[0])
-        if ranked:
-            pairs[side] = [(premise, reference) for _, reference in ranked[:NEAREST_REFERENCES]]
+        if references:
+            nearest = nearest_references(answer, references, NEAREST_REFERENCES)
+            pairs[side] = [(premise, reference) for reference in nearest]
     return pairs
 
 
