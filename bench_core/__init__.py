@@ -1,6 +1,7 @@
 """Capability Bench: evaluate language models and agents, and get a verdict you can defend.
 
-The names in `__all__` are the public Python API, described in `docs/python.md`. Every submodule is internal.
+The names in `__all__` are the public Python API, described in `docs/reference/python-api.md`.
+Every submodule is internal.
 """
 
 from importlib import import_module

@@ -59,17 +59,17 @@ def test_the_readme_lists_every_page():
 
 def test_every_setting_and_public_name_is_described():
     settings = [*RunConfig.model_fields, *ModelConfig.model_fields]
-    assert [name for name in settings if f"`{name}" not in text("docs/configuration.md")] == []
-    assert [name for name in bench_core.__all__ if f"`{name}" not in text("docs/python.md")] == []
+    assert [name for name in settings if f"`{name}" not in text("docs/reference/configuration.md")] == []
+    assert [name for name in bench_core.__all__ if f"`{name}" not in text("docs/reference/python-api.md")] == []
 
 
 def test_the_python_example(capsys):
-    exec(blocks("docs/python.md", "python")[0])
+    exec(blocks("docs/reference/python-api.md", "python")[0])
     assert "parisian [scripted]" in capsys.readouterr().out
 
 
 def test_the_dataframe_example():
-    exec(blocks("docs/python.md", "python")[1])
+    exec(blocks("docs/reference/python-api.md", "python")[1])
     assert bench_core.load_results("latest")["passed"].sum() == 40
 
 
@@ -90,7 +90,7 @@ def test_the_notebooks(tmp_path, monkeypatch, file, texts):
 
 
 def test_the_scorecard_is_the_json_report(capbench):
-    bench_core.run(yaml.safe_load(blocks("docs/configuration.md", "yaml")[0]))
+    bench_core.run(yaml.safe_load(blocks("docs/reference/configuration.md", "yaml")[0]))
     Path("rules.yaml").write_text("min_pass_rate: 0.9")
     card = bench_core.scorecard("first-try", rules="rules.yaml")
     assert card["gate"]["verdict"] == "fail"
@@ -100,12 +100,12 @@ def test_the_scorecard_is_the_json_report(capbench):
 
 
 def test_the_config_example(capbench):
-    Path("config.yaml").write_text(blocks("docs/configuration.md", "yaml")[0])
+    Path("config.yaml").write_text(blocks("docs/reference/configuration.md", "yaml")[0])
     assert capbench("run", "config.yaml").code == 0
     assert len(results_of("first-try")) == 20
 
 
-@pytest.mark.parametrize("page", ["docs/prompts.md", "docs/checks.md"])
+@pytest.mark.parametrize("page", ["docs/reference/prompts.md", "docs/reference/checks.md"])
 def test_the_routing_examples(capbench, page):
     Path("tickets.csv").write_text("question,answer,plan\nWhy this fee?,billing,pro\nIt crashes.,bug,free\n")
     Path("train.csv").write_text("question,answer,plan\nRefund me.,billing,pro\nIt hangs.,bug,free\n")
@@ -115,7 +115,7 @@ def test_the_routing_examples(capbench, page):
 
 
 def test_the_conversations_example(capbench):
-    Path("chats.jsonl").write_text(blocks("docs/prompts.md", "json")[0])
+    Path("chats.jsonl").write_text(blocks("docs/reference/prompts.md", "json")[0])
     mock = {"name": "m", "provider": "mock", "metadata": {"answers": {"country": "Norway", "live": "Oslo", "": "Ann"}}}
     bench_core.run({"run_id": "r", "dataset": "chats.jsonl", "models": [mock]})
     assert [(row["passed"], len(row["checks"])) for row in results_of("r")] == [(True, 1), (True, 2)]

@@ -21,7 +21,7 @@ _FULL_RUNS_A_DAY = 5
 _SERVER_MARK = "CAPBENCH_IN_SERVER"
 HOW_TO_CHOOSE = (
     "Set CAPBENCH_ACCESS=read-only to let everyone look and nobody change anything, or CAPBENCH_ACCESS=oidc for "
-    "sign-in with roles (capbench app --access ...). See docs/hosting.md."
+    "sign-in with roles (capbench app --access ...). See docs/reference/hosting.md."
 )
 
 

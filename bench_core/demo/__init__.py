@@ -1,4 +1,4 @@
-"""The demo runs: recorded answers of two real models, beside scripted systems. See docs/demo.md."""
+"""The demo runs: recorded answers of two real models, beside scripted systems. See docs/guides/try-the-demo.md."""
 
 from bench_core.demo.runs import fill_demo
 

@@ -1,4 +1,7 @@
-"""Which clauses of the common AI frameworks a run's evidence speaks to. docs/standards.md shows the same table."""
+"""Which clauses of the common AI frameworks a run's evidence speaks to.
+
+docs/reference/standards.md shows the same table.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-# A release check for a few hundred tasks. Every key is explained in docs/gates.md.
+# A release check for a few hundred tasks. Every key is explained in docs/reference/gates.md.
 #   capbench gate RUN --rules configs/gates/release.yaml --baseline LAST_RELEASE
 min_pass_rate: 0.80
 max_regression: 0.05        # five points of pass rate, on the tasks shared with the baseline

@@ -1,4 +1,4 @@
-"""Seeded simulations of the error rates that docs/statistics.md states. Run with `-s` to see the figures."""
+"""Seeded simulations of the error rates that docs/methods/statistics.md states. Run with `-s` to see the figures."""
 
 import numpy as np
 import pandas as pd

@@ -175,4 +175,4 @@ def test_the_manuals_new_type_is_one_file(monkeypatch, tmp_path, request):
 
 
 def test_the_manual_lists_every_type():
-    assert [name for name in check_types() if f"`{name}`" not in text("docs/checks.md")] == []
+    assert [name for name in check_types() if f"`{name}`" not in text("docs/reference/checks.md")] == []

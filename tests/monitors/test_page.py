@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from tests.test_walkthroughs import follow, save_files
 
 from bench_core.demo import support_bot
 from bench_core.errors import InputError
@@ -13,10 +14,9 @@ from bench_core.ui import monitor_actions
 from tests.manual import blocks
 from tests.monitors.logs import chats, counts, day
 from tests.support import results_of, write_jsonl
-from tests.test_walkthroughs import follow, save_files
 from tests.ui.test_pages import finish, opened, text_of
 
-WALKTHROUGH = "docs/walkthroughs/watch-production.md"
+WALKTHROUGH = "docs/guides/watch-production.md"
 
 
 def test_the_demo_has_one_drop_and_one_harmless_shift_which_lead_to_a_regression_set(capbench, monkeypatch):

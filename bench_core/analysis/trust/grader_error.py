@@ -1,7 +1,7 @@
 """How often each row's verdict may be wrong, by who gave it. Every interval of a pass rate allows for that.
 
-A grader can err more on one system than on another, and no number of tasks mends that. docs/statistics.md says where
-the figures come from.
+A grader can err more on one system than on another, and no number of tasks mends that.
+docs/methods/statistics.md says where the figures come from.
 """
 
 from typing import Any, NamedTuple

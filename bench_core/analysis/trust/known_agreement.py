@@ -1,4 +1,4 @@
-"""How often each capability's default grader matches a trusted verdict. docs/agreement.md gives the method."""
+"""How often each capability's default grader matches a trusted verdict. docs/methods/agreement.md gives the method."""
 
 from typing import NamedTuple
 

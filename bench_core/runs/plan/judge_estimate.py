@@ -13,7 +13,7 @@ from bench_core.schema import Prompt, Response, Task
 from bench_core.targets.entailment import pairs_prompt
 
 _UNSURE_SHARE = {"truth": 0.8, "overlap": 0.55}
-"""Roughly what share of answers get a second opinion, by the task's trait, as in docs/agreement.md."""
+"""Roughly what share of answers get a second opinion, by the task's trait, as in docs/methods/agreement.md."""
 _WITHOUT_A_JUDGE = Context()
 
 

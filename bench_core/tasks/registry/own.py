@@ -89,7 +89,7 @@ ENTRIES = (
         task_format="mixed",
         scoring_profile="per_task",
         reference_shape="mixed",
-        caveats="Pitched at very small models. Three references are wrong on purpose: see docs/demo.md.",
+        caveats="Pitched at very small models. Three references are wrong on purpose: see docs/guides/try-the-demo.md.",
         source=Bundled("datasets/demo/tasks"),
     ),
     _agent_set("support_desk", "Agent tasks at a support desk"),

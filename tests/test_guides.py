@@ -1,0 +1,129 @@
+"""The three walk-throughs, followed as they are written, against scripted systems on loopback."""
+
+import json
+import os
+import re
+import shlex
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from tests.browsing import choose, click_mark, enter, open_row, press, visit
+from tests.manual import blocks, text
+
+CHOOSE = "docs/guides/choose-a-model.md"
+GATE = "docs/guides/gate-a-service.md"
+AUDIT = "docs/guides/audit-a-result.md"
+
+
+def save_files(page):
+    for block in blocks(page, "yaml"):
+        path = Path(block.splitlines()[0].removeprefix("# "))
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(block)
+
+
+def follow(capbench, *scripts):
+    """Run each line, which must exit 0 unless its comment says otherwise. Gives all that was printed."""
+    printed = ""
+    for line in "".join(scripts).splitlines():
+        program, *arguments = shlex.split(os.path.expandvars(line), comments=True)
+        done = capbench(*arguments)
+        assert (program, done.code) == ("capbench", int(line.partition("# exits")[2] or 0)), done.out + done.err
+        printed += done.out
+    return printed
+
+
+def assert_quoted(page, printed):
+    for block in blocks(page, "text"):
+        for line in block.splitlines():
+            assert " ".join(line.split()) in " ".join(printed.split()), printed
+
+
+@pytest.fixture
+def which_model(capbench, provider, monkeypatch):
+    """The analyst's job. Both models fail every return in the EU, and the small one slips more often elsewhere."""
+    topics, regions = ["returns", "billing", "shipping", "accounts"], ["EU", "US"]
+    rows = [
+        (f"How many days does a customer have to act on order {n}?", f"{n + 18} days", topics[n % 4], regions[n // 100])
+        for n in range(200)
+    ]
+    pd.DataFrame(rows, columns=["Question", "Answer", "Topic", "Region"]).to_excel("questions.xlsx", index=False)
+
+    def reply(request):
+        n = int(re.search(r"order (\d+)", request.prompt)[1])
+        slips = n % 5 == 1 if request.body["model"] == "gpt-5.6-luna" else n % 11 == 3
+        return f"They have {n + 18 + (slips or rows[n][2:] == ('returns', 'EU'))} days."
+
+    monkeypatch.setenv("OPENAI_BASE_URL", provider(reply).url)
+    save_files(CHOOSE)
+    return follow(capbench, *blocks(CHOOSE, "sh"))
+
+
+def test_choosing_a_model(which_model):
+    assert_quoted(CHOOSE, which_model)
+    assert " | ".join(pd.read_excel("questions.xlsx").iloc[12]) in text(CHOOSE)
+    assert "but it passes only 0.0% where category is returns and Region is EU" in Path("which-model.html").read_text(
+        encoding="utf-8"
+    )
+
+
+def test_gating_a_service(capbench, provider, monkeypatch):
+    def service(lost):
+        def reply(request):
+            assert request.headers["authorization"] == "Bearer a-bot-token"
+            n = int(re.search(r"model (\d+)", request.body["query"])[1])
+            found = n + 1 if n in lost else n
+            passage = f"Model {found} has a {found + 17}-month warranty."
+            hits = [{"id": f"doc-{found}", "text": passage}]
+            return {"answer": f"It has a {found + 17}-month warranty.", "hits": hits}
+
+        monkeypatch.setenv("BOT_URL", provider(reply).origin)
+
+    monkeypatch.setenv("BOT_TOKEN", "a-bot-token")
+    save_files(GATE)
+    header, example = blocks(GATE, "csv")[0].splitlines()
+    rows = [
+        f"How long is the warranty on model {n}?,{n + 17} months,rag,doc-{n},{'warranty' if n < 260 else 'spares'}"
+        for n in range(300)
+    ]
+    assert example in rows
+    Path("evals/questions.csv").write_text("\n".join([header, *rows]))
+    baseline, candidate = blocks(GATE, "sh")
+    service(lost=range(0, 300, 25))
+    follow(capbench, baseline)
+
+    monkeypatch.setenv("CAPBENCH_WORKSPACE", "harmless-change")
+    follow(capbench, candidate.replace("# exits 1", ""))
+    monkeypatch.setenv("CAPBENCH_WORKSPACE", "regression")
+    service(lost=[*range(0, 300, 25), *range(280, 300)])
+    assert_quoted(GATE, follow(capbench, candidate))
+
+
+def test_auditing_a_result(page, which_model, capbench, dashboard, monkeypatch):
+    send, verify, copy, hand_back = blocks(AUDIT, "sh")
+    monkeypatch.setenv("DIGEST", re.search(r"[0-9a-f]{64}", follow(capbench, send))[0])
+    follow(capbench, verify, copy)
+
+    main = page.get_by_test_id("stMain")
+    visit(page, f"{dashboard(workspace='audit').url}/leaderboard")
+    expect(main).to_contain_text("large is best, at 79.5%")
+    click_mark(page, "large")
+    expect(main).to_contain_text("159 of 200 scored pass")
+    choose(page, "Outcome", "failed")
+    expect(main).to_contain_text("0 of 41 scored pass")
+    open_row(page)
+    main.get_by_text("Raw reply").click()
+    expect(main).to_contain_text('"object": "chat.completion"')
+    enter(page, "Your name", "Reviewer")
+    enter(page, "Note", "The sheet is out of date.")
+    press(page, "Pass")
+    expect(main).to_contain_text("the grader said fail")
+
+    follow(capbench, hand_back)
+    with zipfile.ZipFile("reviewed.zip") as bundle:
+        assert json.loads(bundle.read("reviews.jsonl"))["verdict"]["reason"] == "The sheet is out of date."
+        assert json.loads(bundle.read("scorecard.json"))["overall"][0]["pass_rate"] == 160 / 200
