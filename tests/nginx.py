@@ -30,7 +30,7 @@ def nginx_before(app_port):
     certificate = authority.issue_cert("127.0.0.1")
     certificate.private_key_and_cert_chain_pem.write_to_path(folder / "site.pem")
 
-    (site,) = blocks("docs/reference/hosting.md", "nginx")
+    (site,) = blocks("docs/guides/host-for-a-team.md", "nginx")
     for example, own in {
         "listen 443": f"listen 127.0.0.1:{port}",
         "/etc/ssl/example.com.pem": "site.pem",
