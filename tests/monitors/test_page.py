@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 import pytest
-from tests.test_walkthroughs import follow, save_files
 
 from bench_core.demo import support_bot
 from bench_core.errors import InputError
@@ -14,6 +13,7 @@ from bench_core.ui import monitor_actions
 from tests.manual import blocks
 from tests.monitors.logs import chats, counts, day
 from tests.support import results_of, write_jsonl
+from tests.test_guides import follow, save_files
 from tests.ui.test_pages import finish, opened, text_of
 
 WALKTHROUGH = "docs/guides/watch-production.md"

@@ -120,7 +120,7 @@ class _Metered:
             raise
         else:
             cost = self._reported_cost(response)
-            if cost is None:
+            if cost is None:  # A reply that has no token counts is priced by its length.
                 written = len(response.text) + len(response.reasoning or "")
                 cost = self._estimate(prompt, written // CHARACTERS_PER_TOKEN)
             return response
