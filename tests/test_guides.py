@@ -9,10 +9,14 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 from playwright.sync_api import expect
 
+from bench_core.checks.judge.library import load_rubrics
+from bench_core.config.load import parse_config
 from tests.browsing import choose, click_mark, enter, open_row, press, visit
 from tests.manual import blocks, text
+from tests.support import results_of
 
 CHOOSE = "docs/guides/choose-a-model.md"
 GATE = "docs/guides/gate-a-service.md"
@@ -101,6 +105,20 @@ def test_gating_a_service(capbench, provider, monkeypatch):
     monkeypatch.setenv("CAPBENCH_WORKSPACE", "regression")
     service(lost=[*range(0, 300, 25), *range(280, 300)])
     assert_quoted(GATE, follow(capbench, candidate))
+
+
+def test_the_judges_examples(capbench, provider):
+    """The rubric and the criteria load, and the opening example grades an answer that has no reference."""
+    opening, criteria, rubric = blocks("docs/reference/judge.md", "yaml")
+    Path("complaint_reply.yaml").write_text(rubric)
+    assert load_rubrics([Path("complaint_reply.yaml")])["complaint_reply"].combine == "min"
+    assert len(parse_config(yaml.safe_load(criteria)).checks) == 2
+
+    judge = provider(lambda request: json.dumps({"reason": "It blames the customer.", "label": "fail"}))
+    Path("judge.yaml").write_text(yaml.safe_dump(yaml.safe_load(opening) | {"judge_model": judge.model("judge")}))
+    Path("replies.csv").write_text("question,model_name,actual_output\nWhere is my order?,bot,You typed it wrong.\n")
+    follow(capbench, "capbench grade replies.csv --config judge.yaml --run-id replies")
+    assert [row["passed"] for row in results_of("replies")] == [False]
 
 
 def test_auditing_a_result(page, which_model, capbench, dashboard, monkeypatch):

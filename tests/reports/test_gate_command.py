@@ -121,7 +121,7 @@ def test_every_format_gives_the_same_answer_and_keeps_names_as_text(capbench):
 
 def test_the_shipped_rules_and_those_in_the_docs_load():
     assert len([load_rules(path) for path in (ROOT / "configs" / "gates").glob("*.yaml")]) >= 2
-    example = (ROOT / "docs" / "gates.md").read_text(encoding="utf-8").split("```yaml\n")[1].split("```")[0]
+    example = (ROOT / "docs/reference/gates.md").read_text(encoding="utf-8").split("```yaml\n")[1].split("```")[0]
     assert load_rules(write_config(**yaml.safe_load(example))).rules
 
 

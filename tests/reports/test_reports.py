@@ -91,6 +91,6 @@ def test_markdown_shows_text_as_it_is(text):
 
 
 def test_the_standards_page_shows_the_table_that_reports_use():
-    page = (ROOT / "docs" / "standards.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/standards.md").read_text(encoding="utf-8")
     assert markdown_table(standards_table()) in page
     assert DISCLAIMER in " ".join(page.split())

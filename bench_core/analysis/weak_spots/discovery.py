@@ -39,6 +39,9 @@ def weak_slices(frame: pd.DataFrame) -> pd.DataFrame:
 
     Columns: `slice` (in words), `conditions` (for `slice_mask`), `tasks`, `n` (scored rows), `pass_rate`, `ci_low`,
     `ci_high`, `rest_rate` (of the same systems' other rows), `q_value`. Slices of a missing value come last.
+
+    A slice's pass rate is that of the rows which its conditions select, so a click on it opens the rows that were
+    counted. If only one run has the slice's column, those are rows of that run alone.
     """
     verdicts = outcomes(frame)
     used = np.flatnonzero(is_original(frame) & ~np.isnan(verdicts))
