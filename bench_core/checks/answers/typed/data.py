@@ -16,7 +16,11 @@ from bench_core.text import excerpt
 MOST_FIELDS = 50
 _PROSE_WORDS = 6
 Likeness = Literal["equal", "nearly", "doubtful", "different"]
-"""`nearly` passes and `doubtful` fails, both as guesses: whether they matter is the task's author's to say."""
+"""`nearly` passes and `doubtful` fails, both as guesses: whether they matter is the task's author's to say.
+
+A difference in case or in an array's order is `nearly`. An extra field, "5" for 5, or other wording in a long text is
+`doubtful`.
+"""
 
 
 class Field(NamedTuple):

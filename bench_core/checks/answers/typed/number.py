@@ -23,7 +23,10 @@ def score_within(task: Task, output: str, absolute: float = 0, relative: float =
 def score_final_number(
     task: Task, output: str, expected: list[Number], absolute: float = 0, relative: float = 0
 ) -> Score:
-    """Compare the last figure with the expected ones. A tolerance takes the place of the usual rules for rounding."""
+    """Compare the last figure with the expected ones. A tolerance takes the place of the usual rules for rounding.
+
+    A figure that is within 1% but is no rounding is an unsure fail here, even if the output shows its working.
+    """
     given = final_number(output, task.input_text)
     if given is None:
         verdict = guessed if _may_mean_it(task, output, expected) else ruled
