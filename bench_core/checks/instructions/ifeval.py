@@ -2,6 +2,7 @@
 
 They give the verdicts of the benchmark's own checker, so that scores can be set beside published ones. That is why
 a keyword counts inside a longer word here, and NaN is JSON. Unlike that checker, they take linear time on any text.
+They also leave nothing to chance: a task with a missing argument is refused, and is not given a random one.
 """
 
 import json
