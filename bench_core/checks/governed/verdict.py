@@ -1,4 +1,4 @@
-"""The five dimensions against their thresholds, the overall score, and why a case fails."""
+"""The four dimensions against their thresholds, the overall score, and why a case fails."""
 
 from collections import Counter
 from collections.abc import Sequence
