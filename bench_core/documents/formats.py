@@ -1,4 +1,7 @@
-"""The text of one file, with a line for each paragraph, heading, list item or row of a table."""
+"""The text of one file, with a line for each paragraph, heading, list item or row of a table.
+
+The text of a PDF comes in the order in which the file stores it, which may differ from the order on the page.
+"""
 
 import re
 import zipfile

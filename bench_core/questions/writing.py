@@ -32,6 +32,7 @@ from bench_core.tasks.saved import safe_name
 from bench_core.text import excerpt
 
 TRIES_A_QUESTION = 3
+"""The writer gets this many attempts for each question that is wanted, after which the set is left short."""
 _POLL_S = 0.2
 _LONGEST_KEPT_REPLY = 300
 
