@@ -94,6 +94,7 @@ class ServerSession(Session):
                 return
             self._connection = self._held.enter_context(closing(_connect(self._server.entry)))
             self._start_afresh()
+            # A server at a URL with no reset still has the effects of the finished turns, so nothing is repeated.
             if self._settings.command or self._settings.reset:
                 self._repeat_calls(finished)
             super().open(finished)

@@ -1,4 +1,8 @@
-"""A customer who is played by a model. A turn in which it fails to play its part is its own fault, and no score."""
+"""A customer who is played by a model. A turn in which it fails to play its part is its own fault, and no score.
+
+Never leaving is not a fault, because an unscored conversation would erase whatever the agent had done in it. Such a
+conversation is graded, and the run's summary says how many used up their turns.
+"""
 
 import re
 from collections.abc import Callable, Sequence

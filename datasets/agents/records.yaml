@@ -1,4 +1,4 @@
-# Tasks for the records environment, written for this project (model-labelled). See docs/methods/agents.md.
+# Tasks for the records environment, written for this project (model-labelled). See docs/reference/agents.md.
 # `expected_calls` is one solution: its calls are the milestones, and the scripted solver plays them.
 
 - task_id: records-serial

@@ -1,5 +1,5 @@
 # Chats at the support_desk with a simulated customer, written for this project (model-labelled).
-# configs/agents_customers.yaml runs them. See docs/methods/agents.md.
+# configs/agents_customers.yaml runs them. See docs/reference/agents.md.
 
 - task_id: chat-mug
   capability: agentic_task_completion

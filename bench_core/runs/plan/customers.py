@@ -42,7 +42,7 @@ def conversation_warnings(
     if unread := _unread_settings(config, acting, variables):
         yield (
             f"These are not settings, so they are only labels and change nothing: {listed(unread)}. "
-            "docs/methods/agents.md lists the settings."
+            "docs/reference/agents.md lists the settings."
         )
     alone = (task for task in acting if not task.is_conversation)
     if number := sum(any(each.check.type == "consent" for each in grader.checks_of(task)) for task in alone):
