@@ -69,7 +69,7 @@ def run(job: dict[str, Any], last_call: dict[str, Any]) -> None:
         import unittest
 
         vars(unittest)["main"] = lambda *_, **__: None  # It would exit. Its cases are among the named tests.
-    random.seed(0)
+    random.seed(0)  # A test that draws its cases then gives the same verdict each time.
     exec(compile(job["head"], "<head>", "exec"), names)
     exec(compile(job["solution"], "<solution>", "exec"), names)
     function = names.get(job["entry_point"])
