@@ -32,7 +32,10 @@ class Check(Settings):
     """What to look for. By default, it is the task's expected answer."""
     required: bool = True
     additional: bool = False
-    """The check is added to those that the task would get without it, so it does not switch `default` off."""
+    """The check is added to those that the task would get without it, so it does not switch `default` off.
+
+    This option is no part of the check's version, as it does not change what the check says of a response.
+    """
     negated: bool = Field(default=False, alias="not")
     threshold: float | None = Field(default=None, ge=0, le=1)
     turn: Annotated[int, Field(gt=0)] | Literal["last", "any", "every", "whole"] = "last"

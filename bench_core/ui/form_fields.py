@@ -3,6 +3,7 @@
 The form is the whole config. A block of settings, such as the run's own or one check's, is drawn through one `Fields`,
 which notes the settings that have been given a field. `Fields.others` then shows all the rest, so none can be carried
 unseen. To give a setting a field, add one line such as `fields.toggle("reuse")`, and its title to `form_words.TITLES`.
+On a hosted server, an operator can change the setting only once it is on a list in `runs/plan/hosted.py`.
 """
 
 from collections.abc import Callable, Collection, Sequence
