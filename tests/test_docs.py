@@ -63,6 +63,22 @@ def test_every_setting_and_public_name_is_described():
     assert [name for name in bench_core.__all__ if f"`{name}" not in text("docs/reference/python-api.md")] == []
 
 
+def test_the_manual_lists_every_command():
+    def names(command, name):
+        if not hasattr(command, "commands"):
+            return [] if command.hidden else [name]
+        return [each for word, child in command.commands.items() for each in names(child, f"{name} {word}")]
+
+    listed = re.findall(r"^\| `(capbench [a-z -]+)` \|", text("docs/reference/commands.md"), re.M)
+    assert sorted(listed) == sorted(names(typer.main.get_command(app), "capbench"))
+
+
+def test_the_task_file_example(capbench):
+    Path("golden.csv").write_text(blocks("docs/reference/task-files.md", "csv")[0])
+    shown = capbench("datasets", "check", "golden.csv").out
+    assert all(part in shown for part in ("Region (2)", "->  30 days", "->  carbon dioxide | CO2 | carbonic acid gas"))
+
+
 def test_the_python_example(capsys):
     exec(blocks("docs/reference/python-api.md", "python")[0])
     assert "parisian [scripted]" in capsys.readouterr().out
