@@ -23,6 +23,7 @@ from playwright.sync_api import BrowserContext, Page, sync_playwright
 
 from bench_core.demo import fill_demo
 from bench_core.query.ahead import store_figures_ahead
+from bench_core.query.engine import Engine
 from bench_core.review.labels import labels_by_row
 from bench_core.store.database import Store
 from bench_core.store.derived import figures_folder
@@ -113,7 +114,7 @@ def time_view(context: BrowserContext, store: Store, runs: list[str], rounds: in
     """Yield each action with the seconds that it takes on these runs."""
     shutil.rmtree(figures_folder(store), ignore_errors=True)
     if runs == [LARGE_RUN]:
-        store_figures_ahead(store, get_run(store, LARGE_RUN))
+        store_figures_ahead(Engine(store), [get_run(store, LARGE_RUN)])
     with dashboard(store.workspace) as url, context.new_page() as page:
 
         def visit(name: str) -> None:

@@ -1,5 +1,6 @@
 from bench_core.ui import pages, url
 from bench_core.ui.views import compare
+from bench_core.ui.views.flips import show_flips
 
 pages.header("compare")
 a, b = compare.choose_sides()
@@ -10,7 +11,7 @@ match url.view(
     case "flips":
         if not url.get("field"):
             compare.show_figures(a, b, found)
-        compare.show_flips(a, b)
+        show_flips(a, b)
     case "slices":
         compare.show_regressions(a, b)
     case "sensitivity":

@@ -1,6 +1,7 @@
 """Where things are: the workspace, the files that ship with the package, and paths named in a config."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent.parent
@@ -11,6 +12,7 @@ def workspace_path(chosen: str | Path | None = None) -> Path:
     return Path(chosen or os.environ.get("CAPBENCH_WORKSPACE") or "runs").expanduser().resolve()
 
 
+@cache
 def bundled(relative: str) -> Path:
     """Return the path of a top-level file of the repository, such as `app.py`. A wheel carries these in `_bundled`."""
     root = _PACKAGE / "_bundled"

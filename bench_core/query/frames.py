@@ -15,10 +15,18 @@ from bench_core.store.tables import Run
 
 
 def frame(
-    store: Store, run_ids: Sequence[str], check: str | None = None, columns: Sequence[str] = ("*",)
+    store: Store,
+    run_ids: Sequence[str],
+    check: str | None = None,
+    columns: Sequence[str] = ("*",),
+    engine: Engine | None = None,
 ) -> pd.DataFrame:
-    """Return one row per run, model, task and repeat. With `check`, the verdicts are that check's alone."""
-    results, selection = Engine(store).results([get_run(store, run_id) for run_id in run_ids]), Selection(check=check)
+    """Return one row per run, model, task and repeat. With `check`, the verdicts are that check's alone.
+
+    A caller that has an engine passes it, so that the columns which it holds are not read again.
+    """
+    results = (engine or Engine(store)).results([get_run(store, run_id) for run_id in run_ids])
+    selection = Selection(check=check)
     if check is not None:
         rows, checks = results.frame(Selection(), ["run_id", "response_id"]), results.checks()
         for run_id in run_ids:

@@ -12,6 +12,7 @@ from bench_core.analysis.gates.gate import Check, Gate, check_model, conclusion,
 from bench_core.analysis.gates.limits import Verdict
 from bench_core.config.gates import Rules, load_rules
 from bench_core.errors import InputError, suggest
+from bench_core.query.engine import Engine
 from bench_core.query.frames import checks_frame, frame, system_frame
 from bench_core.reports.exports import result_rows
 from bench_core.store.baselines import mark_as_gates_baseline
@@ -32,14 +33,17 @@ def gate_run(
     *,
     mark_baseline: bool = True,
     check: str | None = None,
+    engine: Engine | None = None,
 ) -> Gate:
     """Check every model of the run, or the one named. `baseline` is `RUN` or `RUN:MODEL`.
 
     With `check`, the rules that name no check of their own are held against that one.
     The baseline's run is marked, which keeps it from being pruned. A viewer who may not write turns that off.
+    A page passes its `engine`, which already holds most of the run's columns.
     """
+    rules = rules if isinstance(rules, Rules) else load_rules(rules)
     with store.snapshot() as still:
-        gate = _gate(still, run_id, rules if isinstance(rules, Rules) else load_rules(rules), baseline, model, check)
+        gate = _gate(still, run_id, rules, baseline, model, check, engine)
     if baseline and mark_baseline and not store.read_only:
         mark_as_gates_baseline(store, baseline.partition(":")[0], run_id)
     return gate
@@ -52,7 +56,15 @@ def gate_again(store: Store, gate: Gate) -> Gate:
     )
 
 
-def _gate(store: Store, run_id: str, rules: Rules, baseline: str | None, model: str | None, check: str | None) -> Gate:
+def _gate(
+    store: Store,
+    run_id: str,
+    rules: Rules,
+    baseline: str | None,
+    model: str | None,
+    check: str | None,
+    engine: Engine | None,
+) -> Gate:
     run = get_run(store, run_id)
     names = run.spec.system_names
     if model is not None and model not in names:
@@ -61,7 +73,7 @@ def _gate(store: Store, run_id: str, rules: Rules, baseline: str | None, model: 
         raise InputError("a baseline was given, but no rule compares with it. Add 'max_regression: 0.05' to the rules.")
     names = names if model is None else [model]
     earlier = _baselines(store, run, names, baseline)
-    results, checks = frame(store, [run_id], columns=_columns_for(rules)), [_finished(run, rules)]
+    results, checks = frame(store, [run_id], columns=_columns_for(rules), engine=engine), [_finished(run, rules)]
     compared = dict.fromkeys(filter(None, [run_id, baseline and baseline.partition(":")[0]]))
     named = None
     if check is not None or any(rule.check for rule in rules.every_rule):

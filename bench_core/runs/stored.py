@@ -53,5 +53,6 @@ def export(store: Store, run_id: str, **latest: Any) -> None:
     write_run_folder(store, run)
     if run.status == "complete" and run.done >= LARGE_RUN_RESULTS:
         from bench_core.query.ahead import store_figures_ahead
+        from bench_core.query.engine import Engine
 
-        store_figures_ahead(store, run)
+        store_figures_ahead(Engine(store), [run])

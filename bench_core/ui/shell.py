@@ -9,6 +9,7 @@ import streamlit as st
 from bench_core.config.paths import bundled
 from bench_core.ui import access, pages, url
 from bench_core.ui.text import errors_as_messages
+from bench_core.ui.work_ahead import work_ahead
 
 # A table's own search sees one page of rows, and would report no match for the rest.
 _NO_TABLE_SEARCH = "<style>[data-testid=stDataFrame] button[aria-label=Search] {display: none}</style>"
@@ -47,6 +48,7 @@ def show_app() -> None:
         st.html(_NO_TABLE_SEARCH)
     with errors_as_messages(), _loading_chart_code(current.url_path):
         current.run()
+        work_ahead()
 
 
 @contextmanager

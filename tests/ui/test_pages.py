@@ -1,5 +1,7 @@
 """Every page and view, run without a browser on stores of every shape."""
 
+import threading
+from pathlib import Path
 from unittest.mock import patch
 
 import pytest
@@ -197,3 +199,18 @@ def test_nothing_stands_in_for_what_a_link_names(name, params):
     grade(["a", "b"])
     app = opened(name, **params)
     assert "gone" in app.error[0].value and not (app.dataframe or app.metric or app.success)
+
+
+def test_a_large_view_has_its_other_figures_worked_out_while_one_page_is_read(monkeypatch):
+    def stored_after_opening(name, **params):
+        opened(name, **params)
+        wait_until(lambda: all(thread.name != "work ahead" for thread in threading.enumerate()))
+        return len(list(Path("runs/.cache/figures").glob("*")))
+
+    grade(["a"], "one")
+    grade(["b"], "two")
+    monkeypatch.setattr("bench_core.ui.work_ahead.LARGE_RUN_RESULTS", 12)
+    assert stored_after_opening("settings", run="one") == 0
+    assert stored_after_opening("settings", run=["two", "one"]) == 4
+    with patch("bench_core.analysis.weak_spots.discovery.search", side_effect=AssertionError("searched again")):
+        opened("slices", run=["two", "one"])

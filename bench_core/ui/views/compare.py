@@ -5,20 +5,17 @@ from difflib import ndiff
 from itertools import chain
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
-from bench_core.analysis.arrays import plain
-from bench_core.analysis.columns import ROW
+from bench_core.analysis.arrays import keep
 from bench_core.analysis.compare.pairing import PAIRED
 from bench_core.analysis.compare.sensitivity import config_diff, sensitivity
 from bench_core.analysis.compare.sources import source_warnings
-from bench_core.analysis.compare.verdict import COMPARED, Comparison, compare, flipped_tasks
+from bench_core.analysis.compare.verdict import COMPARED, Comparison, compare
 from bench_core.analysis.ranking.leaderboard import leaderboard
 from bench_core.analysis.reading import reads
-from bench_core.analysis.weak_spots.discovery import regressed_slices, shared_tasks_in
-from bench_core.analysis.weak_spots.slices import describe
+from bench_core.analysis.weak_spots.discovery import regressed_slices
 from bench_core.analysis.wording import listed, p_text
 from bench_core.config.load import validated
 from bench_core.schema import CAPABILITY_LABELS, DEFAULT_CHECK, shown_name
@@ -26,23 +23,19 @@ from bench_core.schema.run_spec import SystemSpec
 from bench_core.store.questions import same_questions
 from bench_core.store.tables import Run
 from bench_core.ui import charts, pages, url
-from bench_core.ui.data import Scope, records, scope_of, store
-from bench_core.ui.drilldown.answer import show_output, show_verdict_line
+from bench_core.ui.data import Scope, scope_of, store
 from bench_core.ui.filters import (
     carried,
     choose_capability,
     choose_check,
     chosen_runs,
-    chosen_slice,
     runs_with_results,
     say_lapsed,
-    show_filters,
     to_slice,
 )
-from bench_core.ui.tables import CHANGE_HEADINGS, downloads, figures_table, table, with_everything
+from bench_core.ui.tables import CHANGE_HEADINGS, figures_table, table
 from bench_core.ui.text import block, md, percent, signed, words
 
-_FLIPS_AT_A_TIME = 5
 _PARTS = {
     "model": "the model",
     "prompt": "the prompt",
@@ -181,7 +174,7 @@ def _parts_that_differ(settings: list[str]) -> list[str]:
     return list(dict.fromkeys(parts))
 
 
-def _with_sides(figures: pd.DataFrame, a: Side, b: Side) -> pd.DataFrame:
+def with_sides(figures: pd.DataFrame, a: Side, b: Side) -> pd.DataFrame:
     """Add the run and the model of each side to a table that is to be downloaded."""
     for letter, side in zip("AB", (a, b), strict=True):
         figures = figures.assign(**{f"{letter}: Run": side.run.run_id, f"{letter}: Model": side.name})
@@ -217,7 +210,8 @@ def show_figures(a: Side, b: Side, found: Comparison) -> None:
         st.metric("B passes", percent(found.second_rate), border=True)
         st.metric("B gained", f"{found.gained:,}", border=True, help="Tasks on which B did better than A.")
         st.metric("B lost", f"{found.lost:,}", border=True, help="Tasks on which B did worse than A.")
-    parts = a.scope.against(b.scope, _by_capability)
+    lines = [_line(found, ""), *a.scope.against(b.scope, _by_capability)]
+    parts = pd.DataFrame(lines).astype(dict.fromkeys(["difference", "ci_low", "ci_high"], "float64"))
     clicks = st.session_state.get("charts_clicked", 0)  # A new key drops the click, or Back would repeat it.
     if (row := charts.difference_chart(parts, "part", f"difference{clicks}", "B minus A, in points")) is not None:
         st.session_state["charts_clicked"] = clicks + 1
@@ -234,92 +228,20 @@ def show_figures(a: Side, b: Side, found: Comparison) -> None:
 
 
 @reads(*COMPARED, *PAIRED)
-def _by_capability(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+def _by_capability(first: pd.DataFrame, second: pd.DataFrame) -> list[dict[str, Any]]:
+    """Return a line of the chart for each capability that both sides have, if they share more than one."""
     shared = [name for name in CAPABILITY_LABELS if all((side["capability"] == name).any() for side in (first, second))]
-    parts = {"": (first, second)}
-    if len(shared) > 1:
-        parts |= {name: (first[first["capability"] == name], second[second["capability"] == name]) for name in shared}
-    lines = [
-        vars(compare(*sides, names=("A", "B"))) | {"capability": name, "part": words(name) or "All shared tasks"}
-        for name, sides in parts.items()
-    ]
-    return pd.DataFrame(lines).astype(dict.fromkeys(["difference", "ci_low", "ci_high"], "float64"))
+    if len(shared) < 2:
+        return []
+    lines = []
+    for name in shared:
+        sides = [keep(side, (side["capability"] == name).to_numpy()) for side in (first, second)]
+        lines.append(_line(compare(*sides, names=("A", "B")), name))
+    return lines
 
 
-def show_flips(a: Side, b: Side) -> None:
-    flips = a.scope.against(b.scope, flipped_tasks)
-    if conditions := chosen_slice():
-        show_filters([f"Only the tasks where {describe(conditions)}"])
-        flips = flips[flips["task_hash"].isin(a.scope.against(b.scope, shared_tasks_in, conditions))]
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        change = url.optional(
-            "Show", "change", ["lost", "gained"], "Lost and gained", format_func="B {}".format, width=220
-        )
-        flips = flips[flips["change"] == change] if change else flips
-        downloads(
-            lambda: _flips_in_full(a, b, flips),
-            "flipped_tasks",
-            [a.model, b.model, *filter(None, [describe(conditions), change])],
-        )
-    if flips.empty:
-        st.info("No task flipped.")
-    listing = st.container()
-    for flip in flips.iloc[url.page_of(len(flips), _FLIPS_AT_A_TIME)].itertuples():
-        with listing.container(border=True):
-            _show_flip(a, b, (str(flip.first_hash), str(flip.task_hash)), flip.change == "gained")
-
-
-def _flips_in_full(a: Side, b: Side, flips: pd.DataFrame) -> pd.DataFrame:
-    """Return the download of the flipped tasks: a row for each, with both sides' runs, verdicts and uncut outputs."""
-
-    def texts(side: Side, hashes: str, passes_if: str) -> pd.DataFrame:
-        rows = side.scope.rows().dropna(subset="passed").sort_values("passed", kind="stable")
-        rows = rows[rows["task_hash"].isin(flips[hashes])]
-        worst, best = (
-            pd.Series(rows.index, rows["task_hash"].astype(str)).groupby(level=0).agg(end)[flips[hashes]]
-            for end in ("first", "last")
-        )
-        return with_everything(rows.loc[np.where(flips["change"] == passes_if, best, worst)], side.scope.check)
-
-    if flips.empty:
-        return _with_sides(flips, a, b)
-    first, second = texts(a, "first_hash", "lost"), texts(b, "task_hash", "gained")
-    parts = ["Run", "Model", "Repeat", "Verdict", "Score", "Output", "tool_calls", "Reason", "Flags"]
-    own = [name for name in parts if name in first or name in second]
-    # The task is as B has it, with any column that only A's run has.
-    shared = second.join(first.drop(columns=second.columns, errors="ignore")).drop(columns=own)
-    shared.insert(0, "Change", [f"B {each}" for each in flips["change"]], allow_duplicates=True)
-    sides = [side.reindex(columns=own).add_prefix(f"{letter}: ") for letter, side in (("A", first), ("B", second))]
-    return pd.concat([shared, *sides], axis="columns")
-
-
-@reads(*ROW)
-def _attempt(rows: pd.DataFrame, task_hash: str, passed: bool) -> pd.DataFrame:
-    """Return the repeat of this task that shows the flip: a pass if `passed`, and otherwise a failure."""
-    own = rows[rows["task_hash"] == task_hash]
-    return plain(own.sort_values("passed", ascending=not passed).head(1))
-
-
-def _show_flip(a: Side, b: Side, hashes: tuple[str, str], gained: bool) -> None:
-    attempts = [
-        side.scope.figure(_attempt, task_hash, passed)
-        for side, task_hash, passed in zip((a, b), hashes, (not gained, gained), strict=True)
-    ]
-    found = [records(rows)[0] for rows in attempts]
-    task = found[0].task
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(":green-badge[B gained]" if gained else ":red-badge[B lost]")
-        st.caption(md(f"{words(task.capability)} · {task.category}"), width="stretch")
-        repeats = [str(record.result.repeat) for record in found]
-        pair: dict[str, pages.Params] = {"system": [a.key, b.key], "repeats": repeats}
-        pages.link("task", "Open the task", task=hashes[1], answer=b.key, repeat=repeats[1], **pair)
-    block(task.input_text)
-    if task.accepted:
-        st.text(f"Expected: {' | '.join(task.accepted)[:300]}")
-    for column, letter, side, record, rows in zip(st.columns(2), "AB", (a, b), found, attempts, strict=True):
-        with column:
-            show_verdict_line(f"{letter}: {side.label}", record, rows.iloc[0]["passed"], side.scope.check)
-            show_output(record, check=side.scope.check)
+def _line(found: Comparison, capability: str) -> dict[str, Any]:
+    return vars(found) | {"capability": capability, "part": words(capability) or "All shared tasks"}
 
 
 def show_regressions(a: Side, b: Side) -> None:
@@ -341,7 +263,7 @@ def show_regressions(a: Side, b: Side) -> None:
         }
     )
     if (
-        clicked := table(shown, "regressed_slices", button="Tasks", download=lambda: _with_sides(shown, a, b))
+        clicked := table(shown, "regressed_slices", button="Tasks", download=lambda: with_sides(shown, a, b))
     ) is not None:
         row = found.iloc[clicked]
     if row is not None:
@@ -359,7 +281,7 @@ def show_sensitivity(a: Side, b: Side) -> None:
     if charts.difference_chart(scenarios, "scenario", "sensitivity", "B minus A, in points") is not None:
         pages.go("threshold", run=list(dict.fromkeys([a.run.run_id, b.run.run_id])), **carried("capability", "check"))
     headings = {"scenario": "Choice", "n": "Tasks", "first_rate": "A", "second_rate": "B"} | CHANGE_HEADINGS
-    figures_table(_with_sides(scenarios, a, b), "sensitivity", **headings)
+    figures_table(with_sides(scenarios, a, b), "sensitivity", **headings)
 
 
 def show_settings(a: Side, b: Side) -> None:
@@ -368,7 +290,7 @@ def show_settings(a: Side, b: Side) -> None:
         st.info("The two were set up alike.")
     else:
         shown = differences.set_axis(["Setting", "A", "B"], axis="columns")
-        table(shown, "settings", download=lambda: _with_sides(shown, a, b))
+        table(shown, "settings", download=lambda: with_sides(shown, a, b))
     for name, first, second in differences.itertuples(index=False):
         if name.endswith(("user", "system", "system_prompt")):
             st.caption(md(name))

@@ -63,7 +63,7 @@ def _choose_baseline(run: Run, runs: Sequence[Run]) -> str | None:
 
 def _gate(run_id: str, _status: str, rules: Rules, baseline: str | None, model: str | None) -> Gate:
     # Looking changes nothing: `capbench gate` is what marks a baseline.
-    return gate_run(store(), run_id, rules, baseline, model, mark_baseline=False)
+    return gate_run(store(), run_id, rules, baseline, model, mark_baseline=False, engine=engine())
 
 
 def show_gate(run: Run, gate: Gate) -> None:

@@ -1,0 +1,42 @@
+"""While a visitor reads one page of a large view, work out the figures that the other pages will need."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from threading import Lock, Thread
+
+import streamlit as st
+
+from bench_core.errors import InputError, StoreError
+from bench_core.query.ahead import store_figures_ahead
+from bench_core.query.engine import Engine
+from bench_core.runs.stored import LARGE_RUN_RESULTS
+from bench_core.store.runs import list_runs
+from bench_core.store.tables import ACTIVE, Run
+from bench_core.ui.data import engine, store
+
+_MOST_RESULTS = 2_000_000
+"""A larger view would push other visitors' columns out of memory, for figures that nobody may ask for."""
+_working = Lock()
+
+
+def work_ahead() -> None:
+    """Start on the runs that the address names, once for each visitor. The server works ahead on one view at a time."""
+    run_ids = list(dict.fromkeys(st.query_params.get_all("run")))
+    if not run_ids or st.session_state.get("worked_ahead") == run_ids:
+        return
+    finished = {run.run_id: run for run in list_runs(store()) if run.status not in ACTIVE}
+    if not all(run_id in finished for run_id in run_ids):
+        return
+    runs = [finished[run_id] for run_id in run_ids]
+    is_worth_it = LARGE_RUN_RESULTS <= sum(run.done for run in runs) <= _MOST_RESULTS
+    if is_worth_it and _working.acquire(blocking=False):
+        st.session_state["worked_ahead"] = run_ids
+        Thread(target=_work, args=(engine(), runs), name="work ahead", daemon=True).start()
+
+
+def _work(shared: Engine, runs: Sequence[Run]) -> None:
+    try:
+        with suppress(InputError, StoreError):  # The page that needs the figure will say what is wrong.
+            store_figures_ahead(shared, runs)
+    finally:
+        _working.release()
