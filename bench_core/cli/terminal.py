@@ -50,7 +50,7 @@ def secrets_hidden() -> Iterator[None]:
             yield
         except Exception:
             traceback.print_exc()
-            sys.exit(1)
+            sys.exit(INCOMPLETE)  # Python's own code for a crash is 1, which CI would read as a failed gate.
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

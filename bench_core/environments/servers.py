@@ -44,7 +44,9 @@ def _connect(entry: McpEnvironment) -> "Connection":
     try:
         from bench_core.environments.mcp_client import Connection
     except ImportError as error:
-        raise InputError(f"an MCP server needs the mcp package ({error}). Run: pip install 'capbench[mcp]'") from None
+        raise InputError(
+            f"an MCP server needs the mcp package ({error}). In the project's folder, run: pip install '.[mcp]'"
+        ) from None
     return Connection(entry)
 
 

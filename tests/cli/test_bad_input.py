@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from bench_core.cli.terminal import secrets_hidden
 from tests.support import sums
 
 GOOD = """\
@@ -81,3 +82,9 @@ def test_paths_resolve_against_the_config_before_the_working_directory(capbench)
     assert capbench("run", "project/c.yaml", "--json").json()["total"] == 3
     Path("project/sums.jsonl").unlink()
     assert capbench("run", "project/c.yaml", "--json").json()["total"] == 1
+
+
+def test_a_crash_is_not_taken_for_a_failed_gate(capsys):
+    with pytest.raises(SystemExit) as ended, secrets_hidden():
+        raise ZeroDivisionError
+    assert ended.value.code == 3 and "ZeroDivisionError" in capsys.readouterr().err
