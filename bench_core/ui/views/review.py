@@ -29,6 +29,7 @@ from bench_core.ui.drilldown.verdict_form import judge_button, verdict_form
 from bench_core.ui.filters import carried
 from bench_core.ui.tables import to_task
 from bench_core.ui.text import block, errors_as_messages, md, verdict_word
+from bench_core.ui.views.audit import show_labels_needed
 
 VIEWS = {
     "audit": "Blind audit",
@@ -74,6 +75,8 @@ def show_next_row(scope: Scope, queue: str) -> None:
     desk = desk_for(queue, run_ids, scope.values("model_name"), carried())
     key = desk.take(row_keys(waiting), places_left)
     row = _rows_of(scope, [key] if key else [])
+    if blind:
+        show_labels_needed(scope, row.index)
     with st.container(border=True):
         bar, subject = st.container(), None
         if row.empty:
@@ -140,6 +143,7 @@ def show_sheets(scope: Scope) -> None:
     if len(scope.runs) > 1:
         st.info("A sheet is of one run. Choose one under Runs.")
         return
+    show_labels_needed(scope)
     run_id, models = scope.runs[0].run_id, tuple(scope.values("stored_model"))
     with st.container(horizontal=True, vertical_alignment="bottom"), errors_as_messages(as_news=True):
         size = st.number_input("Answers", 1, MOST_ROWS, 100, 10, width=160)
