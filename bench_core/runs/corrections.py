@@ -19,6 +19,7 @@ from bench_core.store.database import Store
 from bench_core.store.runs import change_spec, replace_tasks
 from bench_core.store.tables import Run, now
 from bench_core.tasks import read_outputs
+from bench_core.tasks.files.redacted_ids import redacted_tasks
 from bench_core.tasks.files.redacting import Redacting
 
 
@@ -63,8 +64,10 @@ def _now_in(store: Store, run: Run, config: RunConfig) -> list[Task]:
             )
             return list({output.task.task_id: output.task for outputs in read for output in outputs}.values())
     with Redacting(redactor).errors() if redactor else nullcontext():
-        tasks = [task for data in load_datasets(config, store.workspace) for task in data.tasks]
-    return [redactor.task(task) for task in tasks] if redactor else tasks
+        datasets = [data.tasks for data in load_datasets(config, store.workspace)]
+    if redactor:
+        datasets = [list(redacted_tasks(redactor, tasks).values()) for tasks in datasets]
+    return [task for tasks in datasets for task in tasks]
 
 
 def _counterpart(task: Task, candidates: Sequence[Task]) -> Task | None:

@@ -17,6 +17,7 @@ from bench_core.runs.redaction import after_redaction, redactor_of
 from bench_core.store.database import Store
 from bench_core.store.runs import get_run, update_run
 from bench_core.store.tables import Run
+from bench_core.tasks.files.redacted_ids import redacted_outputs
 from bench_core.tasks.files.redacting import Redacting
 from bench_core.tasks.logs import read_log
 
@@ -40,7 +41,7 @@ def import_path(store: Store, path: Path, config: RunConfig, watcher: Watcher = 
     named = config.model_copy(update={"run_id": config.run_id or log.run_id, "notes": notes})
     outputs = log.outputs
     if redactor:
-        outputs = redactor.outputs(outputs)
+        outputs = redacted_outputs(redactor, outputs)
         named = after_redaction(named, Redacting(redactor, has_begun=True))
     run, plan = register_outputs(store, [(path, outputs)], named, "import")
     run = execute(store, run.run_id, plan, watcher)

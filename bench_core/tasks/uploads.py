@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from hashlib import sha256
+from hashlib import blake2b
 from pathlib import Path
+from secrets import token_bytes
 
 from bench_core.config.datasets import DatasetOptions
 from bench_core.config.redaction import RedactSettings
 from bench_core.schema import Task, digest
 from bench_core.tasks.files.reader import read_dataset, read_outputs
 from bench_core.tasks.files.redacting import redacting_for
+
+_KEY_OF_THIS_PROCESS = token_bytes(32)
+"""A fingerprint is stored, and a plain hash of a file could confirm a guess at the personal data in it."""
 
 
 @dataclass(frozen=True)
@@ -35,4 +39,6 @@ class Upload:
         return tasks
 
     def fingerprint(self) -> str:
-        return digest([dict(self.mapping), self.options.model_dump(), sha256(self.path.read_bytes()).hexdigest()])
+        """Return what tells this upload from another, for as long as this process lives."""
+        content = blake2b(self.path.read_bytes(), key=_KEY_OF_THIS_PROCESS).hexdigest()
+        return digest([dict(self.mapping), self.options.model_dump(), content])

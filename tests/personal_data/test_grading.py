@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from bench_core.personal_data.placeholders import KEY_FILE
+from bench_core.tasks import read_tasks
+from bench_core.tasks.logs import read_log
 from tests.personal_data.planted import CARD, files_with_the_card, holds_the_card, logged_chat
 from tests.support import results_of, write_config, write_jsonl
 
@@ -139,3 +141,26 @@ def test_another_tool_s_log_is_redacted_on_request(capbench):
     done = capbench("import", "tau.json", "--run-id", "r", "--config", write_config(redact=True))
     assert done.code == 0, done.err
     assert passes() == [True] and files_with_the_card() == []
+
+
+@pytest.mark.parametrize("joined_by", ["input_text", "task_id"])
+def test_a_task_file_s_ids_are_hashed_from_the_redacted_text(capbench, joined_by):
+    rows = [{"input_text": question, "expected_output": "yes"} for question in (f"Is {CARD} mine?", "Is it late?")]
+    private, harmless = read_tasks(write_jsonl("tasks.jsonl", rows))
+    outputs = [{joined_by: getattr(task, joined_by), "actual_output": "Yes."} for task in (private, harmless)]
+    assert grade(capbench, write_jsonl("outputs.jsonl", outputs), "r", "--tasks", "tasks.jsonl", redact=True).code == 0
+    grade(capbench, write_jsonl("whole.jsonl", [row | {"actual_output": "Yes."} for row in rows]), "whole", redact=True)
+
+    joined, whole = ({row["task_id"] for row in results_of(run_id)} for run_id in ("r", "whole"))
+    assert joined == whole and harmless.task_id in joined and private.task_id not in joined
+    assert not any(private.task_id.encode() in path.read_bytes() for path in Path("runs").rglob("*") if path.is_file())
+
+
+def test_an_imported_test_s_id_is_not_a_hash_of_its_personal_data(capbench):
+    row = {"provider": {"id": "m"}, "prompt": {"raw": "Hi", "label": "Hi"}, "response": {"output": "Hello."}}
+    asserts = [[{"type": "javascript", "value": f"output != '{value}'"}] for value in (CARD, "ana@example.com")]
+    rows = [row | {"success": True, "score": 1, "testCase": {"vars": {"q": "Hi"}, "assert": own}} for own in asserts]
+    Path("log.json").write_text(json.dumps({"results": {"results": rows}}))
+    assert capbench("import", "log.json", "--run-id", "r", "--config", write_config(redact=True)).code == 0
+    stored = {row["task_id"] for row in results_of("r")}
+    assert len(stored) == 2 and stored.isdisjoint(each.task.task_id for each in read_log(Path("log.json")).outputs)

@@ -1,7 +1,7 @@
 """Outputs whose tasks are in another file."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 
 from bench_core.errors import InputError
 from bench_core.schema import Task
@@ -20,11 +20,11 @@ class HalfAFile(InputError):
         self.has_outputs = has_outputs
 
 
-def joined_reader(layout: Layout, tasks: Sequence[Task]) -> Callable[[Row], Task]:
+def joined_reader(layout: Layout, by_id: Mapping[str, Task]) -> Callable[[Row], Task]:
     """By id. A log's ids are its own, so a row that has the question may also be found by that."""
-    by_id, id_column = {task.task_id: task for task in tasks}, layout.column("task_id")
+    id_column = layout.column("task_id")
     by_question: dict[str, list[Task]] = defaultdict(list)
-    for task in tasks:
+    for task in by_id.values():
         by_question[task.input_text].append(task)
     read_own = task_reader(layout)
 

@@ -27,6 +27,7 @@ from bench_core.tasks.files.marks import Marks
 from bench_core.tasks.files.output_rows import output_reader
 from bench_core.tasks.files.passages import grade_by_passages
 from bench_core.tasks.files.problems import Place, Problems
+from bench_core.tasks.files.redacted_ids import redacted_tasks
 from bench_core.tasks.files.redacting import Redacting
 from bench_core.tasks.files.roles import Purpose, layout_of
 from bench_core.tasks.files.separators import settle_separators
@@ -75,7 +76,7 @@ def read_outputs(
     show both questions and outputs.
     """
     with redacting.errors() if redacting else nullcontext():
-        reading = _Reading(True, run_has_checks, tasks, may_be_half, redacting)
+        reading = _Reading(True, run_has_checks, {task.task_id: task for task in tasks}, may_be_half, redacting)
         _read(Path(path), mapping or {}, reading, options)
     return _outputs_of(reading, Path(path).name)
 
@@ -120,7 +121,8 @@ def read_rows(name: str, rows: Sequence[Row], mapping: Mapping[str, str]) -> lis
 class _Reading:
     wants_outputs: bool
     run_has_checks: bool
-    joined_to: Sequence[Task] = ()
+    joined_to: Mapping[str, Task] = field(default_factory=dict)
+    """The tasks of another file, by the id that a row of outputs gives."""
     may_be_half: bool = False
     redacting: Redacting | None = None
     is_redacted: bool = False
@@ -144,7 +146,7 @@ class _Reading:
         if self.redacting and self.redacting.applies_to(table):
             self.redacting.table(table, written.rows)
             if not self.is_redacted:
-                self.joined_to = [self.redacting.redactor.task(task) for task in self.joined_to]
+                self.joined_to = redacted_tasks(self.redacting.redactor, list(self.joined_to.values()))
             self.is_redacted = True
 
     def read_table(self, table: Table, mapping: Mapping[str, str], file_name: str) -> None:

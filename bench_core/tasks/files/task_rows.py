@@ -75,6 +75,7 @@ SETTINGS: dict[str, Callable[[Any], Any]] = {
 _SETTING_NAMES = {name_key(name): name for name in SETTINGS}
 # A log's importer hands a verdict to another tool by this key. A file has no such scores, so there it is a label.
 _IMPORTERS_OWN = {"verdict_from": "verdict from"}
+_CONTENT_FIELDS = Task.model_fields.keys() - {"task_id", "metadata"}
 _NUMERIC = (cells.whole_number, cells.number, cells.boolean)
 
 _READERS: dict[str, Callable[[Any], Any]] = {
@@ -270,6 +271,11 @@ def _as_slice(value: Any) -> Any:
     if isinstance(parsed, dict | list):
         return typed(parsed)
     return str(value) if isinstance(value, cells.ErrorCell) else cells.text(value)
+
+
+def id_from_content(task: Task) -> str:
+    """Return the id that the task gets from a row that gives none."""
+    return _derived_id({name: value for name, value in task if name in _CONTENT_FIELDS}, task.metadata)
 
 
 def _derived_id(fields: dict[str, Any], metadata: dict[str, Any]) -> str:
