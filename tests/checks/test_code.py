@@ -115,6 +115,23 @@ def test_wrong_solutions_fail_with_their_reason_and_none_can_fake_a_pass(sandbox
     assert "ZeroDivisionError" in results["raises"]["reason"]
 
 
+def test_the_task_s_test_decides_and_not_the_reply_s_own_examples(sandbox):
+    examples = "assert add(1, 1) == 3\nadd(1)\nn = int(input())\nprint(add(n, sum(range(10**12))))\nexit_now()"
+    results = verdicts(
+        {
+            "wrong examples": f"{RIGHT}\n{examples}",
+            "own tests": f"{RIGHT}\nimport pytest\nimport sys\nsys.exit(pytest.main())\nsys.exit(1)",
+            "later set-up": "from __future__ import annotations\ndef add(a, b):\n    return plus(a, b)\nadd(1, 1)\n"
+            "def plus(a: Unknown, b):\n    return sum([a, b, *ZERO])\nZERO = []\nZERO.append(0)",
+            "wrong": "def add(a, b):\n    return a * b\nassert add(2, 2) == 4",
+            "broken set-up": "def add(a, b):\n    return a + b + ZERO\nZERO = 0 // 0",
+        }
+    )
+    passing = dict.fromkeys(["wrong examples", "own tests", "later set-up"], True)
+    assert causes(results) == passing | {"wrong": "failed_assertion", "broken set-up": "exception"}
+    assert "ZeroDivisionError" in results["broken set-up"]["reason"]
+
+
 def test_solutions_are_contained_and_leave_no_trace(sandbox, tmp_path, monkeypatch):
     monkeypatch.setenv("PLANTED", "5")
     (tmp_path / "planted.txt").write_text("5")

@@ -5,17 +5,21 @@ limits are in force, and one when the test has ended. The second holds the job's
 a success or exits early leaves no verdict.
 """
 
+import __future__
+
 import ast
 import json
 import os
 import random
+import re
 import resource
 import sys
 import types
 from collections.abc import Callable
 from typing import Any
 
-TEST = "<test>"
+TEST, SOLUTION = "<test>", "<solution>"
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 LONGEST_TEXT = 300
 
 
@@ -61,6 +65,35 @@ def run_named_test(test: Any) -> None:
             run_named_test(getattr(test(), name))
 
 
+def load_solution(source: str, names: dict[str, Any]) -> dict[str, BaseException]:
+    """Run the solution's statements one by one, and return the errors of those that failed, by each word in them.
+
+    After its first definition, a reply often tries its own code out. The task's test decides, so the reply's asserts
+    and prints are skipped, and an error in any other statement there does not stop it.
+    """
+    flags = compile(source, SOLUTION, "exec").co_flags & __future__.annotations.compiler_flag
+    errors: dict[str, BaseException] = {}
+    has_defined = False
+    for statement in ast.parse(source).body:
+        if has_defined and only_shows(statement):
+            continue
+        try:
+            exec(compile(ast.Module([statement], []), SOLUTION, "exec", flags), names)
+        except BaseException as error:
+            if not has_defined:
+                raise
+            errors = dict.fromkeys(re.findall(r"\w+", ast.unparse(statement)), error) | errors
+        has_defined = has_defined or any(isinstance(node, DEFINITIONS) for node in ast.walk(statement))
+    return errors
+
+
+def only_shows(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Assert() | ast.Expr(ast.Call(ast.Name("print"))):
+            return True
+    return False
+
+
 def run(job: dict[str, Any], last_call: dict[str, Any]) -> None:
     module = sys.modules["solution"] = types.ModuleType("solution")
     names = vars(module)
@@ -71,10 +104,18 @@ def run(job: dict[str, Any], last_call: dict[str, Any]) -> None:
         vars(unittest)["main"] = lambda *_, **__: None  # It would exit. Its cases are among the named tests.
     random.seed(0)  # A test that draws its cases then gives the same verdict each time.
     exec(compile(job["head"], "<head>", "exec"), names)
-    exec(compile(job["solution"], "<solution>", "exec"), names)
+    errors = load_solution(job["solution"], names)
+    try:
+        run_test(test, job, names, last_call)
+    except NameError as error:
+        # The cause to report is the error that left the name undefined.
+        raise errors.get(error.name or "", error) from None
+
+
+def run_test(test: types.CodeType, job: dict[str, Any], names: dict[str, Any], last_call: dict[str, Any]) -> None:
     function = names.get(job["entry_point"])
     if job["entry_point"] and function is None:
-        raise NameError(f"the solution does not define '{job['entry_point']}'")
+        raise NameError(f"the solution does not define '{job['entry_point']}'", name=job["entry_point"])
     names["__name__"] = "__main__"  # Only now, so that a solution's own demonstration is not run.
     exec(test, names)
     if job["calls_check"]:
@@ -90,7 +131,7 @@ def described(error: BaseException, test: str, last_call: dict[str, Any]) -> dic
         file = frame.tb_frame.f_code.co_filename
         if file == TEST:
             line = frame.tb_lineno
-        if file in (TEST, "<head>", "<solution>"):
+        if file in (TEST, "<head>", SOLUTION):
             is_in_test = file == TEST
         frame = frame.tb_next
     statements = [node for node in ast.walk(ast.parse(test)) if isinstance(node, ast.stmt)]
