@@ -6,6 +6,7 @@ import os
 import socket
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 import psutil
@@ -19,7 +20,7 @@ from bench_core.checks.code import meter
 from bench_core.checks.code.sandbox import MAX_PROCESSES, require_sandbox
 from bench_core.checks.code.source import head_of, program_of_test, solution_in
 from bench_core.tasks import fetch_dataset, read_tasks
-from tests.support import graded, results_of, write_config, write_jsonl
+from tests.support import graded, results_of, wait_until, write_config, write_jsonl
 
 HEAD = 'import math\n\n\ndef add(a, b):\n    """Add two numbers."""\n'
 TEST = "def check(candidate):\n    assert candidate(1, 1) == 2\n    assert candidate(2, 3) == 5\n"
@@ -158,6 +159,40 @@ def test_solutions_are_contained_and_leave_no_trace(sandbox, tmp_path, monkeypat
     assert "BlockingIOError" in results["forks"]["reason"]
     assert not list(tmp_path.rglob("written.txt"))
     assert {child.pid for child in psutil.Process().children(recursive=True)} <= before
+
+
+CUT_SHORT = """
+import contextlib, os, signal, sys, time
+from bench_core.checks.code import sandbox
+
+harness = sandbox._harness() + "# " + sys.argv[1]
+sandbox._harness = lambda: harness
+sandbox._command()
+
+def cut_short(*_):
+    time.sleep(step / 1000)
+    if step % 2:
+        os.kill(os.getpid(), signal.SIGKILL)
+    raise sandbox.SandboxError
+
+sandbox.wait_within = cut_short
+for step in range(16):
+    if os.fork() == 0:
+        with contextlib.suppress(sandbox.SandboxError):
+            sandbox.run_sandboxed(sandbox.Program(test="import time; time.sleep(30)"), 1, 256)
+        os._exit(0)
+    os.wait()
+"""
+
+
+def test_a_sandbox_that_is_stopped_or_orphaned_while_it_is_set_up_leaves_no_process(sandbox):
+    mark = uuid.uuid4().hex
+    subprocess.run([sys.executable, "-c", CUT_SHORT, mark], check=True, timeout=90)
+
+    def all_are_gone():
+        return not any(mark in " ".join(each.info["cmdline"] or []) for each in psutil.process_iter(["cmdline"]))
+
+    wait_until(all_are_gone, seconds=15)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="pins processes to one core")

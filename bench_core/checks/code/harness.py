@@ -1,8 +1,8 @@
 """The program that runs inside the sandbox. It is passed as source, so it imports nothing of this package.
 
-It reads a job as JSON from its standard input, and writes lines of JSON to the job's `report` descriptor: one when its
-limits are in force, and one when the test has ended. The second holds the job's token, so that a solution which prints
-a success or exits early leaves no verdict.
+It reads a job as JSON from the descriptor that is its argument, and writes lines of JSON to the job's `report`
+descriptor: one when its limits are in force, and one when the test has ended. The second holds the job's token, so that
+a solution which prints a success or exits early leaves no verdict.
 """
 
 import __future__
@@ -24,6 +24,7 @@ LONGEST_TEXT = 300
 
 
 def confine(job: dict[str, Any]) -> None:
+    os.setsid()  # The solution must not be able to signal the process group that ends the sandbox.
     if job["user"] is not None:  # The kernel does not hold root to a limit on processes.
         os.setgroups([])
         os.setgid(job["user"])
@@ -153,7 +154,8 @@ def shown(as_text: Callable[[Any], str], value: Any) -> str:
 
 
 def main() -> None:
-    job = json.load(sys.stdin)
+    with os.fdopen(int(sys.argv.pop()), "rb") as file:
+        job = json.load(file)
     token, own_id, write, leave, dumps = job.pop("token"), os.getpid(), os.write, os._exit, json.dumps
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     sys.path += job["packages"]

@@ -36,6 +36,12 @@ _UNUSED_USER_IDS = range(61_000, 65_000)
 _UNTIL_IT_LEAVES_ROOT = ("--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID")
 """The harness uses these to become another user, and so loses them."""
 _SLOTS = Semaphore(os.cpu_count() or 1)
+_WITH_A_WATCHDOG = ("/bin/sh", "-c", '{ (read -r _ <&3; kill -s KILL 0) & } 3<&0; exec "$@"', "sh")
+"""Runs a command, and kills its whole process group once its standard input is closed, as it is when this process dies.
+
+`--die-with-parent` is not enough. It takes effect only when the sandbox has been set up, so a sandbox whose parent dies
+before that lives on (https://github.com/containers/bubblewrap/issues/633).
+"""
 
 
 @dataclass(frozen=True)
@@ -99,22 +105,28 @@ def run_sandboxed(program: Program, seconds: float, memory_mb: int) -> Ending:
             settings = {"token": token, "report": report.fileno(), **_confinement(seconds, memory_mb)}
             job.write(json.dumps(asdict(program) | settings).encode())
             job.seek(0)
-            # In a session of its own, the sandbox does not take the user's Ctrl-C for a failure.
+            # In a session of its own, the sandbox has no terminal, and does not take the user's Ctrl-C for a failure.
             process = subprocess.Popen(
-                _command(),
-                stdin=job,
+                [*_WITH_A_WATCHDOG, *_command(), str(job.fileno())],
+                stdin=subprocess.PIPE,
                 stdout=printed,
                 stderr=printed,
-                pass_fds=[report.fileno()],
+                pass_fds=[job.fileno(), report.fileno()],
                 env={},
                 start_new_session=True,
             )
-            stack.callback(process.wait)
-            stack.callback(process.kill)
+            stack.enter_context(process)
+            stack.callback(_kill_group, process.pid)
             limit = wait_within(process, seconds, memory_mb * 2**20)
             return _ending(token, _content(report), _content(printed), limit, process.returncode or 0)
     except OSError as error:
         raise SandboxError(f"the sandbox could not be started: {error}") from None
+
+
+def _kill_group(group: int) -> None:
+    """Kill bubblewrap and the sandbox's first process, with which the kernel kills all the others."""
+    with suppress(ProcessLookupError):
+        os.killpg(group, signal.SIGKILL)
 
 
 def _file_in_memory() -> IO[bytes]:
@@ -159,7 +171,8 @@ def _command() -> list[str]:
     return [
         shutil.which("bwrap") or "bwrap",
         *("--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--hostname", "sandbox"),
-        *("--die-with-parent", "--new-session", "--cap-drop", "ALL", *identity),
+        # With --new-session, the sandbox's first process would leave the group that is killed.
+        *("--die-with-parent", "--cap-drop", "ALL", *identity),
         *_mounts(python),
         *("--dev", "/dev", "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"),
         *(word for name, value in variables.items() for word in ("--setenv", name, value)),
