@@ -25,6 +25,8 @@ with st.container(horizontal=True):
     check = url.optional("Check", "of", status.checks, "All required checks", width=240) or ""
     period = url.select("Period", "period", list(PERIODS), "90", format_func=PERIODS.get, width=180)
 show_progress(status.name, status.waiting)
+if silence := status.silence():
+    st.warning(md(silence), icon=":material/schedule:")
 for note in status.notes():
     st.caption(f":material/info: {md(note)}")
 show_alerts(status)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -45,6 +45,10 @@ def add(
     sheet: SheetOption = None,
     header_row: HeaderRowOption = None,
     encoding: EncodingOption = None,
+    date_order: Annotated[
+        Literal["day-first", "month-first"] | None,
+        typer.Option(help="How these logs write a date such as 03/04/2026. Default: told from their dates."),
+    ] = None,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -60,7 +64,9 @@ def add(
     def work(store: "Store", job: "Watcher") -> tuple[str, dict[str, Any], list[str]]:
         if not (files or config):
             get_monitor(store, name)
-        received, problems = add_conversations(store, name, files or [], settings, job, mapping_of(columns), options)
+        received, problems = add_conversations(
+            store, name, files or [], settings, job, mapping_of(columns), options, date_order
+        )
         for note in received.notes:
             tell(f"note: {note}")
         return received.sentence, received._asdict(), problems
@@ -114,7 +120,10 @@ def status(name: Name, workspace: WorkspaceOption = None, as_json: JsonOption = 
     if as_json:
         alerts = [alert_facts(alert) | {"examples": _examples(store, found, alert)} for alert in found.alerts]
         about = {"name": name, "timezone": found.config.settings.timezone, "scripted": found.config.is_scripted}
-        print_json(about | {"days": days, "alerts": alerts, "changes": changes, "waiting": found.waiting})
+        print_json(
+            about
+            | {"days": days, "alerts": alerts, "changes": changes, "waiting": found.waiting, "silence": found.silence()}
+        )
     else:
         print_table(["Day", "Conversations", "Graded", "Pass rate", "95% interval"], map(_row, days[-_DAYS_SHOWN:]))
         first_shown = days[-_DAYS_SHOWN:][0]["day"] if days else ""
@@ -153,6 +162,8 @@ def _say_alerts(store: "Store", found: "Status") -> None:
             say(f"  Conversations that failed include {', '.join(examples)}.")
     if not found.standing:
         say("No alert stands.")
+    if silence := found.silence():
+        say(silence)
     for note in found.notes():
         tell(f"note: {note}")
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import Field, ValidationError, field_validator
@@ -23,9 +23,13 @@ _FROM_A_RUN = {
 }
 _USUAL_JUDGE_BUDGET = 500
 
+DateOrder = Literal["day-first", "month-first"]
+
 
 class MonitorSettings(Settings):
     timezone: str = "UTC"
+    date_order: DateOrder | None = None
+    """How the logs write a date such as 03/04/2026. By default it is told from each log's dates."""
     keep_days: int | None = Field(default=None, ge=1, le=36_500)
     """How many days after its own day a conversation is deleted. Without it, conversations are kept."""
     slices: Names | None = None

@@ -9,7 +9,7 @@ from bench_core.analysis.monitor.fields import TIMESTAMP
 from bench_core.analysis.wording import counted, listed
 from bench_core.checks.context import DatasetProfile
 from bench_core.config.datasets import WHOLE, DatasetOptions
-from bench_core.config.monitors import MonitorConfig, monitor_name, parse_monitor_config
+from bench_core.config.monitors import DateOrder, MonitorConfig, monitor_name, parse_monitor_config
 from bench_core.config.redaction import RedactSettings
 from bench_core.config.sending import sent_values
 from bench_core.environments.registry import register_environments
@@ -64,11 +64,12 @@ def receive(
     config: MonitorConfig | None = None,
     mapping: Mapping[str, str] | None = None,
     options: DatasetOptions = WHOLE,
+    date_order: DateOrder | None = None,
 ) -> Received:
     """Store the conversations that the monitor lacks, and create it if need be. `upkeep.catch_up` grades them.
 
-    Each source is a path, or a list of rows. A `config` takes the place of the monitor's. Bad input raises InputError
-    before anything is stored.
+    Each source is a path, or a list of rows. A `config` takes the place of the monitor's, and a `date_order` holds for
+    these sources alone. Bad input raises InputError before anything is stored.
     """
     store.require_writable()
     known = monitors.find_monitor(store, monitor_name(name))
@@ -82,7 +83,8 @@ def receive(
     register_environments(config.grading.environments)
     redacting = redacting_for(store.workspace, config.grading.redact or RedactSettings(), config.grading.checks)
     columns = config.grading.columns | dict(mapping or {})
-    logs = [read_conversations(source, columns, options, redacting) for source in sources]
+    date_order = date_order or config.settings.date_order
+    logs = [read_conversations(source, columns, options, redacting, date_order) for source in sources]
     notes = [note for log in logs if (note := _note_on_times(log))]
     if redacting:
         config = _after_redaction(config, redacting, is_new_config)

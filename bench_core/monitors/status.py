@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime
 from itertools import pairwise
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from bench_core.analysis.monitor.figures import LABELS, NO_ERROR, DayFigures
 from bench_core.analysis.monitor.wording import describe
+from bench_core.analysis.wording import counted
 from bench_core.config.monitors import MonitorConfig
 from bench_core.config.redaction import RedactSettings
 from bench_core.monitors.grading_plan import NO_CHECKS, has_no_checks
@@ -25,6 +26,9 @@ from bench_core.store.database import Store
 from bench_core.store.monitors import Day
 
 Facts = dict[str, Any]
+
+_GAPS_CONSIDERED = 30
+_LONGEST_USUAL_GAP_DAYS = 7
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,24 @@ class Status:
             found += [{"day": later.day} | change for change in _changes_between(earlier.figures, later.figures)]
         return sorted(found, key=lambda change: change["day"])
 
+    def silence(self) -> str | None:
+        """Say when the last conversation was, if that is longer ago than this monitor's days usually lie apart.
+
+        So a system that is used on weekdays alone is not reported every weekend.
+        """
+        if not self.days:
+            return None
+        dates = [date.fromisoformat(day.day) for day in self.days[-_GAPS_CONSIDERED - 1 :]]
+        gaps = [(later - earlier).days for earlier, later in pairwise(dates)] or [1]
+        usual_gap = min(int(np.quantile(gaps, 0.9, method="higher")), _LONGEST_USUAL_GAP_DAYS)
+        days_ago = (datetime.now(self.config.zone).date() - dates[-1]).days
+        if days_ago <= usual_gap:
+            return None
+        return (
+            f"The last conversation is from {dates[-1]}, {counted(days_ago, 'day')} ago, so a drop since then would "
+            "not be seen. Check that the log is still being sent."
+        )
+
     def notes(self) -> list[str]:
         notes = [NO_CHECKS] if has_no_checks(self.config) else []
         if self.config.is_scripted:
@@ -99,9 +121,6 @@ class Status:
             notes.append(
                 f"A drop can be seen from day {FEWEST_BASELINE_DAYS + 1}, when there are days to compare with."
             )
-        yesterday = (datetime.now(self.config.zone) - timedelta(days=1)).date().isoformat()
-        if self.days and self.days[-1].day < yesterday:
-            notes.append(f"The newest conversations are from {self.days[-1].day}, so nothing later is known.")
         redaction = self.config.grading.redact or RedactSettings()
         if not redaction.enabled:
             notes.append("Redaction is off, so any personal data is stored as it came.")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from bench_core.config.datasets import WHOLE, DatasetOptions
-from bench_core.config.monitors import MonitorConfig
+from bench_core.config.monitors import DateOrder, MonitorConfig
 from bench_core.monitors.alerting import send_alerts
 from bench_core.monitors.expiry import expire
 from bench_core.monitors.grading import grade_waiting, take_out
@@ -34,12 +34,13 @@ def add_conversations(
     watcher: Watcher = UNWATCHED,
     mapping: Mapping[str, str] | None = None,
     options: DatasetOptions = WHOLE,
+    date_order: DateOrder | None = None,
 ) -> Added:
     """Redact, store and grade conversations, and bring the alerts up to date. Each source is a path or a list of rows.
 
     A caller that must not wait for the judge calls `receive`, which makes them safe, and `catch_up` later.
     """
-    received = receive(store, name, sources, config, mapping, options)
+    received = receive(store, name, sources, config, mapping, options, date_order)
     return Added(received, catch_up(store, name, watcher))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bench_core.config.hosting import is_hosted
-from bench_core.config.monitors import MonitorConfig, load_monitor_config, parse_monitor_config
+from bench_core.config.monitors import DateOrder, MonitorConfig, load_monitor_config, parse_monitor_config
 from bench_core.errors import InputError
 from bench_core.jobs import background
 from bench_core.monitors import alerting, failures
@@ -20,12 +20,14 @@ from bench_core.ui import access
 from bench_core.ui.data import store
 
 
-def add_logs(name: str, paths: Sequence[Path], criterion: str, config: Path | None) -> tuple[Received, Job]:
+def add_logs(
+    name: str, paths: Sequence[Path], criterion: str, config: Path | None, date_order: DateOrder | None = None
+) -> tuple[Received, Job]:
     """Store the logs' conversations here, so that a mistake is reported at once, and grade them in a job."""
     access.require("operator")
     if not paths:
         raise InputError("Choose a log to add.")
-    received = receive(store(), name, paths, _config(name, criterion, config))
+    received = receive(store(), name, paths, _config(name, criterion, config), date_order=date_order)
     access.record(ADDED_CONVERSATIONS, detail=f"{name}: {received.sentence}")
     return received, background.submit(store(), "monitor", None, name=name)
 

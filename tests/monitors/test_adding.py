@@ -3,7 +3,7 @@ import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -88,7 +88,11 @@ def test_a_row_without_a_time_has_its_neighbours_or_else_that_of_its_arrival():
     [
         ([chat("a", "2026-03-01"), chat("b", "soon")], {}, "row 2: timestamp: 'soon' is not a time"),
         ([chat("a", "10:30")], {}, "is not a time"),
-        ([chat("a", "03/04/2026")], {}, "could have the day or the month first"),
+        ([chat("a", "03/04/2026")], {}, "could have the day or the month first. Say which with --date-order"),
+        ([chat("a", "03/14/2026")], {"date_order": "day-first"}, "row 1: .* does not have the day first"),
+        ([chat("a", "03/14/2026"), chat("b", "15/03/2026")], {}, "row 2: .* does not have the month first"),
+        ([chat("a", "2026-03-01"), chat("b", "2191-03-01")], {}, "row 2: timestamp: '2191-03-01' is in the future"),
+        ([{"timestamp": "2026-03-01", "question": "Why?"}], {}, r"system's output \(found 'question'\)"),
         ([], {"timezone": "Europe/Berln"}, "Did you mean 'Europe/Berlin'"),
         ([], {"keep_day": 3}, "Did you mean 'keep_days'"),
         ([], {"notify": "https://example.com/hook"}, "name of an environment variable"),
@@ -99,6 +103,24 @@ def test_bad_input_is_refused_and_leaves_no_monitor(rows, settings, said, capben
     with pytest.raises(InputError, match=said):
         add(rows, **{"checks": CHECKS} | settings)
     assert capbench("monitor", "status", "bot").code == 2
+
+
+def test_the_order_of_day_and_month_can_be_stated_for_a_monitor_or_for_one_log(capbench):
+    add([chat("a", "03/04/2026"), chat("b", "2026/04/05 10:00")], date_order="day-first")
+    log = write_jsonl("log.jsonl", [chat("c", "03/04/2026")])
+    assert capbench("monitor", "add", "bot", log, "--date-order", "month-first").code == 0
+    add([chat("d", "03/04/2026")])
+    assert counts() == {"2026-03-04": 1, "2026-04-03": 2, "2026-04-05": 1}
+
+
+@pytest.mark.parametrize(
+    ("days_ago", "is_silent"), [([2, 1], False), ([4, 3], True), ([7, 6, 3], False), ([90, 9], True)]
+)
+def test_a_log_that_has_stopped_for_longer_than_usual_is_reported(capbench, days_ago, is_silent):
+    dates = [(datetime.now(UTC) - timedelta(days=number)).date().isoformat() for number in days_ago]
+    add([chat(each, each) for each in dates], checks=CHECKS)
+    said = f"The last conversation is from {dates[-1]}, {days_ago[-1]} day"
+    assert (said in capbench("monitor", "status", "bot").out) == is_silent
 
 
 def test_a_spreadsheet_with_no_config_is_redacted_and_watched_for_missing_answers(capbench):

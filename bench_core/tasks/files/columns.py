@@ -12,6 +12,8 @@ from bench_core.language.folding import fold
 
 SLICE = "slice"
 IGNORE = "ignore"
+PLACE = "(place in the log)"
+"""A column that is added to a log to number its rows. It is not in the user's file, so no message names it."""
 
 # Per field, the names that surely mean it, then those that mean it only if no such column is there.
 _TASK_NAMES = {
@@ -343,7 +345,8 @@ def _check_spelling(layout: Layout, column: str) -> None:
 
 
 def check_required(layout: Layout, columns: Sequence[str], outputs: bool) -> None:
-    found = ", ".join(f"'{column[:40]}'" for column in columns[:12]) + (", …" if len(columns) > 12 else "")
+    names = [f"'{column[:40]}'" for column in columns if column != PLACE]
+    found = ", ".join([*names[:12], "…"] if len(names) > 12 else names) or "no other column"
     if not layout.asks:
         layout.problems.append(
             f"no column holds the question (found {found}). Name it question, or add --map COLUMN=input_text."

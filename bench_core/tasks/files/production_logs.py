@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bench_core.config.datasets import DatasetOptions
+from bench_core.config.monitors import DateOrder
 from bench_core.errors import InputError, notices, suggest
 from bench_core.schema import RecordedOutput
 from bench_core.tasks.files import cells, timestamps
-from bench_core.tasks.files.columns import IGNORE, SLICE, Layout, detect_layout, is_weak_name, name_key
+from bench_core.tasks.files.columns import IGNORE, PLACE, SLICE, Layout, detect_layout, is_weak_name, name_key
 from bench_core.tasks.files.documents import read_json
 from bench_core.tasks.files.formats import data_files, read_tables
 from bench_core.tasks.files.joining import HalfAFile
@@ -27,7 +28,6 @@ Source = Path | Sequence[Mapping[str, Any]]
 
 _ID_NAMES = ("conversation_id", "request_id", "trace_id", "chat_id", "thread_id", "session_id")
 _OWN_FIELDS = ("timestamp", "conversation_id")
-_PLACE = "(place in the log)"
 
 
 class Logged(NamedTuple):
@@ -38,11 +38,16 @@ class Logged(NamedTuple):
 
 
 def read_conversations(
-    source: Source, mapping: Mapping[str, str], options: DatasetOptions, redacting: Redacting | None
+    source: Source,
+    mapping: Mapping[str, str],
+    options: DatasetOptions,
+    redacting: Redacting | None,
+    date_order: DateOrder | None,
 ) -> list[Logged]:
     """Read a log. Besides the usual fields, `mapping` may name the `timestamp` and the `conversation_id`."""
     with redacting.errors() if redacting else nullcontext():
-        return [each for table in _tables(source, mapping, options) for each in _read(table, mapping, redacting)]
+        tables = _tables(source, mapping, options)
+        return [each for table in tables for each in _read(table, mapping, redacting, date_order)]
 
 
 def _tables(source: Source, mapping: Mapping[str, str], options: DatasetOptions) -> Iterator[Table]:
@@ -53,14 +58,16 @@ def _tables(source: Source, mapping: Mapping[str, str], options: DatasetOptions)
         yield from read_tables(file, file.name, mapping, options)
 
 
-def _read(written: Table, mapping: Mapping[str, str], redacting: Redacting | None) -> list[Logged]:
+def _read(
+    written: Table, mapping: Mapping[str, str], redacting: Redacting | None, date_order: DateOrder | None
+) -> list[Logged]:
     if not (written.rows or written.problems):
         notices.warning("%s has no rows.", written.name)
         return []
     table = adapted(written, mapping, outputs=True)
     if missing := sorted(mapping.keys() - {*table.columns, *written.columns}):
         notices.warning("%s has no column '%s' to map. %s", table.name, missing[0], suggest(missing[0], table.columns))
-    moments = _take_moments(table, written, _names_of_the_time(mapping))
+    moments = _take_moments(table, written, _names_of_the_time(mapping), date_order)
     if redacting:
         redacting.table(table, written.rows)
 
@@ -82,10 +89,10 @@ def _read(written: Table, mapping: Mapping[str, str], redacting: Redacting | Non
     about = []
     for place, (_, row) in enumerate(table.rows):
         about.append((_name_in(row, id_column), moments[place], _name_in(row, model_column)))
-        row[_PLACE] = str(place)
-    table.columns.append(_PLACE)
+        row[PLACE] = str(place)
+    table.columns.append(PLACE)
     try:
-        outputs = outputs_in(table, usual | {_PLACE: "task_id"}, is_redacted=redacting is not None)
+        outputs = outputs_in(table, usual | {PLACE: "task_id"}, is_redacted=redacting is not None)
     except HalfAFile:
         raise InputError(f"{table.name} has no conversation with both a user's message and a reply.") from None
     if len(outputs) > len(about):
@@ -112,13 +119,15 @@ def _names_of_the_time(mapping: Mapping[str, str]) -> list[str]:
     return mapped or [name for name in timestamps.NAMES if name_key(name) not in taken]
 
 
-def _take_moments(table: Table, written: Table, wanted: Sequence[str]) -> list[Moment | None]:
+def _take_moments(
+    table: Table, written: Table, wanted: Sequence[str], date_order: DateOrder | None
+) -> list[Moment | None]:
     """Read each row's time, and take its column out of the table, where redaction might mistake it for a phone."""
     # An adapter may have left the time out, but each of its rows has the number of the row that it was made from.
     originals = dict(written.rows)
     values = [_time_in(row, wanted) or _time_in(originals.get(number, {}), wanted) for number, row in table.rows]
     try:
-        day_first = timestamps.day_comes_first([value for _, value in filter(None, values)])
+        day_first = timestamps.day_comes_first([value for _, value in filter(None, values)], date_order)
     except InputError as error:
         raise InputError(f"{table.name}: {error}") from None
     moments: list[Moment | None] = []

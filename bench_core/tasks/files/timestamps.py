@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Any, NamedTuple
 
 from dateutil import parser
 
+from bench_core.config.monitors import DateOrder
 from bench_core.errors import InputError
 from bench_core.tasks.files import cells
 from bench_core.text import excerpt
@@ -17,8 +18,11 @@ NAMES = (
 )
 _NUMBER = re.compile(r"\d{9,19}(?:\.\d+)?")
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2\d{2,4}\b")
+_YEAR_FIRST = re.compile(r"\d{4}")
 _YEARS = range(2000, 2200)
 _LATEST_SECOND = 7e9
+_MOST_AHEAD = timedelta(days=1)
+"""A time may seem this far in the future, because its timezone is not given or a clock is a little fast."""
 _ZONE_HOURS = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CDT": -5, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2}
 """The abbreviations that logs use for one zone alone. Others, such as CST and IST, stand for several."""
 
@@ -30,26 +34,41 @@ class Moment(NamedTuple):
     """It has a time of day, and not a date alone."""
 
 
-def day_comes_first(values: Sequence[Any]) -> bool:
+def day_comes_first(values: Sequence[Any], stated: DateOrder | None = None) -> bool:
     """Tell from a whole column whether 03/04/2026 is the third of April. Raise InputError if it could be either."""
+    if stated:
+        return stated == "day-first"
     found = [match for value in values if isinstance(value, str) and (match := _DAY_AND_MONTH.match(value.strip()))]
     if not found or any(int(match[3]) > 12 for match in found):
         return False
     if any(int(match[1]) > 12 or match[2] == "." for match in found):
         return True
     if unclear := next((match for match in found if int(match[1]) != int(match[3])), None):
-        raise InputError(f"'{unclear[0]}' could have the day or the month first. Write dates as 2026-03-04.")
+        raise InputError(
+            f"'{unclear[0]}' could have the day or the month first. Say which with --date-order day-first or "
+            "month-first, with `date_order` in the monitor's config, or under 'Order of dates' in the app."
+        )
     return False
 
 
 def read_moment(value: Any, day_first: bool) -> Moment:
     written = cells.text(value)
     try:
-        when = _parsed(written, day_first)
+        # The parser would also apply `day_first` to 2026/03/04.
+        when = _parsed(written, day_first and not _YEAR_FIRST.match(written))
     except (ValueError, OverflowError):
         when = None
     if when is None or when.year not in _YEARS:
         raise InputError(f"'{excerpt(written, 40)}' is not a time. Write it as 2026-03-04T15:30:00Z, or in Unix time.")
+    numbers = _DAY_AND_MONTH.match(written)
+    if numbers and int(numbers[1]) != (when.day if day_first else when.month):
+        # Where the order does not fit, the parser quietly tries the other one.
+        first = "day" if day_first else "month"
+        raise InputError(
+            f"'{numbers[0]}' does not have the {first} first, which is the order that this log is read in."
+        )
+    if when.replace(tzinfo=when.tzinfo or UTC) > datetime.now(UTC) + _MOST_AHEAD:
+        raise InputError(f"'{excerpt(written, 40)}' is in the future. Correct it, or the clock that wrote it.")
     return Moment(when, when.time() != datetime.min.time())
 
 

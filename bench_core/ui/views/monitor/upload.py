@@ -7,12 +7,17 @@ from tempfile import TemporaryDirectory
 import streamlit as st
 
 from bench_core.config.hosting import is_hosted
+from bench_core.config.monitors import DateOrder
 from bench_core.tasks.files.formats import SUFFIXES
 from bench_core.ui import access, jobs, monitor_actions, pages
 from bench_core.ui.text import errors_as_messages, md
 
 JOBS = "monitor"
 _NEWS = "monitor.news"
+_DATE_ORDERS: dict[DateOrder, str] = {
+    "day-first": "Day first: 03/04/2026 is 3 April",
+    "month-first": "Month first: 03/04/2026 is 4 March",
+}
 
 
 def show_upload(current: str | None) -> None:
@@ -25,6 +30,13 @@ def show_upload(current: str | None) -> None:
             accept_multiple_files=True,
             help="One row a conversation: its `messages`, or a question and a reply, and its `timestamp`. "
             "Other columns, such as a topic, become slices.",
+        )
+        date_order = st.selectbox(
+            "Order of dates",
+            list(_DATE_ORDERS),
+            None,
+            format_func=_DATE_ORDERS.__getitem__,
+            placeholder="As the monitor's config says, or else told from the log",
         )
         name = st.text_input(
             "Monitor", current or "", placeholder="support-bot", help="A new name starts a new monitor."
@@ -43,7 +55,7 @@ def show_upload(current: str | None) -> None:
     with errors_as_messages(), TemporaryDirectory() as folder, st.spinner("Redacting and storing the conversations"):
         paths = [_saved(Path(folder, str(number)), each.name, each.getvalue()) for number, each in enumerate(logs)]
         settings = _saved(Path(folder, "config"), config.name, config.getvalue()) if config else None
-        received, job = monitor_actions.add_logs(name.strip(), paths, criterion.strip(), settings)
+        received, job = monitor_actions.add_logs(name.strip(), paths, criterion.strip(), settings, date_order)
         jobs.follow(JOBS, job)
         st.session_state[_NEWS] = " ".join([received.sentence, *received.notes])
         pages.go("monitor", run=[], monitor=name.strip())
