@@ -6,6 +6,7 @@ from bench_core.checks.context import DatasetProfile
 from bench_core.checks.grader import Grader
 from bench_core.config.load import validated
 from bench_core.errors import InputError
+from bench_core.runs.execute.second_opinions import for_the_entailment_judge, is_unchecked
 from bench_core.runs.plan.graders import build_grader
 from bench_core.schema import UNSURE, Result, Task
 from bench_core.store.database import Store
@@ -30,6 +31,17 @@ def doubts_of_checks(store: Store, run: Run) -> dict[tuple[str, str, int], Doubt
     except InputError:  # The run's checks no longer load, so no command could use them.
         doubts = ["other" for _ in results]
     return {(each.model_name, each.task_id, each.repeat): doubt for each, doubt in zip(results, doubts, strict=True)}
+
+
+def opinions_due(store: Store, run: Run, *, follows_rubrics: bool) -> int:
+    """Count the rows that a judge reads when it is sent the run's unsure ones. The entailment judge reads fewer."""
+    rows = list(filter(is_unchecked, run_results(store, run.run_id, [UNSURE])))
+    if any(row.result.by_checks for row in rows):
+        doubts = doubts_of_checks(store, run)
+        rows = [row for row in rows if doubts.get(row.key[1:], "answer") == "answer"]
+    if not follows_rubrics:
+        rows = for_the_entailment_judge(rows, {task.task_id: task for _, task in run_tasks(store, run.run_id)})
+    return len(rows)
 
 
 def _doubt(grader: Grader, task: Task, result: Result) -> Doubt:

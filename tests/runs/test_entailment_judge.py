@@ -6,6 +6,9 @@ import pytest
 
 import bench_core
 from bench_core.errors import InputError
+from bench_core.review.doubts import opinions_due
+from bench_core.store.database import Store
+from bench_core.store.runs import get_run
 from tests.runs.test_default_judge import ROWS, as_default, interval, reads_well
 from tests.support import graded, results_of, write_config, write_jsonl
 
@@ -82,6 +85,35 @@ def test_it_leaves_figures_and_other_languages_to_others(model):
     ]
     assert all(row["judge_passed"] is None for row in graded(rows, judge_model=JUDGE, screen_judge=False))
     assert not read
+
+
+def test_the_estimate_counts_only_the_tasks_that_it_reads(model, capbench):
+    model()
+
+    def estimate(rows, **settings):
+        models = [{"name": "m", "provider": "mock"}]
+        config = write_config(dataset=write_jsonl("t.jsonl", rows), models=models, judge_model=JUDGE, **settings)
+        return capbench("run", config, "--dry-run", "--json").json()["judge_calls"]
+
+    prose = [{name: row[name] for name in ("input_text", "expected_output")} for row in ROWS[:20]]
+    figures = [{"input_text": f"How long is bridge {n}?", "expected_output": str(400 + n)} for n in range(20)]
+    assert estimate(figures) == estimate(prose, checks=[{"type": "contains"}]) == 0
+    assert estimate(prose + figures, screen_judge=False) == 11
+    assert estimate(prose + figures, judge_budget=5) == 5 + 12, "its screening takes twelve calls"
+
+
+def test_the_count_of_unsure_answers_is_what_it_then_reads(model, capbench):
+    model(landlord=CANNOT_TELL)
+    figure = {"input_text": "How long is it?", "expected_output": "412", "actual_output": "Maybe 412, or 500 or so."}
+    graded([*ROWS[:3], figure | {"task_id": "figure"}])
+
+    def due(follows_rubrics):
+        return opinions_due(Store(), get_run(Store(), "r"), follows_rubrics=follows_rubrics)
+
+    assert (due(True), due(False)) == (4, 3)
+    config = write_config(judge_model=JUDGE, screen_judge=False)
+    assert "rated 3 rows" in capbench("judge", "r", "--unsure", "--config", config).out
+    assert (due(True), due(False)) == (4, 0)
 
 
 def test_work_that_needs_a_language_model_is_refused(model, capbench):

@@ -32,8 +32,13 @@ class _Finding(NamedTuple):
 
 def can_read(task: Task, result: Result) -> bool:
     """Tell whether the result is a guess of a kind that the entailment judge was fitted on."""
-    is_fitted_kind = task.has("truth") or result.method in (*PROSE_METHODS, "faithfulness")
-    return is_fitted_kind and UNSURE in result.flags and not result.by_checks and task.settings.answerable is not False
+    return UNSURE in result.flags and not result.by_checks and is_fitted_kind(task, result.method)
+
+
+def is_fitted_kind(task: Task, method: str | None) -> bool:
+    """Tell whether the judge was fitted on tasks like this one, whose answers the grader compares by `method`."""
+    is_prose = task.has("truth") or method in (*PROSE_METHODS, "faithfulness")
+    return is_prose and task.settings.answerable is not False
 
 
 async def entailment_opinion(task: Task, response: Response, ask: Ask) -> Rating:

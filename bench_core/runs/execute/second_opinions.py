@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from bench_core.checks.entailment.opinion import can_read
@@ -10,7 +10,7 @@ from bench_core.checks.judge import JudgeError
 from bench_core.runs.execute.judge_screening import JudgeScreening
 from bench_core.runs.execute.judging import JudgeRequest, Judging
 from bench_core.runs.plan.plan import Plan
-from bench_core.schema import UNSURE, Verdict
+from bench_core.schema import UNSURE, Task, Verdict
 from bench_core.store.database import Store
 from bench_core.store.responses import load_answers
 from bench_core.store.results import Graded
@@ -39,15 +39,11 @@ def least_certain(plan: Plan, results: Iterable[Graded], count: int | None) -> l
     waiting = [
         graded
         for graded in results
-        if _is_unchecked(graded) and plan.grader.wants_a_second_opinion(tasks[graded.result.task_id], graded.result)
+        if is_unchecked(graded) and plan.grader.wants_a_second_opinion(tasks[graded.result.task_id], graded.result)
     ]
     judge = plan.config.judge_model
     if judge and not judge.follows_rubrics:
-        waiting = [
-            graded
-            for graded in waiting
-            if not graded.standing.judge_guessed and can_read(tasks[graded.result.task_id], graded.result)
-        ]
+        waiting = for_the_entailment_judge(waiting, tasks)
     waiting.sort(key=lambda graded: (not graded.standing.unsure, -graded.result.review_priority, graded.key))
     taken: Counter[str] = Counter()
     turn = {}
@@ -58,7 +54,12 @@ def least_certain(plan: Plan, results: Iterable[Graded], count: int | None) -> l
     return waiting[:count]
 
 
-def _is_unchecked(graded: Graded) -> bool:
+def for_the_entailment_judge(rows: Iterable[Graded], tasks: Mapping[str, Task]) -> list[Graded]:
+    """Return the rows that it can read, and that no judge has guessed at before."""
+    return [row for row in rows if not row.standing.judge_guessed and can_read(tasks[row.result.task_id], row.result)]
+
+
+def is_unchecked(graded: Graded) -> bool:
     stands = graded.standing
     if graded.result.status != "scored" or not {"judged", "judge_failed"}.isdisjoint(graded.result.flags):
         return False
