@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from bench_core.analysis.arrays import codes, counts, group_codes, groups, is_original, is_sequential, keep
-from bench_core.analysis.wording import RESCORE_ALIKE, counted, listed
+from bench_core.analysis.unlike_grading import THRESHOLDS, UnlikeGrading, unlike_versions
+from bench_core.analysis.wording import counted, listed
 from bench_core.schema import CAPABILITY_LABELS
 from bench_core.stats.grouped import Codes, Mask, renumber
 
@@ -162,7 +163,19 @@ def _subset_note(label: str, rows: pd.DataFrame, in_capability: Mask, shared: in
     left_out = rows["task_key"][in_capability].nunique() - shared
     note = f"{label}: ranked on {counted(shared, 'shared task')}"
     note += f"; {left_out:,} that not every system shares left out." if left_out else "."
-    for column, setting in (("scorer_version", "scorer versions"), ("threshold", "pass thresholds")):
-        if column in rows and rows[column][in_capability].nunique() > 1:
-            return f"{note} The results come from different {setting}. {RESCORE_ALIKE}"
+    if unlike := _unlike_grading(rows.filter(["task_key", "scorer_version", "threshold"])[in_capability]):
+        return f"{note} The results were graded with different {unlike.setting}. {unlike.fix}"
     return note
+
+
+def _unlike_grading(rows: pd.DataFrame) -> UnlikeGrading | None:
+    """Return what differs between two results of one task. Different tasks may well have different checks."""
+    for column in ("scorer_version", "threshold"):
+        if column not in rows or rows[column].nunique() < 2:
+            continue
+        ways = rows[["task_key", column]].drop_duplicates()
+        repeated = ways["task_key"][ways["task_key"].duplicated()]
+        if len(repeated):
+            first, second = ways[column][ways["task_key"] == repeated.iloc[0]].iloc[:2]
+            return THRESHOLDS if column == "threshold" else unlike_versions(first, second)
+    return None

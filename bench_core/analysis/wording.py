@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 SEQUENTIAL = "Its intervals are sequential ones: wider, to allow for stopping on a result."
-RESCORE_ALIKE = "Grade them alike, with no call: capbench rescore RUN --threshold T, or --config FILE."
 NOT_GRADED = (
     "Answers to tasks with no reference are stored, and not graded. "
     "Compare them in pairs (capbench pairwise), or give the judge a criterion."

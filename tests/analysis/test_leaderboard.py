@@ -38,9 +38,11 @@ def test_only_like_is_ranked_with_like():
     rows, notes = like_for_like(stack(model("a", 80), model("b", 60, 60)))
     assert len(rows) == 120
     assert "60 shared tasks; 40 that not every system shares" in notes[0]
-    rows, notes = like_for_like(stack(model("old", 9, scorer_version="0"), model("a", 80), model("b", 60)))
+    rows, notes = like_for_like(
+        stack(model("old", 9, scorer_version="answer_accuracy@0"), model("a", 80), model("b", 60))
+    )
     assert set(rows["model_name"]) == {"a", "b"}
-    assert "different scorer versions" in notes[0]
+    assert "different versions of the same check" in notes[0]
     assert notes[1].endswith(": old.")
 
 

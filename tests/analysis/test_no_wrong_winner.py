@@ -13,6 +13,7 @@ from bench_core.analysis.ranking.frontier import best_within_budget, frontier
 from bench_core.analysis.ranking.leaderboard import leaderboard
 from bench_core.analysis.ranking.trend import trend
 from bench_core.analysis.trust.grader_error import ANSWER_GUESS, with_grader_error
+from bench_core.analysis.unlike_grading import unlike_versions
 from bench_core.query.frames import frame
 from bench_core.store.database import Store
 from benchmarks.coverage import coverage
@@ -111,6 +112,29 @@ def test_a_whole_category_cannot_go_missing_from_a_gate(capbench):
     for scope, code in (({"each": "category"}, 3), ({"slice": {"category": "cards"}}, 0)):
         rules = write_config(rules=[scope | {"max_regression": 0.05}])
         assert capbench("gate", "new", "--baseline", "base", "--rules", rules).code == code
+
+
+def test_runs_with_different_checks_say_so_and_the_fix_that_they_give_works(capbench):
+    graded("plain", answers(5))
+    graded("checked", answers(5), checks=[{"type": "contains"}])
+    said = " ".join(capbench("compare", "plain", "checked").out.split())
+    assert "graded with different checks." in said and "capbench rescore RUN --config FILE" in said
+    assert capbench("rescore", "plain", "--config", write_config(checks=[{"type": "contains"}])).code == 0
+    assert "No verdict" not in capbench("compare", "plain", "checked").out
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "setting"),
+    [
+        ("rule:contains@1", "rule:contains@1+rule:max_words@1#0a1b2c", "checks"),
+        ("rule:max_words@1#ffffff", "rule:max_words@1#0a1b2c", "settings for the same check"),
+        ("judge:a+criterion@1#0a1b2c", "judge:b+criterion@1#0a1b2c", "judges"),
+        ("rag@1", "rag@1+judge:a", "judges"),
+        ("rag@1", "rag@2", "versions of the same check"),
+    ],
+)
+def test_what_differs_in_the_grading_is_named(first, second, setting):
+    assert unlike_versions(first, second).setting == setting
 
 
 def test_two_thresholds_are_not_ranked_together():

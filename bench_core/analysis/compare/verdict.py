@@ -22,7 +22,8 @@ from bench_core.analysis.reading import reads
 from bench_core.analysis.standing import counted_both_ways
 from bench_core.analysis.trust.audited import Audited, audited_difference
 from bench_core.analysis.trust.provisional import INPUTS, caveat, verdict_of
-from bench_core.analysis.wording import RESCORE_ALIKE, copies_note, counted, points, reuse_note
+from bench_core.analysis.unlike_grading import THRESHOLDS, UnlikeGrading, unlike_versions
+from bench_core.analysis.wording import copies_note, counted, points, reuse_note
 from bench_core.schema import shown_name
 from bench_core.stats.grouped import Mask
 from bench_core.stats.power import tasks_needed
@@ -167,15 +168,16 @@ def compare(first: pd.DataFrame, second: pd.DataFrame, names: tuple[str, str] | 
     )
 
 
-def graded_unlike(pairs: Pairs) -> str | None:
-    """Name what differs in the grading of the shared tasks, or return None if they were graded alike."""
-    for column, setting in (("scorer_version", "scorer versions"), ("threshold", "pass thresholds")):
+def graded_unlike(pairs: Pairs) -> UnlikeGrading | None:
+    """Return what differs in the grading of the shared tasks, or None if they were graded alike."""
+    for column in ("scorer_version", "threshold"):
         first, second = pairs.first[column].array[pairs.first_row], pairs.second[column].array[pairs.second_row]
         if isinstance(first, pd.Categorical):  # Comparing codes is far quicker than comparing text.
             labels = first.categories.union(second.categories)
             first, second = first.set_categories(labels), second.set_categories(labels)
-        if (first != second).any():
-            return setting
+        if (differs := np.asarray(first != second)).any():
+            place = int(differs.argmax())
+            return THRESHOLDS if column == "threshold" else unlike_versions(first[place], second[place])
     return None
 
 
@@ -204,9 +206,9 @@ def _decided(
     first, second = one.name, two.name
     if not observed["n"]:
         return observed, f"No verdict: {first} and {second} have no scored task in common.", []
-    if setting := graded_unlike(pairs):
-        headline = f"No verdict: {first} and {second} were graded with different {setting}."
-        return _changed(observed, verdict="inconclusive"), headline, [RESCORE_ALIKE]
+    if unlike := graded_unlike(pairs):
+        headline = f"No verdict: {first} and {second} were graded with different {unlike.setting}."
+        return _changed(observed, verdict="inconclusive"), headline, [unlike.fix]
     test = observed
     if observed["verdict"] == "inconclusive":
         headline, evidence = level_headline(observed, one, two)
@@ -295,8 +297,8 @@ def _more_tasks(test: Any) -> int | None:
 
 def _warnings(pairs: Pairs, scored: Mask, names: tuple[str, str]) -> list[str]:
     warnings = stopping_notes(pairs.first, pairs.second)
-    if setting := graded_unlike(pairs):
-        warnings.append(f"The {setting} differ, so the difference may come from the grading.")
+    if unlike := graded_unlike(pairs):
+        warnings.append(f"The {unlike.setting} differ, so the difference may come from the grading.")
     if copies := int(pairs.first["is_copy"].to_numpy()[pairs.first_row].sum()):
         warnings.append(copies_note(copies))
     if unscored := int((~scored).sum()):

@@ -19,7 +19,7 @@ from bench_core.analysis.compare.pairing import Pairs, overall_change, pair
 from bench_core.analysis.compare.verdict import Comparison, compare, graded_unlike
 from bench_core.analysis.gates.limits import Finding, Verdict, decide, unknown_note, with_grading_notes
 from bench_core.analysis.trust.audited import Audited
-from bench_core.analysis.wording import RESCORE_ALIKE, counted, points
+from bench_core.analysis.wording import counted, points
 from bench_core.config.gates import FEWEST_TO_SHOW_A_DROP
 from bench_core.stats.bias import Bias
 from bench_core.stats.grouped import Floats, means
@@ -56,8 +56,8 @@ def incomparable(baseline: pd.DataFrame, rows: pd.DataFrame) -> str | None:
     pairs = pair(baseline, rows)
     if np.isnan(pairs.verdicts()[0]).all():
         return "No scored task is shared with the baseline."
-    if setting := graded_unlike(pairs):
-        return f"The two runs have different {setting}. {RESCORE_ALIKE}"
+    if unlike := graded_unlike(pairs):
+        return f"The two runs were graded with different {unlike.setting}. {unlike.fix}"
     return None
 
 
