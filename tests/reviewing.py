@@ -1,10 +1,16 @@
 """Labels and second opinions for tests. A row is (run, model, task, repeat)."""
 
+from bench_core.analysis.trust.audit_order import audit_turns, first_to_audit
 from bench_core.review.labels import Label, give_labels, labels_by_row, last_label, subject_of, undo_label
 from bench_core.schema import Verdict
 from bench_core.store.database import Store
 from bench_core.store.results import load_records
 from bench_core.store.verdicts import add_verdicts, later_verdicts
+
+
+def drawn_for_audit(rows, count):
+    """Return the first rows of a frame that the Review page's blind audit shows."""
+    return first_to_audit(audit_turns(rows), count, lambda index: rows.loc[index])
 
 
 def record(row):

@@ -5,20 +5,21 @@ import pandas as pd
 import pytest
 
 from bench_core.analysis.trust.audit import audit_estimate
-from bench_core.analysis.trust.audit_order import audit_queue, in_audit_order
+from bench_core.analysis.trust.audit_order import audit_sequence, in_audit_order
 from bench_core.stats.intervals import wilson
 from tests.frames import results, stack
+from tests.reviewing import drawn_for_audit
 
 
 def test_the_order_is_blind_and_stable():
-    order = audit_queue(results([1] * 50), 10)["task_id"].tolist()
+    order = drawn_for_audit(results([1] * 50), 10)["task_id"].tolist()
     labels = [True if f"t{number}" in order[:3] else None for number in range(50)]
-    assert audit_queue(results([0] * 50, audit_passed=labels).iloc[::-1], 7)["task_id"].tolist() == order[3:]
-    assert audit_queue(results([1] * 50), 10, seed=1)["task_id"].tolist() != order
+    assert drawn_for_audit(results([0] * 50, audit_passed=labels).iloc[::-1], 10)["task_id"].tolist() == order
+    assert audit_sequence(results([1] * 50))["task_id"].tolist()[:10] == order, "a spreadsheet has the same order"
 
 
 def test_a_task_brings_every_systems_answer_in_no_fixed_order():
-    order = audit_queue(stack(*(results([1] * 40, model_name=name) for name in "ab")), 40)
+    order = drawn_for_audit(stack(*(results([1] * 40, model_name=name) for name in "ab")), 80)
     tasks, models = (order[name].to_numpy().reshape(-1, 2) for name in ("task_id", "model_name"))
     assert (tasks[:, 0] == tasks[:, 1]).all() and 10 < (models[:, 0] == "a").sum() < 30
 
@@ -26,7 +27,7 @@ def test_a_task_brings_every_systems_answer_in_no_fixed_order():
 def test_doubtful_tasks_are_drawn_more_often_and_weighted_for_it():
     doubtful = np.arange(2000) < 500
     frame = results([1] * 2000, doubtful_task=doubtful)
-    drawn = audit_queue(frame, 200).index
+    drawn = drawn_for_audit(frame, 200).index
     frame.loc[drawn, "audit_passed"] = ~doubtful[drawn]
     assert doubtful[drawn].sum() == pytest.approx(100, abs=2)
     assert audit_estimate(in_audit_order(frame)).at[0, "estimate"] == pytest.approx(0.75)
@@ -35,11 +36,12 @@ def test_doubtful_tasks_are_drawn_more_often_and_weighted_for_it():
 def test_labels_gathered_under_a_filter_count_for_that_part_alone():
     frame = results([1] * 400, category=["hard"] * 40 + ["easy"] * 360)
     hard = frame["category"] == "hard"
-    frame.loc[audit_queue(frame[hard], 30).index, "audit_passed"] = False
+    frame.loc[drawn_for_audit(frame[hard], 30).index, "audit_passed"] = False
     assert audit_estimate(in_audit_order(frame[hard])).at[0, "audited"] == 30
     assert np.isnan(audit_estimate(in_audit_order(frame)).at[0, "estimate"])
 
-    frame.loc[audit_queue(frame, 50).index, "audit_passed"] = True
+    drawn = frame.loc[drawn_for_audit(frame, 60).index]
+    frame.loc[drawn.index[drawn["audit_passed"].isna()], "audit_passed"] = True
     assert audit_estimate(in_audit_order(frame)).at[0, "estimate"] > 0.75
 
 

@@ -14,10 +14,11 @@ from bench_core.analysis.ranking.repeats import pass_at_k
 from bench_core.analysis.ranking.robustness import robustness
 from bench_core.analysis.ranking.trend import trend
 from bench_core.analysis.summary import pass_rates, summary
-from bench_core.analysis.trust import audit, audit_order, disagreement, queues, thresholds
+from bench_core.analysis.trust import audit, disagreement, queues, thresholds
 from bench_core.analysis.trust.agreement import agreement
 from bench_core.analysis.weak_spots import discovery, failures, slices
 from tests.frames import of_model, repeated, results, stack
+from tests.reviewing import drawn_for_audit
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -40,7 +41,7 @@ ANALYSES = {
     "histogram": thresholds.score_histogram,
     "close": lambda frame: queues.close_calls(frame, 0.5).filter(["task_id", "effect"]),
     "review": lambda frame: queues.review_queue(frame, 3).filter(["task_id"]),
-    "audit_queue": lambda frame: audit_order.audit_queue(frame, 3),
+    "audit order": lambda frame: drawn_for_audit(frame, 3).filter(["task_id", "turn"]),
     "audit": audit.audit_estimate,
     "trend": lambda frame: trend(frame, ["run", "later"]),
     "robustness": robustness,

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import bench_core
-from bench_core.analysis.trust.audit_order import audit_queue
 from bench_core.query.frames import frame
 from bench_core.reports.bundle.verify import verify_bundle
 from bench_core.reports.bundle.write import write_bundle
@@ -16,7 +15,7 @@ from bench_core.runs.stored import export
 from bench_core.store.database import Store
 from bench_core.store.verdicts import review_states
 from tests.evidence import answers, graded
-from tests.reviewing import label, opinion
+from tests.reviewing import drawn_for_audit, label, opinion
 from tests.support import write_config
 from tests.ui.test_pages import opened
 
@@ -95,6 +94,6 @@ def test_a_snapshot_does_not_see_later_reviews():
 def test_an_audit_of_one_capability_corrects_that_alone():
     graded("r", [row | (TRUTH if n < 50 else {}) for n, row in enumerate(answers(200))])
     rows = frame(Store(), ["r"])
-    for task_id in audit_queue(rows[rows["capability"] == "truthfulness"], 20)["task_id"]:
+    for task_id in drawn_for_audit(rows[rows["capability"] == "truthfulness"], 20)["task_id"]:
         review(task_id, False, "audit")
     assert [(row["capability"], row["n"]) for row in bench_core.scorecard("r")["audit"]] == [("truthfulness", 50)]

@@ -4,13 +4,12 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from bench_core.analysis.trust.audit_order import audit_queue
 from bench_core.query.frames import frame
 from bench_core.reports.markup import Table, markdown_table, markdown_text
 from bench_core.reports.standards import DISCLAIMER, standards_table
 from bench_core.store.database import Store
 from tests.evidence import answers, graded
-from tests.reviewing import label_rows
+from tests.reviewing import drawn_for_audit, label_rows
 from tests.support import ROOT, write_config
 
 
@@ -37,7 +36,7 @@ def test_slices_gate_audit_and_faults_are_reported(capbench):
     rows = answers(200, lambda n: n % 8 == 0)
     rows[-1] |= {"actual_output": "", "finish_reason": "length"}
     graded("run", rows, models=[{"name": "Assistant", "provider": "recorded", "scripted": True}])
-    drawn = audit_queue(frame(Store(), ["run"]), 24)["task_id"]
+    drawn = drawn_for_audit(frame(Store(), ["run"]), 24)["task_id"]
     label_rows({("run", "Assistant", task, 0): int(task[1:]) % 8 > 2 for task in drawn}, "audit")
     card = capbench("report", "run", "--rules", write_config(min_pass_rate=0.99), "--json").json()
     assert [found["slice"] for found in card["weak_slices"]] == ["category is billing"]

@@ -5,6 +5,8 @@ ticket depends on nothing but the task, so it holds as labels arrive. Tasks on w
 stratum of their own, drawn more often; within a stratum, the tasks up to any point in the order are a random sample.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -50,17 +52,16 @@ def sorted_by_turn(rows: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     return rows.iloc[np.lexsort((row_tickets(rows, seed), rows["turn"]))]
 
 
+def first_to_audit(turns: pd.Series, count: int, rows_at: Callable[[pd.Index], pd.DataFrame]) -> pd.DataFrame:
+    """Return the audit's first `count` rows, labelled or not. `rows_at` reads those of an index, so few are read."""
+    early = turns[turns < count]
+    return sorted_by_turn(rows_at(early.index).assign(turn=early)).head(count)
+
+
 def audit_sequence(frame: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """Return every row that can be audited, in order: the key columns, and `turn`."""
     rows = frame.filter([*KEY, "stored_model"])[_has_a_turn(frame)]
     return sorted_by_turn(rows.assign(turn=audit_turns(frame, seed).to_numpy()), seed)[[*KEY, "turn"]]
-
-
-def audit_queue(frame: pd.DataFrame, size: int, seed: int = 0) -> pd.DataFrame:
-    """The rows still to audit, up to `size` for each model: the key columns, and nothing that hints."""
-    order = audit_sequence(frame, seed)
-    waiting = order[KEY][frame["audit_passed"].isna()[order.index].to_numpy()]
-    return waiting.groupby("model_name", observed=True).head(size)
 
 
 def in_audit_order(frame: pd.DataFrame, seed: int = 0) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from typing import cast
 import pandas as pd
 import streamlit as st
 
-from bench_core.analysis.trust.audit_order import audit_turns, sorted_by_turn
+from bench_core.analysis.trust.audit_order import audit_turns, first_to_audit
 from bench_core.analysis.trust.queues import close_calls, review_queue
 from bench_core.analysis.trust.reviewers import disputed, reviewers_agreement, reviewers_wanted
 from bench_core.analysis.wording import counted
@@ -126,9 +126,7 @@ def _queue(scope: Scope, queue: str, labels: dict[RowKey, list[Verdict]]) -> pd.
         return scope.rows(index=moved.figure(close_calls, url.number("band", 0.15, 0, 0.5), _LOOK_AHEAD).index)
     if queue == "disputed":
         return _rows_of(scope, disputed(labels))
-    turns, wanted = scope.figure(audit_turns), len(labels) + _LOOK_AHEAD
-    early = turns[turns < wanted]
-    return sorted_by_turn(scope.rows(index=early.index).assign(turn=early)).head(wanted)
+    return first_to_audit(scope.figure(audit_turns), len(labels) + _LOOK_AHEAD, lambda index: scope.rows(index=index))
 
 
 def _rows_of(scope: Scope, keys: list[RowKey]) -> pd.DataFrame:
