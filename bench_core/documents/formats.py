@@ -12,6 +12,7 @@ from threading import Lock
 from typing import NamedTuple
 
 from bench_core.analysis.wording import counted
+from bench_core.documents.running_lines import without_running_lines
 from bench_core.language.encodings import detected_encoding
 from bench_core.language.splitting import LIST_MARK
 
@@ -117,12 +118,22 @@ def _pdf(data: bytes) -> Extracted:
         if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD:
             raise Unreadable("it needs a password. Save a copy without one.") from None
         raise Unreadable("it is damaged, or is not a PDF.") from None
-    text = "\n".join(map(_unwrapped, texts))
+    text = _joined_pages([_unwrapped(page) for page in without_running_lines(texts)])
     if not scanned:
         return Extracted(text)
     if not text.strip():
         raise Unreadable("it is a scan, with no text in it. Run it through OCR first.")
     return Extracted(text, f"no text was read from {counted(scanned, 'scanned page')}. Run it through OCR first.")
+
+
+def _joined_pages(pages: list[str]) -> str:
+    """Join the pages, so that a sentence which goes on overleaf stays on one line."""
+    pages = [page for page in pages if page]
+    parts = pages[:1]
+    for page, following in pairwise(pages):
+        goes_on = following[0].islower() and not LIST_MARK.match(following) and not _ENDS_A_SENTENCE.search(page)
+        parts += [" " if goes_on else "\n", following]
+    return "".join(parts)
 
 
 def _text_of_html(html: str) -> str:

@@ -10,6 +10,7 @@ from bench_core.documents.bm25 import Bm25Index
 from bench_core.documents.corpus import read_corpus
 from bench_core.documents.formats import READERS, Unreadable, extract
 from bench_core.documents.passages import count_words, split_document
+from bench_core.documents.running_lines import without_running_lines
 from bench_core.errors import InputError
 from bench_core.schema import Chunk
 from tests.documents.files import SCAN, write_docx, write_handbook, write_pdf
@@ -35,6 +36,34 @@ def test_every_format_gives_the_same_text():
     write_docx("docs/e.docx", title, f"{first} {second}")
     corpus = read_corpus("docs")
     assert [document.content for document in corpus.documents] == [TEXT] * 5 and not corpus.notes
+
+
+def test_a_pdf_s_running_headers_footers_and_page_numbers_are_left_out():
+    bodies = ["Hotels are paid up to", "a limit of 90 euros.", "Taxis need a receipt."]
+    pages = [["Travel policy 2026", body, "Internal", f"Page {n} of 3"] for n, body in enumerate(bodies, 1)]
+    write_pdf("travel.pdf", ["Travel at Acme."], *pages)
+    text = read_corpus("travel.pdf").documents[0].content
+    assert text == "Travel at Acme.\nHotels are paid up to a limit of 90 euros.\nTaxis need a receipt."
+
+
+def test_left_and_right_pages_may_have_headers_of_their_own():
+    bodies = [f"About {letter}." for letter in "abcdef"]
+    pages = [f"{['Acme', 'Handbook'][n % 2]}\n- {n + 700} -\n{body}" for n, body in enumerate(bodies)]
+    assert without_running_lines(pages) == bodies
+
+
+@pytest.mark.parametrize(
+    "pages",
+    [
+        ["Title\nText.\n1"],
+        ["The same notice."] * 3,
+        [f"Plan {3 * n} costs {n + 7} euros\nPlan {3 * n + 1} costs {n + 8} euros" for n in range(4)],
+        [f"Invoice {n + 1001}\nTo {name}" for n, name in enumerate("abc")],
+        [f"About {name}.\nIt needs approval.\nAsk {name}." for name in "abc"],
+    ],
+)
+def test_text_that_only_resembles_a_running_line_is_kept(pages):
+    assert without_running_lines(pages) == pages
 
 
 def test_a_row_of_a_table_stays_on_one_line():
