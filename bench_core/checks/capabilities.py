@@ -10,7 +10,13 @@ from bench_core.schema import DEFAULT_CHECK, Task
 
 
 class CapabilityCheck(Check):
-    """The check that `default` usually stands for. It grades `self.keyed(task)`, so that `value` is respected."""
+    """The check that `default` usually stands for. It differs from other checks in three ways.
+
+    - It grades `self.keyed(task)` and not `task`, so that a config's `value` takes the place of the expected answer.
+    - Its `admit` is also called while task files are read. It raises `NothingToCheck` for a task that some other check
+      could still grade.
+    - It sets `NEEDS_REFERENCE` if it cannot work without a reference.
+    """
 
     type: str = DEFAULT_CHECK
     name: str = DEFAULT_CHECK

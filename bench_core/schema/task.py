@@ -67,7 +67,10 @@ class Task(Record):
     expected_calls: list[ToolCall] | None = None
     """None: nothing is expected of the calls. Empty: no tool should be called."""
     metadata: dict[str, Any] = Field(default_factory=dict)
-    """`settings` and `columns` as they were written. This is the stored form, and the one that users' scorers read."""
+    """`settings` and `columns` as they were written.
+
+    Stored hashes and users' scorers depend on this form, so it must not change.
+    """
     messages: list[Message] = Field(default_factory=list)
     """A history to continue. It ends with the user's turn, unless `turns` follow."""
     turns: list[Content] = Field(default_factory=list)

@@ -1,6 +1,9 @@
 """The written forms by which a secret is found in text, although nobody said that it is one.
 
 No pattern takes in a quotation mark or a lone backslash, so hiding what it finds leaves JSON whole.
+
+We keep our own patterns because `detect-secrets` takes a third of a second to import, and does not know the keys of
+Anthropic, Google, xAI or Hugging Face.
 """
 
 import re

@@ -18,6 +18,7 @@ def sample_tasks(
     """`size` tasks (None: all) with their dataset's name, in the datasets' own order.
 
     A task's turn depends on the seed and its id, not on its position, so reordering a file changes nothing.
+    Renaming a category can change the sample, unless the tasks have ids of their own and the method is `random`.
     """
     if method not in ("random", "stratified"):
         raise InputError(f"unknown sampling method '{method}'. {suggest(method, ('random', 'stratified'))}")

@@ -1,7 +1,14 @@
 """How often each row's verdict may be wrong, by who gave it. Every interval of a pass rate allows for that.
 
 A grader can err more on one system than on another, and no number of tasks mends that.
-docs/methods/statistics.md says where the figures come from.
+docs/methods/statistics.md says how often the resulting intervals contain people's pass rate.
+
+Each allowance for a guess comes from the labelled sets that may be used for fitting. It is the net error on the system
+where that error was largest, rounded up, with the measured set or question left out of the fit. `GOOD_JUDGE` is the
+error of one recorded judge, DeepSeek-V3, on the unsure answers to expert questions.
+
+When two systems give the same output, the grader's error cancels in their comparison. Otherwise their errors are taken
+to be independent, which is cautious.
 """
 
 from typing import Any, NamedTuple

@@ -1,4 +1,8 @@
-"""Pair the calls that were made with those expected, and say what is wrong with each."""
+"""Pair the calls that were made with those expected, and say what is wrong with each.
+
+The verdicts differ from those of BFCL's checker on purpose. Values that mean the same pass here, such as 5.0 for an
+integer or "Sao" for "São". The strings "1.5" for "15" and "-5" for "5" fail, and so does any call to an unknown tool.
+"""
 
 from dataclasses import dataclass, field
 from typing import Literal
