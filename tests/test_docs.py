@@ -141,4 +141,4 @@ def test_the_scorer_example(capbench):
     Path("my_scorers.py").write_text(blocks("docs/extending.md", "python")[0])
     Path("config.yaml").write_text(blocks("docs/extending.md", "yaml")[0])
     assert capbench("run", "config.yaml", "--run-id", "r").code == 0
-    assert {row["metrics"]["brief"] for row in results_of("r")} == {1}
+    assert {(len(row["checks"]), row["checks"]["brief"]["score"]) for row in results_of("r")} == {(2, 1)}
