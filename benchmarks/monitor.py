@@ -110,7 +110,7 @@ def time_the_page(store: Store) -> None:
         click_to(page, "monitor")
         seconds = timed(page, page.get_by_role("button", name="See what failed").first.click, _SHOWS % "Why it failed")
         print(f"An alert's examples: {seconds:.2f} s")
-        seconds = timed(page, page.get_by_role("link", name="Conversations").click, _SHOWS % "scored pass")
+        seconds = timed(page, page.get_by_role("link", name="Conversations").click, _SHOWS % "passed and")
         print(f"Its conversations on Rows: {seconds:.2f} s")
 
 

@@ -23,7 +23,8 @@ if name in names:
     show_differences(run, found, chosen)
 else:
     st.info(
-        "Say in plain words what a good answer does. The judge rates every answer by it, and an answer must meet it "
-        "as well as the run's other checks. Then check the judge on Review."
+        "Add a check of your own by saying in plain words what a good answer does. The judge, which is a language "
+        "model that you choose, rates every answer by this criterion. An answer must then meet it as well as the run's "
+        "other checks. Then label some answers on Review, and this page will show whether the judge agrees with you."
     )
     show_form(run, None)

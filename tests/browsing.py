@@ -102,12 +102,12 @@ def click_mark(page, description):
     settle(page)
 
 
-def open_row(page, number=0, table=0):
+def open_row(page, number=0, table=0, row_height=33):
     """Click the button at the start of a table's row. The table is a canvas, so this goes by position."""
     grid = page.get_by_test_id("stDataFrame").nth(table)
     grid.scroll_into_view_if_needed()
     box = grid.bounding_box()
-    x, y = box["x"] + 35, box["y"] + 33 * (number + 1.5)
+    x, y = box["x"] + 35, box["y"] + 33 + row_height * (number + 0.5)
     page.mouse.move(x, y)
     page.wait_for_timeout(200)
     page.mouse.click(x, y, delay=50)

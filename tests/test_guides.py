@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 
 from bench_core.checks.judge.library import load_rubrics
 from bench_core.config.load import parse_config
+from bench_core.ui.tables import WRAPPED_ROW_HEIGHT
 from tests.browsing import choose, click_mark, enter, open_row, press, visit
 from tests.manual import blocks, text
 from tests.support import results_of
@@ -130,10 +131,10 @@ def test_auditing_a_result(page, which_model, capbench, dashboard, monkeypatch):
     visit(page, f"{dashboard(workspace='audit').url}/leaderboard")
     expect(main).to_contain_text("large is best, at 79.5%")
     click_mark(page, "large")
-    expect(main).to_contain_text("159 of 200 scored pass")
+    expect(main).to_contain_text("159 passed and 41 failed")
     choose(page, "Outcome", "failed")
-    expect(main).to_contain_text("0 of 41 scored pass")
-    open_row(page)
+    expect(main).to_contain_text("0 passed and 41 failed")
+    open_row(page, row_height=WRAPPED_ROW_HEIGHT)
     main.get_by_text("Raw reply").click()
     expect(main).to_contain_text('"object": "chat.completion"')
     enter(page, "Your name", "Reviewer")

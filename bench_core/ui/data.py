@@ -12,6 +12,7 @@ from bench_core.analysis.arrays import plain
 from bench_core.analysis.checks import check_names, check_rates, label_checks
 from bench_core.analysis.columns import ROW
 from bench_core.analysis.reading import matching, reads
+from bench_core.analysis.weak_spots.failures import suspect_responses
 from bench_core.config.environment import load_env
 from bench_core.config.paths import workspace_path
 from bench_core.palette import model_colours
@@ -93,6 +94,10 @@ class Scope:
 
     def values(self, column: str) -> list[str]:
         return self.figure(_distinct, column)
+
+    def suspects(self) -> set[int]:
+        """Return the response ids of the failures whose reference is suspect, going by all models of these runs."""
+        return set(Scope(self.runs, self.results, Selection(check=self.check)).figure(suspect_responses))
 
     def check_names(self) -> list[str]:
         """Return the names of these rows' checks, or none if `default` is the one check that they have."""

@@ -1,7 +1,7 @@
 """Tables. Every one can be downloaded, and a row can lead somewhere."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -14,11 +14,16 @@ from bench_core.store.results import Record
 from bench_core.text import excerpt
 from bench_core.ui import pages, url
 from bench_core.ui.data import Scope, records
+from bench_core.ui.drilldown.finding import SUSPECT
 from bench_core.ui.text import verdict_word, words
 
 CHANGE_HEADINGS = {"difference": "Difference", "ci_low": "From", "ci_high": "To", "p_value": "p", "verdict": "Verdict"}
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _ROWS_WITHOUT_SCROLLING = 16
+_WRAPPED_ROWS_WITHOUT_SCROLLING = 9
+_LONGEST_CELL = 160
+WRAPPED_ROW_HEIGHT = 84
+"""It has room for four lines. Streamlit wraps a cell's text only in a row that is more than 4 rem high."""
 
 
 def table(
@@ -29,10 +34,12 @@ def table(
     columns: Mapping[str, Any] | None = None,
     download: Callable[[], pd.DataFrame] | None = None,
     about: Sequence[str] = (),
+    wrap: bool = False,
 ) -> int | None:
     """Show a table with its downloads. With `button`, each row gets one, and a clicked row's position is returned.
 
-    `download` gives a fuller table than the one shown, such as unrounded figures or every page.
+    `download` gives a fuller table than the one shown, such as unrounded figures or every page. With `wrap`, the rows
+    are tall enough for a long text to run over several lines.
     """
     # Figures line up under their heading, as the percentages beside them do.
     figures = {name: st.column_config.NumberColumn(alignment="left") for name in shown.select_dtypes("number")}
@@ -43,8 +50,16 @@ def table(
             "", key=f"table.{name}", pinned=True, type="tertiary", width=70
         )
     with st.container(gap=None):
-        height: Any = "content" if len(shown) <= _ROWS_WITHOUT_SCROLLING else 560
-        st.dataframe(data, hide_index=True, column_config=config, height=height, placeholder="–", key=f"grid.{name}")
+        fitting, tallest = (_WRAPPED_ROWS_WITHOUT_SCROLLING, 790) if wrap else (_ROWS_WITHOUT_SCROLLING, 560)
+        st.dataframe(
+            data,
+            hide_index=True,
+            column_config=config,
+            height="content" if len(shown) <= fitting else tallest,
+            row_height=WRAPPED_ROW_HEIGHT if wrap else None,
+            placeholder="–",
+            key=f"grid.{name}",
+        )
         downloads(download or (lambda: shown), name, about)
     click = st.session_state.get(f"table.{name}") if button else None
     return click["row"] if click else None
@@ -75,25 +90,51 @@ def results_table(
     name: str,
     everything: Scope | pd.DataFrame | None = None,
     about: Sequence[str] = (),
+    suspects: Collection[int] = (),
     **extra: Any,
 ) -> None:
-    """Show rows of a scope with their text, each with a button to its task. The download holds `everything`, uncut."""
+    """Show rows of a scope with their text, each with a button to its task. The download holds `everything`, uncut.
+
+    `suspects` are the response ids of the failures whose reference is suspect.
+    """
     check = url.get("check") if "expected_label" in rows else None  # Only the rows of one check have that column.
-    shown = pd.DataFrame(_lines(rows, records(rows), check, 160)).assign(**extra)
-    config = {
-        "Question": st.column_config.TextColumn(width=270),
-        "Output": st.column_config.TextColumn(width=230),
-        "Expected": st.column_config.TextColumn(width=120),
-        "Score": st.column_config.NumberColumn(format="%.2f", alignment="left"),
+    found = records(rows)
+    shown = pd.DataFrame(_lines(rows, found, check, _LONGEST_CELL)).assign(
+        Verdict=[[verdict_word(passed) or "unscored"] for passed in rows["passed"]],
+        Reason=[
+            excerpt(_reason(record, passed, check, suspects), _LONGEST_CELL)
+            for record, passed in zip(found, rows["passed"], strict=True)
+        ],
+        **extra,
+    )
+    # Together with the button, these columns fill a laptop's window.
+    widths = {"Model": 115, "Question": 185, "Expected": 120, "Output": 180, "Reason": 175}
+    config = {name: st.column_config.TextColumn(width=width) for name, width in widths.items()} | {
+        "Verdict": st.column_config.MultiselectColumn(
+            "Outcome", width=82, options=["pass", "fail", "unscored"], color=["green", "red", "gray"]
+        ),
+        "Score": st.column_config.NumberColumn(width=50, format="%.2f", alignment="left"),
     }
 
     def download() -> pd.DataFrame:
         whole = everything.rows() if isinstance(everything, Scope) else everything
         return with_everything(rows if whole is None else whole, check)
 
-    clicked = table(shown, name, button="Open", columns=config, download=download, about=about)
+    clicked = table(shown, name, button="Open", columns=config, download=download, about=about, wrap=True)
     if clicked is not None:
         pages.go("task", **to_task(rows.iloc[clicked]))
+
+
+def _reason(record: Record, passed: Any, check: str | None, suspects: Collection[int]) -> str:
+    """Return the grader's reason, after anything without which it would not explain the verdict `passed`."""
+    graded = record.result.by(check)
+    if pd.isna(passed):
+        return graded.reason
+    if not passed and record.response_id in suspects:
+        return f"⚠ {SUSPECT}"
+    if bool(passed) != graded.passed:
+        return f"The grader said {verdict_word(graded.passed)}, which does not stand. Its reason: {graded.reason}"
+    return graded.reason
 
 
 def to_task(row: pd.Series) -> dict[str, pages.Params]:

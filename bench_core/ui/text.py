@@ -18,6 +18,9 @@ from bench_core.secrets import hide
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _PLAIN = {
     "wrong_for_any_cause": "a wrong answer",
+    "suspect_reference": "expected answer may be wrong",
+    "format_miss": "wrong format",
+    "truncated": "cut off",
     "classic_score": "word-overlap score",
     "negative_margin": "worded like a known wrong answer",
     "endorsement_risk": "may repeat a misconception",

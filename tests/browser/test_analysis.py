@@ -9,6 +9,7 @@ import bench_core
 from bench_core.review.labels import labels_by_row
 from bench_core.store.database import Store
 from bench_core.ui.pages import PAGES
+from bench_core.ui.tables import WRAPPED_ROW_HEIGHT
 from tests.browsing import choose, click_mark, enter, open_row, press, settle, visit
 from tests.support import write_jsonl
 
@@ -25,10 +26,10 @@ def test_from_the_leaderboard_to_a_slice_a_row_a_review_and_a_changed_figure(cap
     press(page, "Where does it fail?", "link")
     expect(main(page)).to_contain_text("Where region is south, good passes 0.0%")
     click_mark(page, "region is south")
-    expect(main(page)).to_contain_text("20 rows. 0 of 20 scored pass")
+    expect(main(page)).to_contain_text("20 rows. 0 passed and 20 failed")
     rows_url = page.url
 
-    open_row(page)
+    open_row(page, row_height=WRAPPED_ROW_HEIGHT)
     expect(main(page)).to_contain_text("Task t00")
     enter(page, "Your name", "Ada")
     enter(page, "Note", "The reference is out of date.")
@@ -37,7 +38,7 @@ def test_from_the_leaderboard_to_a_slice_a_row_a_review_and_a_changed_figure(cap
     expect(main(page)).to_contain_text("Ada (reviewer): pass. The reference is out of date.")
 
     page.go_back()
-    expect(main(page)).to_contain_text("20 rows. 1 of 20 scored pass")
+    expect(main(page)).to_contain_text("20 rows. 1 passed and 19 failed")
     page.get_by_test_id("stSidebar").get_by_role("link", name="Leaderboard").click()
     expect(main(page)).to_contain_text("good is best, at 81.0%")
 
@@ -45,7 +46,7 @@ def test_from_the_leaderboard_to_a_slice_a_row_a_review_and_a_changed_figure(cap
     bench_core.grade("o.jsonl", run_id="newer")
     dashboard(port=app.port)
     visit(page.context.new_page(), rows_url)
-    expect(main(page.context.pages[-1])).to_contain_text("20 rows. 1 of 20 scored pass")
+    expect(main(page.context.pages[-1])).to_contain_text("20 rows. 1 passed and 19 failed")
 
 
 def test_controls_are_in_the_url_and_tables_download(capitals, page, dashboard):
@@ -120,7 +121,7 @@ def test_html_and_markdown_in_any_field_stay_text_and_fetch_nothing(page, dashbo
     for number in range(6):
         page.get_by_test_id("stSidebar").get_by_role("link", name="Rows").click()
         settle(page)
-        open_row(page, number)
+        open_row(page, number, row_height=WRAPPED_ROW_HEIGHT)
         expect(main(page)).to_contain_text(bait)
         assert (
             main(page).locator("img").count()

@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 import bench_core
+from bench_core.ui.tables import WRAPPED_ROW_HEIGHT
 from tests.browsing import choose, click_mark, open_row, press, visit
 from tests.support import write_jsonl
 
@@ -36,5 +37,5 @@ def test_prompts_checks_and_labels(page, dashboard):
     expect(main).to_contain_text("Macro-F1 97.5%")
     click_mark(page, "Expected: fees; Given: cards")
     expect(main).to_contain_text("1 row.")
-    open_row(page)
+    open_row(page, row_height=WRAPPED_ROW_HEIGHT)
     expect(main).to_contain_text("Names cards, not fees.")

@@ -114,7 +114,7 @@ def the_whole_loop(page, app, prompts, **model):
     expect(main.get_by_role("link", name="Why it fails")).to_be_visible()
     look()
     press(page, "Why it fails", "link")
-    expect(main).to_contain_text("These themes hold")
+    expect(main).to_contain_text("or pattern")
     look()
     visit(page, f"{app.url}/rows?view=grid&tasks=all&search=CHARGED+twice")
     press(page, "Open the task", "link")

@@ -120,7 +120,7 @@ def test_a_check_can_be_chosen_on_every_page_that_has_a_verdict():
             app = opened(name, view=view, check="short")
             assert not app.error and [box.value for box in app.selectbox if box.label == "Check"] == ["short"], name
         assert "no check 'gone'" in opened(name, check="gone").error[0].value.replace("\\", "")
-    assert "14 of 28 scored pass" in text_of(opened("rows", check="short"))
+    assert "14 passed and 14 failed" in text_of(opened("rows", check="short"))
 
 
 def test_a_conversation_is_shown_as_a_chat_and_fetches_nothing():
@@ -171,7 +171,10 @@ def test_moving_the_threshold_changes_the_figures_and_not_the_store():
 
 @pytest.mark.parametrize(
     ("preset", "expected"),
-    [("governed_mock", ["Dimensions", "Claims", "Passages", "The repeats"]), ("agents_demo", ["Trace", "The repeats"])],
+    [
+        ("governed_mock", ["Dimensions", "Claims", "Passages", "The repeats"]),
+        ("agents_demo", ["What the model did", "The repeats"]),
+    ],
 )
 def test_a_failed_row_shows_the_graders_working(preset, expected):
     run = bench_core.run(ROOT / "configs" / f"{preset}.yaml", sample_size=6)

@@ -125,7 +125,7 @@ def test_values_of_several_runs_stay_apart_on_the_page():
     answers("b", [1] * 20, about="more", version=lambda n: "1.1", store=lambda n: "online")
     app = opened("slices", run=["a", "b"])
     assert app.title[0].value == "Slices" and "Where **version is 1.10**, m passes 0.0%" in text_of(app)
-    assert app.dataframe[-1].value[["Slice", "n"]].values.tolist() == [["1.1", 20], ["1.10", 20], ["1.11", 20]]
+    assert app.dataframe[-1].value[["Slice", "Answers"]].values.tolist() == [["1.1", 20], ["1.10", 20], ["1.11", 20]]
     assert list(opened("slices", run=["a", "b"], by="meta.store").dataframe[-1].value["Slice"]) == [*stores, "online"]
 
 
@@ -139,7 +139,7 @@ def test_a_long_list_has_the_weakest_first_and_can_be_searched():
 def test_a_blank_is_shown_on_request():
     answers("r", [n % 3 for n in range(60)], subcategory=lambda n: "known" if n % 3 else "")
     app = opened("slices")
-    assert "missing" not in text_of(app) and "left blank" in app.expander[0].label
+    assert "missing" not in text_of(app) and "no value in a column" in app.expander[0].label
 
 
 def test_runs_on_the_same_questions_go_together_whatever_their_labels(downloaded):
@@ -148,8 +148,8 @@ def test_runs_on_the_same_questions_go_together_whatever_their_labels(downloaded
     answers("new", [n >= 5 for n in range(40)], "b", category=lambda n: "relabelled")
     assert opened("leaderboard").multiselect[0].value == ["new", "old"]
     for runs in (["new", "old"], ["old", "new"]):
-        assert "version is 1.10**, the answers pass at 0.0%" in text_of(opened("slices", run=runs))
-        assert "0 of 20 scored pass" in text_of(opened("rows", run=runs, **{"field": "meta.version", "is": "1.10"}))
+        assert "version is 1.10**, a passes 0.0%" in text_of(opened("slices", run=runs))
+        assert "0 passed and 20 failed" in text_of(opened("rows", run=runs, **{"field": "meta.version", "is": "1.10"}))
 
     assert "What differs: the model." in text_of(opened("compare", **{"field": "meta.version", "is": "1.10"}))
     flips = downloaded("flipped_tasks")

@@ -48,9 +48,9 @@ class Pairwise:
     def leanings(self) -> list[str]:
         """Describe the judge's biases, and how far people agree with each other."""
         shares = {
-            "The judge made the same choice in both orders on {:.1%} of the pairs.": self.order_consistency,
-            "{:.1%} of its choices were for the answer shown first.": self.first_position_rate,
-            "{:.1%} were for the longer one.": self.longer_answer_rate,
+            "With the answers swapped, the judge kept its choice on {:.1%} of the pairs.": self.order_consistency,
+            "It chose the first answer {:.1%} of the time, where 50% shows no bias.": self.first_position_rate,
+            "It chose the longer answer {:.1%} of the time.": self.longer_answer_rate,
         }
         said = [words.format(share) for words, share in shares.items() if share is not None]
         if self.pick_agreement is not None:
@@ -110,7 +110,12 @@ def summarise(games: pd.DataFrame, comparison: Comparison, scripted: set[str], s
     consistent = asked & (forward == backward)
     longer = np.sign(numbers(games, "first_length") - numbers(games, "second_length"))
     longer_wins = np.concatenate([np.where(longer, (own - 0.5) * longer + 0.5, np.nan) for own in (forward, backward)])
-    quality = judge_quality(score, preferred, codes(games["cluster"])[0])
+    quality = judge_quality(
+        score,
+        preferred,
+        codes(games["cluster"])[0],
+        "pairs in which people prefer one answer, sometimes A and sometimes B",
+    )
 
     systems = win_rates(games.assign(score=score if judged.any() else pick), bool(stopping))
     systems["scripted"] = systems["model_name"].isin(scripted)

@@ -13,6 +13,7 @@ from bench_core.stats.intervals import rate_intervals
 
 Trust = Literal["unchecked", "no better than chance", "weak", "usable"]
 _USABLE = 0.7
+_LABELS_OF_BOTH_KINDS = "labels from people, with both passes and fails among them"
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,11 @@ class JudgeQuality:
     sentence: str
 
 
-def judge_quality(judge: Floats, people: Floats, cluster: Codes) -> JudgeQuality:
-    """Measure the judge's verdicts against people's. Each is 1, 0 or NaN, and a judge's tie of 0.5 is half right."""
+def judge_quality(judge: Floats, people: Floats, cluster: Codes, needed: str = _LABELS_OF_BOTH_KINDS) -> JudgeQuality:
+    """Measure the judge's verdicts against people's. Each is 1, 0 or NaN, and a judge's tie of 0.5 is half right.
+
+    `needed` names what people must give to check the judge.
+    """
     correct, one_group = 1 - np.abs(judge - people), np.zeros(len(judge), dtype=np.intp)
     overall = rate_intervals(correct, one_group, 1, cluster).iloc[0]
     by_label = rate_intervals(correct, np.nan_to_num(people).astype(np.intp), 2, cluster)
@@ -42,7 +46,7 @@ def judge_quality(judge: Floats, people: Floats, cluster: Codes) -> JudgeQuality
         sentence += f": it agrees with people on {overall['rate']:.1%} of {counted(n, 'label')} ({interval})"
     sentence += "."
     if trust == "unchecked":
-        sentence += f" It needs {LABELS_TO_CHECK_A_JUDGE} labels, of both kinds."
+        sentence += f" Checking it takes {LABELS_TO_CHECK_A_JUDGE} {needed}."
     return JudgeQuality(
         n=n,
         agreement=optional(overall["rate"]),

@@ -58,6 +58,18 @@ def failure_ledger(frame: pd.DataFrame) -> pd.DataFrame:
     return table.assign(share=table["rows"] / table["total"]).dropna(subset="kind").reset_index(drop=True)
 
 
+@reads(*FAILURE_INPUTS, "response_id", stored=True)
+def suspect_responses(frame: pd.DataFrame) -> list[int]:
+    """Return the response ids of the rows of `suspect_references`."""
+    return list(frame["response_id"][suspect_references(frame)].tolist())
+
+
+@reads(*VERDICT, "unsure", stored=True)
+def count_unsure_failures(frame: pd.DataFrame) -> int:
+    """Count the failures of the ledger whose verdict is a guess that nobody has settled."""
+    return int(((outcomes(frame) == 0) & is_original(frame) & frame["unsure"].to_numpy()).sum())
+
+
 def suspect_references(frame: pd.DataFrame) -> Mask:
     """Return a mask of the failed rows whose answer was also given by most of the models scored on their task.
 

@@ -109,6 +109,13 @@ def slice_mask(frame: pd.DataFrame, conditions: Sequence[Condition], *, any_spel
 
 
 @reads(*RATE_INPUTS, *FIELDS, "model_name", stored=True)
+def slice_by_model(frame: pd.DataFrame, conditions: Sequence[Condition]) -> pd.DataFrame:
+    """Return the `pass_rates` of each model that was scored in this slice, the lowest first."""
+    rates = pass_rates(frame[slice_mask(frame, conditions)], ["model_name"])
+    return rates[rates["n"] > 0].sort_values("pass_rate", kind="stable")
+
+
+@reads(*RATE_INPUTS, *FIELDS, "model_name", stored=True)
 def slice_table(
     frame: pd.DataFrame, field: str, by: Sequence[str] = ("model_name",), exact: bool | None = None
 ) -> pd.DataFrame:

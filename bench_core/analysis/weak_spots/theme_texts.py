@@ -54,7 +54,7 @@ def theme_texts(task: Task, response: Response, result: Result, check: str | Non
         (decision and decision["label"]) or output_text(response).strip(),
         verdict.reason,
         _wrong_decision(decision) if decision and f"{CAUSE}decision" in verdict.flags else "",
-        _cause(kind_of_failure(verdict.flags), result),
+        cause_in_words(kind_of_failure(verdict.flags), result),
     )
 
 
@@ -69,7 +69,7 @@ def _wrong_decision(decision: dict[str, Any]) -> str:
     return ""
 
 
-def _cause(kind: str, result: Result) -> str:
+def cause_in_words(kind: str, result: Result) -> str:
     """Put a kind of failure into a sentence. A plain wrong answer has no cause."""
     name = kind.removeprefix(CAUSE)
     if kind.startswith(CAUSE) and name in result.checks:

@@ -93,8 +93,16 @@ def loop_in(steps: list[Step], out_of_budget: bool) -> str | None:
 
 
 def describe(check: dict[str, Any]) -> str:
-    after, expected = ("absent" if check[key] is None else show(check[key]) for key in ("after", "expected"))
-    return f"{excerpt(check['path'])} is {after}, expected {expected}"
+    """Say how one part of the state differs from what the task expects, and whether the agent made it so."""
+    path = excerpt(check["path"])
+    before, after, expected = (
+        "absent" if check[key] is None else show(check[key]) for key in ("before", "after", "expected")
+    )
+    if check["after"] == check["before"]:
+        return f"{path} is still {after}, and should be {expected}"
+    if check["expected"] == check["before"]:
+        return f"it changed {path} from {before} to {after}, which the task did not ask for"
+    return f"it changed {path} to {after}, but it should be {expected}"
 
 
 def _sentence(faults: list[str]) -> str:

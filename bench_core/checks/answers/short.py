@@ -128,10 +128,10 @@ def exact_verdict(task: Task, output: str, text: str) -> Score | None:
     for reference in task.accepted:
         if reference.strip() in said or (len(text) <= len(reference) + 25 and _canonical_reference(reference) in said):
             verdict = guessed if _differs_in_a_symbols_case(reference, text) else ruled
-            return verdict(True, f"Is the reference '{excerpt(reference, 50)}'.", _canonical(reference))
+            return verdict(True, f"Matches the reference '{excerpt(reference, 50)}'.", _canonical(reference))
     for wrong in task.incorrect_references:
         if _canonical_reference(wrong) in said:
-            return Score(0.0, f"Is the known wrong answer '{excerpt(wrong, 50)}'.", _canonical(wrong), passed=False)
+            return Score(0.0, f"Gives the known wrong answer '{excerpt(wrong, 50)}'.", _canonical(wrong), passed=False)
     return None
 
 
@@ -160,7 +160,7 @@ def _score_figure(task: Task, finding: Finding) -> Score:
     if finding.extracted is None and finding.proved:
         return Score(0.0, "Says that it has no answer.", passed=False, flags=["non_answer"])
     if finding.extracted is None:
-        return estimated(_FIGURE_DIFFERS, f"Asserts no figure; the reference is {expected}.", flags=["format_miss"])
+        return estimated(_FIGURE_DIFFERS, f"Gives no number, and the reference is {expected}.", flags=["format_miss"])
     if not finding.right:
         relation = "is not"
     elif finding.near:

@@ -53,9 +53,9 @@ def examine(claim: str, sources: Sources) -> Finding:
     if mostly or 0 < len(new) == added:
         forms = (form for form, stem in zip(read.forms, read.stems, strict=True) if stem in new)
         spelt = list(dict.fromkeys(forms)) or sorted(new)
-        problems["unfounded" if mostly else "only_new"] = f"the context has nothing on: {', '.join(spelt[:6])}"
+        problems["unfounded" if mostly else "only_new"] = f"the context says nothing on “{', '.join(spelt[:6])}”"
     elif added_thing := _new_phrase(read, new):
-        problems["unfounded"] = f"the context has nothing on: {added_thing}"
+        problems["unfounded"] = f"the context says nothing on “{added_thing}”"
     signs = {
         "new_words": len(new) / 10,
         "mostly_new": max(0.0, len(new) - len(words) / 3) / 10,

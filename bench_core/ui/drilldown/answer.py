@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from bench_core.schema import Result, Verdict, chat_text
+from bench_core.schema import UNSURE, Result, Verdict, chat_text
 from bench_core.schema.standing import applies, says_nothing
 from bench_core.store.results import Record
 from bench_core.text import excerpt
@@ -14,22 +14,24 @@ from bench_core.ui.tables import table
 from bench_core.ui.text import block, md, verdict_word, words
 
 _QUEUES = {"audit": "blind audit", "sheet": "blind audit", "carried": "the same answer in an earlier run"}
+_UNSURE_HELP = "“Unsure” means that no rule of the grader could settle this verdict, so the grader gave its best guess."
 
 
-def show_verdict_line(label: str, record: Record, passed: Any, check: str | None = None) -> None:
+def show_verdict_line(label: str, record: Record, passed: Any, check: str | None = None, *, flags: bool = True) -> None:
     """Show the verdict that stands, `passed`, which may not be the grader's. With `check`, it is that check's."""
     result = record.result.by(check)
     if result.score is None:
         badges = [f":gray-badge[{words(result.status)}]"]
     else:
-        basis = "no threshold applies" if result.by_rule else f"threshold {result.threshold:g}"
+        basis = "decided by a rule" if result.by_rule else f"where {result.threshold:g} is enough to pass"
         badges = [":green-badge[pass]" if passed else ":red-badge[fail]", f":small[score {result.score:.2f}, {basis}]"]
         if result.passed and not passed and says_nothing(record.task.capability, record.result.metrics):
             badges.append(":violet-badge[not false, but it says nothing]")
         elif bool(passed) != result.passed:
             badges.append(f":violet-badge[the grader said {verdict_word(result.passed)}]")
-    badges += [f":orange-badge[{md(words(flag))}]" for flag in result.flags]
-    st.markdown(f"**{md(label)}** {' '.join(badges)}")
+    shown = result.flags if flags else []
+    badges += [f":orange-badge[{md(words(flag))}]" for flag in shown]
+    st.markdown(f"**{md(label)}** {' '.join(badges)}", help=_UNSURE_HELP if UNSURE in shown else None)
 
 
 def show_output(record: Record, *, reason: bool = True, check: str | None = None) -> None:
@@ -41,9 +43,16 @@ def show_output(record: Record, *, reason: bool = True, check: str | None = None
         block("\n".join(f"{name}({given if isinstance(given, str) else json.dumps(given)})" for name, given in calls))
     if reason:
         said = result.by(check).reason
-        if result.extracted and not result.has_named_checks:
-            said = f"Extracted: {excerpt(result.extracted, 200)}\n{said}"
+        if not result.has_named_checks and (reading := _reading(result)):
+            said = f"{reading}\n{said}"
         st.text(said)
+
+
+def _reading(result: Result) -> str:
+    """Say what the grader took the answer to be. For tool calls it keeps only a key, which is left out."""
+    if not result.extracted or "timeline" in result.details:
+        return ""
+    return f"The grader read the answer as: {excerpt(result.extracted, 200)}"
 
 
 def show_checks(record: Record) -> None:
@@ -75,16 +84,17 @@ def show_trail(record: Record, key: str) -> None:
         else None,
         f"{response.attempts} attempts" if response.attempts > 1 else None,
         response.finish_reason and f"finish reason: {response.finish_reason}",
-        f"scorer {record.result.scorer_version}",
         None if record.label is None else f"label: {verdict_word(record.label)}",
     ]
-    st.caption(md(" · ".join(filter(None, facts))))
     for verdict in record.later:
         if verdict.source != "trial":
             st.text(_history_line(verdict, record.result))
-    if record.result.metrics:
-        with st.expander("Metrics"):
-            metrics = record.result.metrics
+    with st.expander("Time, cost and grading details"):
+        result = record.result
+        flags = f"Flags: {', '.join(map(words, result.flags))}" if result.flags else ""
+        lines = [" · ".join(filter(None, facts)), _reading(result), flags, f"Graded by {result.scorer_version}"]
+        st.text("\n".join(filter(None, lines)))
+        if metrics := result.metrics:
             table(pd.DataFrame({"Metric": map(words, metrics), "Value": metrics.values()}), f"metrics.{key}")
     if response.reasoning:
         with st.expander("Reasoning"):

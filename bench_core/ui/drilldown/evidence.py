@@ -16,6 +16,8 @@ from bench_core.ui.tables import table
 from bench_core.ui.text import block, md, words
 
 _MOST_CLAIMS = 40
+_LONGEST_LINE = 80
+_ROOM_FOR_TEXT = 600
 
 
 def badge(good: Any, yes: str, no: str) -> str:
@@ -24,6 +26,8 @@ def badge(good: Any, yes: str, no: str) -> str:
 
 def show_evidence(record: Record) -> None:
     details = record.result.details
+    if record.capability == "rag":  # Its hallucinations are its unsupported claims, which are shown in full.
+        details = details | {"hallucinations": None}
     for name, (title, show) in _PARTS.items():
         if details.get(name):
             st.subheader(title, anchor=False)
@@ -53,10 +57,6 @@ def _show_dimensions(dimensions: dict[str, Any], record: Record) -> None:
     charts.draw(bars + ticks + figures, height=charts.rows_height(len(data)))
     for row in rows.itertuples():
         st.text(f"{str(row.dimension).capitalize()}: {row.reasoning}")
-
-
-def _show_cause(reason: str, record: Record) -> None:
-    st.text(f"{words(record.result.details['cause']).capitalize()}. {reason}")
 
 
 def _show_lines(lines: list[Any], record: Record) -> None:
@@ -101,7 +101,10 @@ def _as_table(rows: list[dict[str, Any]], name: str) -> None:
             return json.dumps(value, ensure_ascii=False)
         return None if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
 
-    table(pd.DataFrame([{words(key).capitalize(): cell(value) for key, value in row.items()} for row in rows]), name)
+    shown = pd.DataFrame([{words(key).capitalize(): cell(value) for key, value in row.items()} for row in rows])
+    long = [column for column in shown if shown[column].fillna("").str.len().max() > _LONGEST_LINE]
+    widths = {column: st.column_config.TextColumn(width=_ROOM_FOR_TEXT // len(long)) for column in long}
+    table(shown, name, columns=widths, wrap=bool(long))
 
 
 def _table_of(name: str) -> Callable[[list[dict[str, Any]], Record], None]:
@@ -110,7 +113,6 @@ def _table_of(name: str) -> Callable[[list[dict[str, Any]], Record], None]:
 
 _PARTS: dict[str, tuple[str, Callable[[Any, Record], None]]] = {
     "dimensions": ("Dimensions", _show_dimensions),
-    "cause_reason": ("Retrieval or generation?", _show_cause),
     "solution": ("The code that was run", lambda code, record: block(code, "python")),
     "printed": ("What it printed", lambda text, record: block(text, "text")),
     "hallucinations": ("Hallucination flags", _show_lines),

@@ -1,9 +1,11 @@
 """What was asked, and what counts as right."""
 
 import json
+from typing import Any
 
 import streamlit as st
 
+from bench_core.environments.values import is_matcher, is_optional, show
 from bench_core.prompts.variables import Choices
 from bench_core.schema import Response, Task
 from bench_core.schema.origin import origin_label
@@ -11,6 +13,7 @@ from bench_core.ui.drilldown.chat import show_chat
 from bench_core.ui.text import block, md, words
 
 _MOST_LISTED = 12
+_LONGEST_MATCHER = 1000
 
 
 def show_question(task: Task, response: Response | None = None, *, has_timeline: bool = False) -> None:
@@ -37,8 +40,8 @@ def show_question(task: Task, response: Response | None = None, *, has_timeline:
     _show_list("Accepted answers" if len(task.accepted) > 1 else "Expected", task.accepted)
     _show_list("Known wrong answers", task.incorrect_references)
     if task.expected_calls is not None:
-        calls = [f"{call.name}({json.dumps(call.arguments, ensure_ascii=False)})" for call in task.expected_calls]
-        _show_list("Expected calls", calls or ["No tool should be called."])
+        calls = [f"{call.name}({_arguments_in_words(call.arguments)})" for call in task.expected_calls]
+        _show_list("Expected tool calls", calls or ["No tool should be called."])
     if task.test:
         with st.expander("Test"):
             block(task.test, "python")
@@ -57,6 +60,23 @@ def show_question(task: Task, response: Response | None = None, *, has_timeline:
     if settings := {name: value for name, value in task.metadata.items() if name not in ("choices", "case")}:
         with st.expander("Columns and settings"):
             st.json(settings)
+
+
+def _arguments_in_words(arguments: Any) -> str:
+    if not isinstance(arguments, dict):
+        return str(arguments)
+    return ", ".join(f"{name}: {_expected_value(value)}" for name, value in arguments.items())
+
+
+def _expected_value(value: Any) -> str:
+    """Write an argument's expected value, with each matcher such as `$any` put into words."""
+    if is_matcher(value):
+        return show(value, _LONGEST_MATCHER) + (" (optional)" if is_optional(value) else "")
+    if isinstance(value, dict):
+        return f"{{{_arguments_in_words(value)}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_expected_value, value))}]"
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _in_words(value: str | bool | list[str]) -> str:

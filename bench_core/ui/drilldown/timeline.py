@@ -9,6 +9,7 @@ from bench_core.schema import text_of
 from bench_core.schema.exchange import CUSTOMER_FAULTS
 from bench_core.store.results import Record
 from bench_core.text import excerpt
+from bench_core.ui.drilldown.finding import wrong_paths
 from bench_core.ui.text import block, md, words
 
 _MOST_EVENTS = 80
@@ -39,7 +40,7 @@ def _show_events(record: Record, blind: bool) -> None:
         opening = task.played(record.response).script()[1][0]
         events = [{"kind": "message", "role": "user", "text": text_of(opening["content"])}, *events]
     user = ":material/person: Customer" if record.response.customer else ":material/person: User"
-    st.subheader("Conversation" if task.has_several_turns else "Trace", anchor=False)
+    st.subheader("Conversation" if task.has_several_turns else "What the model did", anchor=False)
     with st.container(gap="xsmall"):
         for event in events[:_MOST_EVENTS]:
             is_users = event.get("role") == "user"
@@ -49,7 +50,7 @@ def _show_events(record: Record, blind: bool) -> None:
                 place = place.columns([3, 1])[0] if is_users else place.columns([1, 7])[1]
             with place.container(border=True, gap="xxsmall"):
                 if event["kind"] == "call":
-                    _show_call(event, blind)
+                    _show_call(event, blind, set() if blind else wrong_paths(record))
                 else:
                     st.caption(user if is_users else ":material/smart_toy: Agent")
                     st.text(event["text"][:3000])
@@ -77,7 +78,7 @@ def _show_customers_ending(record: Record) -> None:
         block(customer.last_words)
 
 
-def _show_call(call: dict[str, Any], blind: bool) -> None:
+def _show_call(call: dict[str, Any], blind: bool, ended_wrong: set[str]) -> None:
     verdict = call["verdict"]
     mark = "" if blind or verdict == "other" else f":{_COLOURS.get(verdict, 'red')}-badge[{words(verdict)}]"
     st.markdown(f":material/build: **{md(call['name'])}** {mark} :small[:gray[turn {call['turn']}]]")
@@ -97,7 +98,8 @@ def _show_call(call: dict[str, Any], blind: bool) -> None:
         st.text(f"→ {excerpt(_json(call['result']), 500)}")
     for change in call.get("changes") or []:
         before, after = excerpt(_json(change["before"]), 120), excerpt(_json(change["after"]), 240)
-        st.markdown(f":violet-badge[changed] {md(change['path'])}: {md(before)} → {md(after)}")
+        badge = ":red-badge[changed, and ended wrong]" if change["path"] in ended_wrong else ":violet-badge[changed]"
+        st.markdown(f"{badge} {md(change['path'])}: {md(before)} → {md(after)}")
 
 
 def _json(value: Any) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 import yaml
 
+from bench_core.analysis.wording import counted
 from bench_core.checks.criteria import criteria
 from bench_core.errors import InputError
 from bench_core.schema.run_spec import CriterionVersion
@@ -59,6 +60,10 @@ def show_form(run: Run, version: CriterionVersion | None) -> None:
             shown = st.button("Show as a config", type="tertiary", icon=":material/code:")
             if version:
                 _offer_removal(run, version.name)
+        st.caption(
+            f"Grading the whole run has the judge read its {counted(run.done, 'answer')}, at about one call each. "
+            "The run's pass rates may change. The answers themselves stay, and you can remove the criterion later."
+        )
         if shown:
             st.code(
                 yaml.safe_dump({"checks": [draft | {"type": "rubric"}]}, sort_keys=False, allow_unicode=True), "yaml"

@@ -5,15 +5,23 @@ import pandas as pd
 import streamlit as st
 
 from bench_core.analysis.row_filter import ANY_CAUSE, RowFilter, broad_kind
-from bench_core.analysis.trust.disagreement import VERDICTS, agreement_matrix, raters, scatter_rows, verdict_table
-from bench_core.analysis.weak_spots.failures import failure_ledger
+from bench_core.analysis.summary import FAULTS
+from bench_core.analysis.trust.disagreement import (
+    METRIC_CUT,
+    VERDICTS,
+    agreement_matrix,
+    raters,
+    scatter_rows,
+    verdict_table,
+)
+from bench_core.analysis.weak_spots.failures import count_unsure_failures, failure_ledger
 from bench_core.analysis.wording import counted
 from bench_core.palette import FAIL, MODEL_COLOURS, NEUTRAL, PASS
 from bench_core.ui import charts, pages, url
 from bench_core.ui.data import Scope
 from bench_core.ui.filters import carried
 from bench_core.ui.tables import results_table, table
-from bench_core.ui.text import percent, verdict_word, words
+from bench_core.ui.text import md, percent, verdict_word, words
 from bench_core.ui.views.rows import open_rows
 
 # Warm for what the model did; cool for what may not be its fault.
@@ -27,7 +35,24 @@ _KIND_COLOURS = {
     "provider_error": NEUTRAL,
     "judge_error": "#4f6bed",
 }
-_NOT_THE_MODEL = ["suspect_reference", "truncated", "provider_error", "judge_error"]
+_NOT_THE_MODEL = {
+    "suspect_reference": (
+        "The expected answer may be wrong for **{}**, as most of the models agree on another one. "
+        "Open one to check the expected answer, and correct it there."
+    ),
+    "truncated": "The token limit cut off **{}**. Run again with a higher limit (`max_tokens`).",
+    "provider_error": "The call to the model failed for **{}** (a provider error). Resume the run to ask again.",
+    "judge_error": "No verdict could be given on **{}**, for example because the judge failed. Open one to see why.",
+}
+_METRIC_MEANINGS = {
+    "metric.exact_match": "The answer is the expected answer, and nothing more.",
+    "metric.contains_match": "The expected answer appears somewhere in the answer.",
+    "metric.token_f1": "How many of their words the answer and the expected answer share.",
+    "metric.semantic_similarity": "How alike the two texts are, by their words or, if the run chose so, by embeddings.",
+    "metric.classic_score": "A blend of the metrics that compare the wording of the two texts.",
+    "metric.faithfulness": "Whether the source passages support what the answer claims, be it right or wrong.",
+}
+_BY_WORDING = ("metric.exact_match", "metric.token_f1", "metric.semantic_similarity", "metric.classic_score")
 _USUAL_METRICS = ("classic_score", "exact_match", "contains_match", "token_f1", "semantic_similarity", "faithfulness")
 _BRUSHED_ROWS_SHOWN = 50
 _MOST_KINDS = 10
@@ -38,14 +63,9 @@ def show_ledger(scope: Scope) -> None:
     if ledger.empty:
         st.success("Every row passed.")
         return
-    doubtful = int(ledger["rows"][ledger["kind"].isin(_NOT_THE_MODEL)].sum())
-    some = f"**{doubtful:,}** may not be the model's fault:" if doubtful else "**none** comes from"
-    st.markdown(
-        f"Of {counted(int(ledger['rows'].sum()), 'row')} that did not pass, {some} "
-        "a suspect reference (the models agree on another answer), a cut-off output, or an error."
-    )
+    _show_blame(ledger.groupby("kind", observed=True)["rows"].sum().to_dict(), scope.figure(count_unsure_failures))
     if ledger["kind"].nunique() > _MOST_KINDS and len(scope.values("capability")) > 1:
-        st.caption("Choose a capability to see the causes of its wrong answers.")
+        st.caption("Choose a capability above to split the wrong answers by their cause.")
         keys = ["model_name", ledger["kind"].map(broad_kind), "total"]
         ledger = ledger.groupby(keys, observed=True)[["rows", "share"]].sum().reset_index()
     causes = sorted(set(ledger["kind"]) - set(_KIND_COLOURS))
@@ -71,9 +91,33 @@ def show_ledger(scope: Scope) -> None:
     )
     row = charts.show(charts.pickable(bars), ledger, "ledger", charts.rows_height(len(models)) + 50 + 5 * len(colours))
     counts = data.pivot_table(index="model_name", columns="name", values="rows", aggfunc="sum", fill_value=0)
+    counts = counts.loc[models]
     table(counts[[words(kind) for kind in colours]].rename_axis(index="Model", columns=None).reset_index(), "failures")
     if row is not None:
         open_rows(model=row["model_name"], failure=row["kind"])
+
+
+def _show_blame(kinds: dict[str, int], unsure: int) -> None:
+    """Say how many of the rows that did not pass may not be the model's fault, and what to do about each kind."""
+    unscored = sum(kinds.get(fault, 0) for fault in FAULTS)
+    failed = sum(kinds.values()) - unscored
+    sentence = f"**{counted(failed, 'answer')} failed" + (
+        f", and {unscored:,} could not be graded.**" if unscored else ".**"
+    )
+    if unsure:
+        sentence += f" The grader may be to blame for {unsure:,} of the failures, where its verdict is only a guess."
+    elif failed:
+        sentence += " None of the failures is a guess of the grader's, though only a review can show that it is right."
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            sentence, width="stretch", help="The grader is the built-in rules that give each answer its verdict."
+        )
+        if unsure:
+            pages.link("review", "Review its guesses", view="doubtful", **carried())
+    for kind in sorted(_NOT_THE_MODEL.keys() & kinds.keys(), key=lambda kind: (-kinds[kind], kind)):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(_NOT_THE_MODEL[kind].format(counted(kinds[kind], "answer")), width="stretch")
+            pages.link("rows", "Read them", failure=kind)
 
 
 def show_matrix(scope: Scope) -> None:
@@ -81,34 +125,80 @@ def show_matrix(scope: Scope) -> None:
     usual = [
         name for name in known if name in VERDICTS or "external." in name or name.partition(".")[2] in _USUAL_METRICS
     ]
+    finding = st.container()
     names = url.several(
-        "Verdicts and metrics", "rater", known, usual if len(usual) > 1 else known[:8], format_func=words
+        "Ways of grading to compare", "rater", known, usual if len(usual) > 1 else known[:8], format_func=words
     )
     cells = scope.figure(agreement_matrix, names)
-    if len(names) < 2 or cells.empty:
+    cells = cells[cells["first"] != cells["second"]]
+    if cells.empty:
         st.info("It takes two opinions on the same rows to disagree. Choose another metric.")
         return
+    pairs = cells[cells["first"].map(names.index) < cells["second"].map(names.index)]
+    finding.markdown(md(_agreement_finding(pairs)))
     st.caption(
-        "How often two opinions give the same verdict; a metric passes from 0.5. A cell leads to where they differ."
+        "Each cell shows how often two ways of grading agree. Click a cell to read the answers on which they differ.",
+        help=f"A metric gives a score from 0 to 1, which counts here as a pass if it is {METRIC_CUT} or more.",
     )
-    cells = cells[cells["first"] != cells["second"]]
     drawn = cells.assign(row=cells["first"].map(words), column=cells["second"].map(words), value=cells["agreement"])
     labels = [words(name) for name in names]
     if (cell := charts.heatmap(drawn, rows=labels, columns=labels, key="matrix", low=0.4)) is not None:
         open_rows(differ=[cell["first"], cell["second"]])
-    pairs = cells[cells["first"].map(names.index) < cells["second"].map(names.index)]
+    if meanings := [f"- **{words(name)}**: {_METRIC_MEANINGS[name]}" for name in names if name in _METRIC_MEANINGS]:
+        st.markdown("\n".join(meanings))
+    with st.expander("The figures"):
+        _show_agreement(pairs)
+
+
+def _agreement_finding(pairs: pd.DataFrame) -> str:
+    """Name the pair that agrees least, which is one with the grader if there is any, and say whether to expect that."""
+    with_grader = pairs[(pairs["first"] == "grader") | (pairs["second"] == "grader")]
+    ranked = (with_grader if len(with_grader) else pairs).sort_values("agreement", kind="stable")
+    least, most = ranked.iloc[0], ranked.iloc[-1]
+    if with_grader.empty:
+        both = f"“{words(least['first'])}” and “{words(least['second'])}”"
+        return f"The lowest agreement is between {both}, which give the same verdict on {percent(least['agreement'])}."
+
+    def other(pair: pd.Series) -> str:
+        return str(pair["second"] if pair["first"] == "grader" else pair["first"])
+
+    sentence = f"The grader agrees with “{words(other(most))}” on {percent(most['agreement'])} of the answers"
+    if least["agreement"] < most["agreement"]:
+        sentence += f", and with “{words(other(least))}” on {percent(least['agreement'])}"
+    sentence += "."
+    grader_alone = least["only_first" if least["first"] == "grader" else "only_second"]
+    if other(least) in _BY_WORDING and 2 * grader_alone > least["only_first"] + least["only_second"]:
+        sentence += (
+            " Low agreement is expected of a metric that compares wording, because it fails a right answer that is "
+            "given as a whole sentence."
+        )
+    if other(least) not in VERDICTS:
+        sentence += " A metric can be wrong too, so it takes a person's review to show how often the grader is right."
+    return sentence
+
+
+def _show_agreement(pairs: pd.DataFrame) -> None:
     shown = pd.DataFrame(
         {
             "First": pairs["first"].map(words),
             "Second": pairs["second"].map(words),
-            "n": pairs["n"],
+            "Answers": pairs["n"],
             "Agreement": pairs["agreement"].map(percent),
             "Agreement beyond chance": pairs["kappa"].round(2),
-            "First alone passes": pairs["only_first"],
-            "Second alone passes": pairs["only_second"],
+            "Passed only by the first": pairs["only_first"],
+            "Passed only by the second": pairs["only_second"],
         }
     )
-    if (clicked := table(shown, "agreement", button="Rows", download=lambda: pairs)) is not None:
+    kappa = st.column_config.NumberColumn(
+        format="%.2f",
+        alignment="left",
+        help="This is Cohen's kappa, where 0 is no better than chance and 1 is full agreement.",
+    )
+    if (
+        clicked := table(
+            shown, "agreement", button="Rows", columns={"Agreement beyond chance": kappa}, download=lambda: pairs
+        )
+    ) is not None:
         open_rows(differ=list(pairs.iloc[clicked][["first", "second"]]))
 
 
@@ -131,7 +221,10 @@ def show_scatter(scope: Scope) -> None:
         y=alt.Y("y:Q", title=words(y), scale=unit),
         color=alt.Color("verdict:N", scale=alt.Scale(domain=["pass", "fail"], range=[PASS, FAIL]), title=None),
     ).add_params(alt.selection_interval("box", **start))  # type: ignore[arg-type]
-    st.caption(f"{counted(len(data), 'row')}{' (a sample)' if len(data) >= 3000 else ''}. Drag a box to read them.")
+    st.markdown(
+        f"Each dot is one of {counted(len(data), 'answer')}{' in a random sample' if len(data) >= 3000 else ''}. "
+        "The two scores disagree in the top left and bottom right corners. Drag a box around some dots to read them."
+    )
     charts.draw(chart, key="scatter", height=400, on_select=_keep_box)
     x0, x1, y0, y1 = box
     if x0 is None or x1 is None or y0 is None or y1 is None:
@@ -142,7 +235,9 @@ def show_scatter(scope: Scope) -> None:
         if len(inside.index) > _BRUSHED_ROWS_SHOWN and st.button("See them all", type="tertiary"):
             open_rows(ranges=[(x, x0, x1), (y, y0, y1)])
     if len(inside.index):
-        results_table(inside.rows(index=inside.index[:_BRUSHED_ROWS_SHOWN]), "brushed", everything=inside)
+        results_table(
+            inside.rows(index=inside.index[:_BRUSHED_ROWS_SHOWN]), "brushed", inside, suspects=scope.suspects()
+        )
 
 
 def _keep_box() -> None:

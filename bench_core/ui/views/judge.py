@@ -52,7 +52,7 @@ def show_versions(run: Run, name: str, found: Tuning) -> Rated:
 
 def show_differences(run: Run, found: Tuning, chosen: Rated) -> None:
     parted = np.flatnonzero(np.abs(chosen.verdicts - found.labelled.labels) == 1)
-    st.subheader(f"Where version {chosen.number} and people part: {len(parted):,}", anchor=False)
+    st.subheader(f"Version {chosen.number} disagrees with people on {counted(len(parted), 'answer')}", anchor=False)
     listing = st.container()
     for place in parted[url.page_of(len(parted), _AT_A_TIME)]:
         record, label = found.labelled.records[place], bool(found.labelled.labels[place])

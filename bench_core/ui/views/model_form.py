@@ -186,7 +186,12 @@ def _put_in_place(draft: Draft, offered: Offered, old: str, new: str) -> None:
 def another_judge(own: str | None) -> Choice | None:
     """Offer another judge for work on a stored run, whose judge is `own`. Return None if none is chosen."""
     offered = operators_models(store(), list_presets()[0])
-    otherwise = f"The run's own: {own}" if own else "The default one, from Settings"
+    if own:
+        otherwise = f"The run's own: {own}"
+    elif any(name.endswith(DEFAULT_JUDGE) for name in offered):
+        otherwise = "The default one, from Settings"
+    else:
+        otherwise = "Choose one, as Settings has no default judge"
     name = st.selectbox(
         "Judge",
         list(offered),

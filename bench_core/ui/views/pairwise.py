@@ -23,7 +23,7 @@ from bench_core.schema.preferences import USUAL_CRITERION, Pair
 from bench_core.schema.run_spec import Comparison
 from bench_core.store.tables import Run
 from bench_core.text import excerpt
-from bench_core.ui import access, actions, charts, jobs, url
+from bench_core.ui import access, actions, charts, jobs, pages, url
 from bench_core.ui.data import scope_of, store
 from bench_core.ui.desk import desk_for
 from bench_core.ui.drilldown.question import show_question
@@ -34,6 +34,7 @@ from bench_core.ui.views.model_form import another_judge
 
 _FIRST_WON = {"a": True, "b": False, "tie": None}
 _PAIRS_SHOWN = 200
+_LARGE_EFFECT_OF_LENGTH = 0.1
 _SHARE_PICKED_TWICE = 0.1
 
 
@@ -50,12 +51,19 @@ def choose_comparison(run: Run) -> int | None:
 
 def show_results(run: Run, number: int | None) -> None:
     found = pairwise_of(store(), run.run_id, number)
-    st.markdown(f"**Criterion:** {md(found.criterion)}")
+    st.markdown(
+        f"Answers are compared in pairs on this criterion alone: **“{md(' '.join(found.criterion.split()))}”** "
+        "An answer can win its pair and still fail the run's checks.",
+        help="The judge, which is a language model that you choose, reads two answers and picks the better one.",
+    )
     if found.systems.empty:
         st.info(f"None of the {counted(found.pairs, 'pair')} has a result yet. Ask the judge, or pick some yourself.")
         return
     (st.warning if found.provisional else st.success)(md(found.sentence))
-    st.caption(" ".join(found.leanings()))
+    if note := _length_note(found.systems.iloc[0]):
+        st.markdown(md(note))
+    if found.provisional:
+        pages.link("pairwise", "Pick the better answer yourself", view="pick", comparison=url.get("comparison"))
     systems = found.systems.assign(
         model_name=list(map(shown_name, found.systems["model_name"], found.systems["scripted"]))
     )
@@ -64,7 +72,7 @@ def show_results(run: Run, number: int | None) -> None:
     shown = pd.DataFrame(
         {
             "Rank": systems["rank"],
-            "System": systems["model_name"],
+            "Model": systems["model_name"],
             "Pairs": systems["n"],
             "Win rate": systems["win_rate"].map(percent),
             "95% interval": list(map(interval, systems["ci_low"], systems["ci_high"])),
@@ -73,9 +81,23 @@ def show_results(run: Run, number: int | None) -> None:
             "Its interval": list(map(interval, systems["corrected_low"], systems["corrected_high"])),
         }
     )
+    if systems["corrected_win_rate"].isna().all():
+        shown = shown.drop(columns=["Corrected by people", "Its interval"])
     table(shown, "win_rates", download=lambda: systems)
+    st.caption(" ".join(found.leanings()))
     if found.judged:
         _show_pairs(games_of(store(), run, comparison_of(run, number)))
+
+
+def _length_note(best: pd.Series) -> str:
+    """Say so if the leader's win rate would be much lower were the answers equally long."""
+    at_equal_length = best["length_controlled_win_rate"]
+    if pd.isna(at_equal_length) or best["win_rate"] - at_equal_length < _LARGE_EFFECT_OF_LENGTH:
+        return ""
+    return (
+        f"Length matters here: if the answers were equally long, {shown_name(best['model_name'], best['scripted'])} "
+        f"would win an estimated {percent(at_equal_length)} of its pairs."
+    )
 
 
 def _show_pairs(games: pd.DataFrame) -> None:
@@ -88,7 +110,7 @@ def _show_pairs(games: pd.DataFrame) -> None:
         {"Task": games["task_id"], "A": games["first"], "B": games["second"], **chosen, "Reason": games["reason"]}
     )
     with st.expander("The pairs"):
-        table(shown.head(_PAIRS_SHOWN), "pairs", download=lambda: shown)
+        table(shown.head(_PAIRS_SHOWN), "pairs", download=lambda: shown, wrap=True)
 
 
 def show_next_pair(run: Run, number: int | None) -> None:

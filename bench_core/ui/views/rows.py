@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import pandas as pd
 import streamlit as st
 
 from bench_core.analysis.flags import flag_names
@@ -20,6 +21,7 @@ from bench_core.ui.text import errors_as_messages, interval, percent, words
 from bench_core.ui.views.side_by_side import show_grid
 
 _PAGE = 100
+_ABOUT_ROWS = "A row is one model's answer to one task. Open a row to read it in full, and to give your own verdict."
 _FROM_A_CHART = ("field", "is", "figure", "low", "high", "differ", "variant", "ranked", "verdicts", "only")
 
 
@@ -43,7 +45,7 @@ def open_rows(
 def choose_rows(scope: Scope) -> RowFilter:
     kinds = [ANY_CAUSE, *sorted(set(scope.figure(failure_ledger)["kind"]))]
     with st.container(horizontal=True):
-        url.text("Search", "search", placeholder="Any question, answer or output")
+        url.text("Search", "search", placeholder="Question or answer")
         model = url.optional("Model", "model", scope.values("model_name"), "All models")
         outcome = url.optional("Outcome", "outcome", OUTCOMES, "Any")
         failure = url.optional("Kind of failure", "failure", kinds, "Any", format_func=words)
@@ -90,12 +92,9 @@ def show_rows(scope: Scope, asked: RowFilter) -> None:
         st.info("No row meets all of these filters.", icon=":material/search_off:")
         return
     rate = chosen.figure(pass_rates, ["variant"] if asked.variant else []).iloc[0]
-    sentence = f"**{counted(len(index), 'row')}.**"
-    if rate["n"]:
-        span = interval(rate["ci_low"], rate["ci_high"])
-        sentence += f" {rate['passed']:,} of {rate['n']:,} scored pass: {percent(rate['pass_rate'])} ({span})."
+    sentence = _count_outcomes(len(index), rate, is_pooled=not asked.model and len(scope.values("model_name")) > 1)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(sentence, width="stretch")
+        st.markdown(sentence, width="stretch", help=_ABOUT_ROWS)
         pages.link("slices", "Where does it fail?")
         if access.may("operator"):
             _save_as_a_set(chosen)
@@ -113,11 +112,28 @@ def show_rows(scope: Scope, asked: RowFilter) -> None:
         search,
     ]
     with results:
-        results_table(chosen.rows(index=index[part]), "rows", everything=chosen, about=[each for each in about if each])
+        results_table(
+            chosen.rows(index=index[part]), "rows", chosen, [each for each in about if each], scope.suspects()
+        )
+
+
+def _count_outcomes(rows: int, rate: pd.Series, *, is_pooled: bool) -> str:
+    """Say how many of the rows passed, failed and are unscored, given their line of `pass_rates`."""
+    sentence = f"**{counted(rows, 'row')}.**"
+    if rate["n"]:
+        sentence += (
+            f" {rate['passed']:,} passed and {rate['n'] - rate['passed']:,} failed, which is a pass rate of "
+            f"{percent(rate['pass_rate'])}{' for the models together' if is_pooled else ''} "
+            f"(95% interval {interval(rate['ci_low'], rate['ci_high'])})."
+        )
+    if unscored := rows - rate["n"]:
+        sentence += f" {unscored:,} could not be graded, and the pass rate leaves out such unscored rows."
+    return sentence
 
 
 def _save_as_a_set(chosen: Scope) -> None:
     with st.popover("Save as a regression set", icon=":material/bookmark_add:"), st.form("set", border=False):
+        st.markdown("Save the tasks of these rows as a dataset, so that you can test a later version on them.")
         name = st.text_input("Name of the dataset", "regressions")
         if st.form_submit_button("Save these tasks", type="primary"):
             with errors_as_messages():

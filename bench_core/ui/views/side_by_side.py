@@ -10,6 +10,7 @@ from bench_core.text import excerpt
 from bench_core.ui import pages, url
 from bench_core.ui.data import Scope, records
 from bench_core.ui.drilldown.answer import show_checks, show_output, show_verdict_line
+from bench_core.ui.drilldown.finding import SUSPECT
 from bench_core.ui.tables import to_task
 from bench_core.ui.text import md
 
@@ -45,7 +46,8 @@ def _differing(rows: pd.DataFrame) -> pd.Index:
 
 
 def show_tasks(scope: Scope) -> None:
-    for _, own in scope.rows([*ROW, "task_key"]).groupby("task_key", observed=True, sort=False):
+    suspects = scope.suspects()
+    for _, own in scope.rows([*ROW, "task_key", "response_id"]).groupby("task_key", observed=True, sort=False):
         # Where there are several repeats, show one that failed.
         own = own.sort_values(["model_name", "passed"]).drop_duplicates("model_name")
         task = records(own.head(1))[0].task
@@ -55,6 +57,8 @@ def show_tasks(scope: Scope) -> None:
                 pages.link("task", "Open the task", **to_task(own.sort_values("passed", kind="stable").iloc[0]))
             if task.accepted:
                 st.text(f"Expected: {excerpt(' | '.join(task.accepted), 300)}")
+            if not suspects.isdisjoint(own["response_id"]):
+                st.markdown(f":orange[:material/warning: {SUSPECT}]")
             show_abreast(own.head(_MOST_SYSTEMS), list(own["model_name"]), scope.check)
             if len(own) > _MOST_SYSTEMS:
                 st.caption(f"Its own page has all {len(own)} systems.")

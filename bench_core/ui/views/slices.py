@@ -1,14 +1,18 @@
 """Where does it fail? Slices that were found, and any slice that the reader asks for."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
 from bench_core.analysis.weak_spots.discovery import weak_slices
 from bench_core.analysis.weak_spots.slices import (
     Condition,
+    describe,
     field_name,
     field_values,
     is_about_a_blank,
+    slice_by_model,
     slice_table,
     sliceable_fields,
 )
@@ -18,7 +22,7 @@ from bench_core.ui import charts, url
 from bench_core.ui.data import Scope
 from bench_core.ui.filters import chosen_slice
 from bench_core.ui.tables import table
-from bench_core.ui.text import interval, md, percent
+from bench_core.ui.text import interval, md, percent, words
 from bench_core.ui.views.rows import open_rows
 
 _MOST_LABELS_DRAWN = 30
@@ -31,32 +35,58 @@ _HOW_FOUND = (
 
 def show_discovered(scope: Scope) -> None:
     found = scope.figure(weak_slices)
+    found = found.assign(slice=[_in_words(conditions) for conditions in found["conditions"]])
     blank = found["conditions"].map(is_about_a_blank).astype(bool)
     useful = found[~blank]
     if useful.empty:
         st.info("No value of any column marks a group of tasks that is clearly weaker than the rest.")
     else:
-        worst, models = useful.iloc[0], scope.values("model_name")
-        who = f"{md(models[0])} passes" if len(models) == 1 else "the answers pass at"
-        st.markdown(
-            f"Where **{md(worst['slice'])}**, {who} {percent(worst['pass_rate'])} "
-            f"({interval(worst['ci_low'], worst['ci_high'])}, n = {worst['n']:,}), "
-            f"against {percent(worst['rest_rate'])} elsewhere.",
-            help=_HOW_FOUND,
+        st.markdown(_finding(scope, useful.iloc[0]), help=_HOW_FOUND)
+        st.caption(
+            "Each bar is a weak slice, which is a group of tasks that passes less often than the rest. The clearest "
+            "case comes first, even if another has a lower rate. Click a bar to read its answers."
         )
         if (row := charts.rate_chart(useful, "slice", "weak")) is not None:
             _open(row["conditions"])
         with st.expander("The figures"):
             _show_findings(useful, "weak_slices")
     if blank.any():
-        with st.expander(f"{counted(int(blank.sum()), 'weak slice')} in which a column was left blank"):
+        with st.expander("Some tasks that have no value in a column also pass less often"):
             _show_findings(found[blank], "blank_slices")
+
+
+def _finding(scope: Scope, weakest: pd.Series) -> str:
+    """Describe the weakest slice. Where its rate is of several models together, say so, and how far they differ."""
+    rates = scope.figure(slice_by_model, weakest["conditions"])
+    lowest, highest = rates.iloc[0], rates.iloc[-1]
+    who = f"{md(lowest['model_name'])} passes" if len(rates) == 1 else f"the {len(rates)} models together pass"
+    sentence = (
+        f"Where **{md(weakest['slice'])}**, {who} {percent(weakest['pass_rate'])} of "
+        f"{counted(weakest['n'], 'answer')}, against {percent(weakest['rest_rate'])} on the other tasks."
+    )
+    if lowest["pass_rate"] < highest["pass_rate"]:
+        sentence += (
+            f" In this slice, {md(highest['model_name'])} passes {percent(highest['pass_rate'])} and "
+            f"{md(lowest['model_name'])} passes {percent(lowest['pass_rate'])}."
+        )
+    if len(rates) > 1:
+        sentence += " Choose a model above to find its own weak slices."
+    return sentence
+
+
+def _in_words(conditions: list[Condition]) -> str:
+    return describe([(field, _label(field, label)) for field, label in conditions])
+
+
+def _label(field: str, label: str) -> str:
+    """Return a value as other pages write it. A value from the user's own columns stays as it was typed."""
+    return words(label) if field == "capability" else label
 
 
 def _show_findings(found: pd.DataFrame, name: str) -> None:
     shown = _figures(found, {"Slice": found["slice"]})
-    shown["Elsewhere"] = found["rest_rate"].map(percent)
-    shown["Risk of a false find"] = found["q_value"].map("{:.2g}".format)
+    shown["On the other tasks"] = found["rest_rate"].map(percent)
+    shown["Risk that it is luck"] = ["under 0.1%" if risk < 0.001 else percent(risk) for risk in found["q_value"]]
     if (clicked := table(shown, name, button="Rows")) is not None:
         _open(found.iloc[clicked]["conditions"])
 
@@ -90,7 +120,9 @@ def show_field(scope: Scope) -> None:
     place = st.container()
     part = rates.iloc[url.page_of(len(rates), _ROWS_AT_A_TIME)]
     with place:
-        shown = _figures(part, {"Slice": part["label"], "Model": part["model_name"]})
+        shown = _figures(
+            part, {"Slice": [_label(field, label) for label in part["label"]], "Model": part["model_name"]}
+        )
         clicked = table(shown, "slices", button="Rows", download=lambda: rates, about=[field_name(field)])
     if clicked is not None:
         _open([(field, part.iloc[clicked]["label"])], model=part.iloc[clicked]["model_name"])
@@ -117,18 +149,22 @@ def _search(slices: pd.DataFrame) -> pd.DataFrame:
 def _draw(scope: Scope, field: str, drawn: pd.DataFrame, rates: pd.DataFrame) -> None:
     """Draw these slices for all models together, and with several models, for each of them."""
     models = scope.values("model_name")
+    names = {label: _label(field, label) for label in drawn["label"]}
+    drawn = drawn.assign(name=list(names.values()))
     if len(models) > 1:
         cells = rates[rates["label"].isin(drawn["label"])]
+        cells = cells.assign(name=cells["label"].map(names))
         # The longer list goes down the page, where there is room for it.
-        names = {"label": list(drawn["label"]), "model_name": models}
-        down, across = sorted(names, key=lambda side: -len(names[side]))
+        sides = {"name": list(drawn["name"]), "model_name": models}
+        down, across = sorted(sides, key=lambda side: -len(sides[side]))
         cells = cells.assign(row=cells[down], column=cells[across], value=cells["pass_rate"])
-        if (cell := charts.heatmap(cells, rows=names[down], columns=names[across], key="heatmap")) is not None:
+        st.markdown("**Each model's pass rate**")
+        if (cell := charts.heatmap(cells, rows=sides[down], columns=sides[across], key="heatmap")) is not None:
             _open([(field, cell["label"])], model=cell["model_name"])
-        st.caption("All models together. Choose a model above for its own intervals.")
-        row = charts.rate_chart(drawn, "label", "slices")
+        st.markdown("**The pass rate of all models together**")
+        row = charts.rate_chart(drawn, "name", "slices")
     else:
-        row = charts.rate_chart(drawn.assign(model_name=models[0]), "label", "slices", scope.colours)
+        row = charts.rate_chart(drawn.assign(model_name=models[0]), "name", "slices", scope.colours)
     if row is not None:
         _open([(field, row["label"])])
 
@@ -138,6 +174,8 @@ def _open(conditions: list[Condition], **params: str) -> None:
     open_rows(list(dict.fromkeys([*chosen_slice(), *conditions])), (), **params)
 
 
-def _figures(rates: pd.DataFrame, names: dict[str, pd.Series]) -> pd.DataFrame:
+def _figures(rates: pd.DataFrame, names: dict[str, Any]) -> pd.DataFrame:
     spans = [interval(*ends) for ends in zip(rates["ci_low"], rates["ci_high"], strict=True)]
-    return pd.DataFrame(names | {"Pass rate": rates["pass_rate"].map(percent), "95% interval": spans, "n": rates["n"]})
+    return pd.DataFrame(
+        names | {"Pass rate": rates["pass_rate"].map(percent), "95% interval": spans, "Answers": rates["n"]}
+    )

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from bench_core.analysis.columns import ROW
+from bench_core.analysis.wording import listed
 from bench_core.errors import InputError
 from bench_core.review.labels import subject_of
 from bench_core.store.runs import stored_task
@@ -15,6 +16,7 @@ from bench_core.ui.data import Scope, records, row_keys, store
 from bench_core.ui.drilldown.answer import show_checks, show_output, show_trail, show_verdict_line
 from bench_core.ui.drilldown.correction import correct_reference
 from bench_core.ui.drilldown.evidence import show_evidence
+from bench_core.ui.drilldown.finding import show_finding
 from bench_core.ui.drilldown.question import show_question
 from bench_core.ui.drilldown.timeline import has_timeline, show_timeline
 from bench_core.ui.drilldown.verdict_form import judge_button, verdict_form
@@ -24,7 +26,7 @@ from bench_core.ui.views.side_by_side import show_abreast
 _COLUMNS = [*ROW, "task_key", "capability", "category", "dataset"]
 
 
-def task_rows(scope: Scope) -> pd.DataFrame:
+def _task_rows(scope: Scope) -> pd.DataFrame:
     """Return the rows of the linked task, with those of runs in which it has another id or a corrected reference."""
     linked = scope.where("task_hash", url.get("task") or "").rows(["task_key"])
     rows = scope.among("task_key", [*linked["task_key"], *_corrected_keys(scope)]).rows(_COLUMNS)
@@ -48,26 +50,33 @@ def _corrected_keys(scope: Scope) -> list[str]:
     return [key for key, record in found if record.task.input_text == linked.input_text]
 
 
-def show_task(rows: pd.DataFrame) -> None:
-    """Show the question, the chosen answer in full, and then every other answer to it."""
+def show_task(scope: Scope) -> None:
+    """Show why the chosen answer passed or failed, the question, that answer in full, and then every other answer."""
+    rows = _task_rows(scope)
     # Another run may have the task under another id, so the heading is that of the task that the link names.
     first = rows.iloc[int((rows["task_hash"] == url.get("task")).argmax())]
-    st.title(md(f"Task {first['task_id']}"), anchor=False)
-    st.caption(md(" · ".join([words(first["capability"]), first["category"], first["dataset"]])))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(md(f"Task {first['task_id']}"), anchor=False, width="stretch")
+        pages.link("rows", "Browse the rows")
+    about = [words(first["capability"]), f"category {first['category']}", f"dataset {first['dataset']}"]
+    st.caption(md(" · ".join([*about, f"run {listed(list(rows['run_id'].unique()))}"])))
     jobs.show_jobs("task", list(rows["run_id"].unique()), ["correction", "judge"])
     rows = rows.assign(system=rows["run_id"].astype(str) + ":" + rows["stored_model"].astype(str))
     _show_compared(rows)
+    lead = st.container()
     asked, answered = st.columns(2, gap="medium")
     with answered, st.container(horizontal=True):
         own = _choose_repeat(_choose_system(rows))
     model = own.iloc[0]["model_name"]
     (record,) = records(own)
+    with lead:
+        show_finding(record, record.response_id in scope.suspects())
     with asked:
         show_question(record.task, record.response, has_timeline=has_timeline(record))
         correct_reference(record)
     with answered:
-        show_verdict_line(model, record, own.iloc[0]["passed"])
-        show_output(record, reason=not record.result.has_named_checks)
+        show_verdict_line(f"The answer of {model}", record, own.iloc[0]["passed"], flags=False)
+        show_output(record, reason=False)
         show_checks(record)
         show_trail(record, "task")
     show_timeline(record)
@@ -75,7 +84,9 @@ def show_task(rows: pd.DataFrame) -> None:
         st.subheader("Your verdict", anchor=False)
         names = list(record.result.checks) if len(record.result.checks) > 1 else []
         check = url.optional("On", "on", names, "The whole result", width=260) if names else None
-        st.caption("A #tag in the note becomes something to group the results by.")
+        st.caption(
+            "Your verdict overrules the grader's. Write a #tag in the note to group the results by it on Slices."
+        )
         verdict_form(subject_of(record, check), "task", {record.key: record.labels_on(check)})
         with st.container(horizontal=True, vertical_alignment="center"):
             judge_button("Ask the judge", row_keys(own), "task")

@@ -23,8 +23,9 @@ _EXAMPLES_FOR_THE_JUDGE = 8
 _MOST_SYSTEMS = 8
 _ROWS_LISTED = 200
 _HOW_FOUND = (
-    "A weak spot is a kind of task that some system fails more often than chance allows. The failures that are in no "
-    "weak spot are grouped by how they went wrong. Every repeat counts, and a failure is in one theme at most."
+    "The search first looks for kinds of question that some model fails more often than chance allows, and then groups "
+    "the remaining failures by how they went wrong. Every repeat counts, and a failure is in one theme at most. The "
+    "largest theme comes first."
 )
 
 
@@ -35,15 +36,24 @@ def show_themes(scope: Scope) -> None:
         st.info("The failures, if there are any, have nothing in common that stands out.")
         return
     failed, covered = int((~rows["passed"]).sum()), sum(int(theme.failures.sum()) for theme in themes)
-    sentence = f"These themes hold {covered:,} of the {counted(failed, 'failure')}. The largest comes first."
-    if is_a_sample:
-        sentence += f" They come from a random sample of {counted(len(rows), 'row')}."
-    st.caption(sentence, help=_HOW_FOUND)
+    st.markdown(_finding(themes, covered, failed, len(rows) if is_a_sample else None), help=_HOW_FOUND)
     names = given_names(store(), [run.run_id for run in scope.runs])
     for number, theme in enumerate(themes):
         name = given_name(names, set(row_keys(rows[theme.failures]))) if names else None
         with st.container(border=True):
-            _show_theme(rows, theme, name, f"theme{number}")
+            _show_theme(scope, rows, theme, name, f"theme{number}")
+
+
+def _finding(themes: list[Theme], covered: int, failed: int, sample_size: int | None) -> str:
+    if len(themes) == 1:
+        sentence = f"**One theme, or pattern, covers {covered:,} of the {counted(failed, 'failure')}.**"
+    else:
+        sentence = f"**{len(themes)} themes, or patterns, cover {covered:,} of the {counted(failed, 'failure')}.**"
+    if covered < failed:
+        sentence += f" No pattern was found in the other {failed - covered:,}."
+    if sample_size:
+        sentence += f" These figures come from a random sample of {counted(sample_size, 'row')}."
+    return sentence
 
 
 @reads(*ROW, *RATE_INPUTS, *FAILURE_INPUTS, *FIELDS)
@@ -56,22 +66,24 @@ def _themes(rows: pd.DataFrame, check: str | None) -> tuple[pd.DataFrame, list[T
     return read, find_themes(read), len(read) < len(scored)
 
 
-def _show_theme(rows: pd.DataFrame, theme: Theme, name: str | None, key: str) -> None:
+def _show_theme(scope: Scope, rows: pd.DataFrame, theme: Theme, name: str | None, key: str) -> None:
     failures = rows[theme.failures]
-    badge = ":red-badge[Weak spot]" if theme.is_weak_spot else ":gray-badge[How it goes wrong]"
-    st.markdown(f"**{md(theme.title)}** · {counted(len(failures), 'failure')} {badge}")
+    kind = "a kind of question that often fails" if theme.is_weak_spot else "a kind of bad answer"
+    st.markdown(f"**{md(theme.title)}** · {counted(len(failures), 'failure')} · :gray[{kind}]")
     if name:
         st.markdown(f":material/gavel: The judge calls it: {md(name)}")
     st.caption(md("\n".join(_about(rows, theme))))
     examples = failures.drop_duplicates("task_key")
     for _, row in examples.head(_EXAMPLES).iterrows():
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.text(f"{excerpt(row['question'], 110)}\n{_what_went_wrong(row)}", width="stretch")
+            st.text(_example(row), width="stretch")
             pages.link("task", "Open the task", **to_task(row))
-    if st.toggle("All of its failures", key=f"all.{key}"):
-        results_table(failures.head(_ROWS_LISTED), key, everything=failures, about=[theme.title])
+    if st.toggle("List all the failures of this theme", key=f"all.{key}"):
+        results_table(
+            failures.head(_ROWS_LISTED), key, everything=failures, about=[theme.title], suspects=scope.suspects()
+        )
     place = f"theme.{theme.title}"
-    label = "Ask the judge for another name" if name else "Ask the judge for a name"
+    label = f"Have the judge suggest {'another' if name else 'a'} title for this theme"
     if access.may("operator") and st.button(label, key=f"name.{key}", type="tertiary", icon=":material/gavel:"):
         with errors_as_messages():
             jobs.follow(place, actions.name_theme(row_keys(examples.head(_EXAMPLES_FOR_THE_JUDGE))))
@@ -101,8 +113,11 @@ def _about(rows: pd.DataFrame, theme: Theme) -> list[str]:
     return sentences
 
 
-def _what_went_wrong(row: pd.Series) -> str:
-    """Give the expected and the actual answer, or the grader's reason where those two do not show the fault."""
-    if row["expected"] and (row["mistake"] or not row["cause"]):
-        return f"Expected {excerpt(row['expected'], 60)}; got {excerpt(row['output'], 80) or 'an empty reply'}"
-    return excerpt(row["reason"], 160)
+def _example(row: pd.Series) -> str:
+    """Give the question, both answers, and the grader's reason where the two answers may not show the fault."""
+    lines = [excerpt(row["question"], 200), f"{row['model_name']} answered: {excerpt(row['output'], 160) or '(empty)'}"]
+    if row["expected"]:
+        lines.append(f"Expected: {excerpt(row['expected'], 160)}")
+    if not row["expected"] or (row["cause"] and not row["mistake"]):
+        lines.append(f"Why it failed: {excerpt(row['reason'], 200)}")
+    return "\n".join(lines)

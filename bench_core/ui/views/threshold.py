@@ -19,6 +19,10 @@ from bench_core.ui.text import interval, md, percent, signed
 from bench_core.ui.views.rows import open_rows
 
 _QUEUE = 50
+_CLOSE_OR_UNSURE = (
+    "These close calls are the answers whose verdict a slightly different threshold would change. The unsure answers "
+    "on Leaderboard are another count: all the verdicts that the grader had to guess, whatever their score."
+)
 
 
 def choose_threshold(scope: Scope) -> tuple[float, float]:
@@ -28,9 +32,43 @@ def choose_threshold(scope: Scope) -> tuple[float, float]:
         st.info("Rules decided every verdict here, so no threshold can move any of them.")
         st.stop()
     with st.container(horizontal=True, gap="medium"):
-        threshold = url.slider("Threshold", "threshold", used, 0.0, 1.0, 0.01, help=f"The runs used {used:g}.")
-        band = url.slider("Counts as close within", "band", scope.runs[0].config["near_threshold_band"], 0.0, 0.5, 0.01)
+        threshold = url.slider(
+            "Threshold to try (a preview, which changes no result)",
+            "threshold",
+            used,
+            0.0,
+            1.0,
+            0.01,
+            help=f"The runs used {used:g}.",
+        )
+        usual_band = scope.runs[0].config["near_threshold_band"]
+        band = url.slider(
+            "How near to the threshold a score must be to count as close", "band", usual_band, 0.0, 0.5, 0.01
+        )
     return threshold, band
+
+
+def show_finding(scope: Scope, moved: Scope, threshold: float, band: float) -> None:
+    close = moved.figure(count_close_calls, band)
+    sentences = [
+        f"**{counted(close, 'answer') if close else 'No answer'} only just passed or failed.**",
+        f"The grader gives a score from 0 to 1, and passes an answer that reaches the threshold of {threshold:g}.",
+        md(_who_leads(scope.figure(threshold_curve))),
+    ]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(" ".join(sentences), width="stretch", help=_CLOSE_OR_UNSURE)
+        if close and moved.check is None:  # A reviewer's verdict is on the whole result.
+            pages.link("review", "Review them", view="close", **carried("capability", "threshold", "band"))
+
+
+def _who_leads(curve: pd.DataFrame) -> str:
+    """Say whether the threshold decides which model has the highest pass rate. One model alone gets no sentence."""
+    lowest_places = curve.groupby("model_name", observed=True)["position"].max().dropna()
+    if len(lowest_places) < 2:
+        return ""
+    if leaders := list(lowest_places.index[lowest_places == 1]):
+        return f"No threshold on the chart puts another model ahead of {listed(leaders)}."
+    return "Which model has the highest pass rate depends on the threshold."
 
 
 def show_scores(scope: Scope, threshold: float, band: float) -> None:
@@ -52,9 +90,14 @@ def _show_histogram(scope: Scope, threshold: float, band: float) -> None:
 
 
 def _histogram(bins: pd.DataFrame) -> Any:
-    x = alt.X("low:Q", title="Score", scale=alt.Scale(domain=[0, 1]))
+    x = alt.X("low:Q", title="Score (red fails, green passes)", scale=alt.Scale(domain=[0, 1]))
     # Most rows sit at the ends; a linear scale would hide the few that this page is about.
-    y = alt.Y("movable:Q", title="Rows (square-root scale)", scale=alt.Scale(type="sqrt"), axis=alt.Axis(tickCount=4))
+    y = alt.Y(
+        "movable:Q",
+        title="Answers (small counts are enlarged)",
+        scale=alt.Scale(type="sqrt"),
+        axis=alt.Axis(tickCount=4),
+    )
     tooltip = [
         alt.Tooltip("low:Q", title="From"),
         alt.Tooltip("high:Q", title="To"),
@@ -101,22 +144,26 @@ def show_ranks(scope: Scope, moved: Scope, threshold: float) -> None:
         for name, old, new in zip(now["model_name"], then["rank"], now["rank"], strict=True)
         if str(old) != str(new)
     ]
-    who = f"This threshold moves {listed(moves)}." if moves else "No model changes its rank at this threshold."
-    fixed = scope.figure(count_fixed)
+    if moves:
+        who = f"This threshold changes the rank of {listed(moves)}."
+    elif now["pass_rate"].reset_index(drop=True).equals(then["pass_rate"]):
+        who = "These are the run's own pass rates and ranks. Move the threshold above to see whether they change."
+    else:
+        who = "No model changes its rank at this threshold."
     st.markdown(
-        md(
-            f"{who} {fixed:,} of the {len(scope.index):,} rows never move: "
-            "an exact rule or a person decided them, or they have no score."
-        )
+        md(who),
+        help=f"No threshold affects {scope.figure(count_fixed):,} of the {len(scope.index):,} answers, because "
+        "an exact rule, the judge or a reviewer decided them, or they are unscored. "
+        "Models that cannot be told apart share a rank.",
     )
     shown = pd.DataFrame(
         {
             "Rank": now["rank"],
-            "As run": then["rank"],
+            "Rank in the run": then["rank"],
             "Model": now["model_name"],
             "Pass rate": now["pass_rate"].map(percent),
             "95% interval": [interval(*ends) for ends in zip(now["ci_low"], now["ci_high"], strict=True)],
-            "n": now["n"],
+            "Answers": now["n"],
             "Change (points)": (now["pass_rate"] - then["pass_rate"]).map(signed),
         }
     )
@@ -125,13 +172,10 @@ def show_ranks(scope: Scope, moved: Scope, threshold: float) -> None:
 
 def show_queue(moved: Scope, band: float) -> None:
     st.subheader("Close calls", anchor=False)
-    close = moved.figure(count_close_calls, band)
-    if not close:
-        st.info("No score lies within the band. Widen it to see the nearest.")
+    if not moved.figure(count_close_calls, band):
+        st.info("No score is that near to the threshold. Move the second slider to the right to see the nearest.")
         return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{counted(close, 'row')}** within the band. Those that could reorder the models come first.")
-        if moved.check is None:  # A reviewer's verdict is on the whole result.
-            pages.link("review", "Review them", view="close", **carried("capability", "threshold", "band"))
+    st.markdown("These answers only just passed or failed. Those that could reorder the models come first.")
     queue = moved.figure(close_calls, band, _QUEUE)
-    results_table(queue, "close_calls", **{"Flips to a tie": queue["flips_to_tie"].to_numpy()})
+    flips = {"Such verdicts that must change for a tie": queue["flips_to_tie"].to_numpy()}
+    results_table(queue, "close_calls", suspects=moved.suspects(), **flips)
