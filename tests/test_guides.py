@@ -22,6 +22,7 @@ from tests.support import results_of
 CHOOSE = "docs/guides/choose-a-model.md"
 GATE = "docs/guides/gate-a-service.md"
 AUDIT = "docs/guides/audit-a-result.md"
+ALWAYS_LOST, HALF_THE_SPARES = range(0, 300, 25), range(280, 300)
 
 
 def save_files(page):
@@ -76,8 +77,11 @@ def test_choosing_a_model(which_model):
     )
 
 
-def test_gating_a_service(capbench, provider, monkeypatch):
-    def service(lost):
+@pytest.fixture
+def service(provider, monkeypatch):
+    """The guide's files and its service. Gives a function that starts a version which misses the `lost` documents."""
+
+    def start(lost):
         def reply(request):
             assert request.headers["authorization"] == "Bearer a-bot-token"
             n = int(re.search(r"model (\d+)", request.body["query"])[1])
@@ -97,15 +101,45 @@ def test_gating_a_service(capbench, provider, monkeypatch):
     ]
     assert example in rows
     Path("evals/questions.csv").write_text("\n".join([header, *rows]))
-    baseline, candidate = blocks(GATE, "sh")
-    service(lost=range(0, 300, 25))
-    follow(capbench, baseline)
+    start(lost=ALWAYS_LOST)
+    return start
 
-    monkeypatch.setenv("CAPBENCH_WORKSPACE", "harmless-change")
-    follow(capbench, candidate.replace("# exits 1", ""))
-    monkeypatch.setenv("CAPBENCH_WORKSPACE", "regression")
-    service(lost=[*range(0, 300, 25), *range(280, 300)])
-    assert_quoted(GATE, follow(capbench, candidate))
+
+def test_gating_a_service_judges_the_newest_change(capbench, service):
+    record_a_baseline, gate_a_change = blocks(GATE, "sh")
+    follow(capbench, record_a_baseline)
+    follow(capbench, gate_a_change.replace("# exits 1", ""))
+    service(lost=[*ALWAYS_LOST, *HALF_THE_SPARES])
+    assert_quoted(GATE, follow(capbench, gate_a_change))
+
+
+def test_a_second_attempt_of_the_workflow_gates_its_own_run(capbench, service, monkeypatch):
+    """The workflow's commands run twice in one folder, which still has what the first attempt stored."""
+    header, *questions = Path("evals/questions.csv").read_text().splitlines()
+    Path("evals/questions.csv").write_text("\n".join([header, *questions[-24:]]))
+    Path("evals/rules.yaml").write_text(text("configs/gates/small-suite.yaml"))
+    follow(capbench, blocks(GATE, "sh")[0])
+
+    job = yaml.safe_load(text("docs/examples/release-gate.yml"))["jobs"]["gate"]
+    [evaluation] = [step for step in job["steps"] if "capbench run" in step.get("run", "")]
+    assert set(evaluation["env"]) == set(re.findall(r"BOT_[A-Z]+", blocks(GATE, "yaml")[0]))
+    lines = [line for step in job["steps"] for line in step.get("run", "").splitlines()]
+    commands = "\n".join(line.partition(" || ")[0] for line in lines if line.startswith("capbench "))
+    workspace = job["env"]["CAPBENCH_WORKSPACE"].replace("${{ github.run_id }}", "7")
+    monkeypatch.setenv("RUN_URL", "https://example.com/runs/7")
+
+    monkeypatch.setenv("CAPBENCH_WORKSPACE", workspace.replace("${{ github.run_attempt }}", "1"))
+    follow(capbench, commands)
+    service(lost=[*ALWAYS_LOST, *HALF_THE_SPARES])
+    monkeypatch.setenv("CAPBENCH_WORKSPACE", workspace.replace("${{ github.run_attempt }}", "2"))
+    follow(capbench, f"{commands} # exits 1")
+    assert "warranty on model 2" in Path("comment.md").read_text(encoding="utf-8")
+
+
+def test_a_run_whose_name_was_taken_says_what_it_is_called(capbench):
+    Path("answers.csv").write_text("question,answer,actual_output\nWhat is 2 + 2?,4,4\n")
+    first, second = (capbench("grade", "answers.csv", "--run-id", "candidate") for _ in range(2))
+    assert "was taken" not in first.err and "Call this run 'candidate-2'" in second.err
 
 
 def test_the_judges_examples(capbench, provider):

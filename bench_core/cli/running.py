@@ -62,6 +62,8 @@ def work_on_run(
         raise typer.Exit(INCOMPLETE) from None
     from bench_core.cli.outcome import finish
 
+    if run_id is None and run.run_id != run.requested_id:
+        tell(f"The name '{run.requested_id}' was taken. Call this run '{run.run_id}' in the commands that follow.")
     finish(store, run, as_json)
 
 

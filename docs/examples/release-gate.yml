@@ -1,4 +1,4 @@
-# Copy to .github/workflows/. It expects, in your repository:
+# Copy this file to .github/workflows/, as docs/guides/gate-a-service.md explains. It expects, in your repository:
 #   evals/requirements.txt   which pins Capability Bench
 #   evals/config.yaml        the run config
 #   evals/rules.yaml         such as configs/gates/release.yaml, or small-suite.yaml
@@ -23,6 +23,8 @@ jobs:
     timeout-minutes: 60
     env:
       RUN_URL: ${{ github.server_url }}/${{ github.repository }}/actions/runs/${{ github.run_id }}
+      # Each attempt gets an empty workspace, so that the names "baseline" and "candidate" never mean an earlier run.
+      CAPBENCH_WORKSPACE: runs-${{ github.run_id }}-${{ github.run_attempt }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -31,9 +33,14 @@ jobs:
       - run: pip install -r evals/requirements.txt
       - run: capbench import evals/baseline.zip --run-id baseline
 
+      - name: Start the service
+        # Change this to the command that starts the pull request's version and waits until it is ready.
+        run: docker compose up --build --wait
+
       - name: Run the evaluation
         env:
-          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          BOT_URL: http://127.0.0.1:8000/ask
+          BOT_TOKEN: ${{ secrets.BOT_TOKEN }}
         # Exit code 3 is an incomplete run. Whether that is acceptable is for the rules to say.
         run: capbench run evals/config.yaml --run-id candidate --max-cost 5 || [ $? -eq 3 ]
 
@@ -75,3 +82,4 @@ jobs:
         with:
           name: evidence
           path: evidence/
+          overwrite: true
