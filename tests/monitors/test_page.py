@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import bench_core
 from bench_core.demo import support_bot
 from bench_core.errors import InputError
 from bench_core.monitors.status import monitor_status
@@ -19,7 +20,7 @@ from tests.ui.test_pages import finish, opened, text_of
 WALKTHROUGH = "docs/guides/watch-production.md"
 
 
-def test_the_demo_has_one_drop_and_one_harmless_shift_which_lead_to_a_regression_set(capbench, monkeypatch):
+def test_the_demo_has_one_drop_and_one_harmless_shift_which_lead_to_a_regression_set(capbench, provider, monkeypatch):
     monkeypatch.setattr("bench_core.ui.charts.CHECK_SCHEMA", True)
     support_bot.fill_monitor(Store())
     found = monitor_status(Store(), support_bot.NAME)
@@ -39,7 +40,12 @@ def test_the_demo_has_one_drop_and_one_harmless_shift_which_lead_to_a_regression
 
     save_files(WALKTHROUGH)
     Path("monday.jsonl").write_text(json.dumps(json.loads(blocks(WALKTHROUGH, "json")[0])))
+    judge = provider(lambda request: json.dumps({"reason": "It answers the question.", "label": "pass"}))
+    monkeypatch.setenv("OPENAI_BASE_URL", judge.url)
     follow(capbench, *blocks(WALKTHROUGH, "sh")[1:])
+    assert len(judge.requests) == 1
+    fixed = {"name": "fixed-bot", "provider": "mock", "metadata": {"default_answer": "Your order is refunded."}}
+    bench_core.run(run_id="refund-fix", dataset="refund-failures", models=[fixed])
     assert {row["passed"] for row in results_of("refund-fix")} == {True}
     assert monitor_status(Store(), support_bot.NAME).standing[0].acknowledged_by
 

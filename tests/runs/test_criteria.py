@@ -6,6 +6,11 @@ import re
 import pytest
 
 import bench_core
+from bench_core.analysis.trust.provisional import rests_on_an_unchecked_criterion
+from bench_core.query.frames import frame
+from bench_core.review.tuning import tuning
+from bench_core.runs.rescoring import rescore
+from bench_core.store.database import Store
 from tests.reviewing import label_rows
 from tests.support import graded, results_of, sums, write_config
 
@@ -58,6 +63,19 @@ def test_a_criterion_is_revised_on_the_labelled_rows_and_every_version_is_kept(p
     kept = capbench("tune", "r", "--json").json()["polite"]["versions"]
     assert [(v["in_use"], v["false_passes"]) for v in kept] == [(False, 25), (True, 0)]
     assert capbench("bundle", "r", "-o", "b.zip").code == capbench("verify", "b.zip").code == 0
+
+
+def test_a_reworded_criterion_is_tuned_on_the_first_labels_and_confirmed_by_one_more_audit(provider):
+    judge = provider(strict_if_told).model("j")
+    rows = graded(REPLIES, checks=polite(), judge_model=judge)
+    labels = {("r", "r", row["task_id"], 0): bool(n % 2) for n, row in enumerate(rows[:50])}
+    label_rows(labels, "audit", check="polite")
+
+    rescore(Store(), "r", checks=polite(value="It says please."))
+    assert tuning(Store(), "r", "polite").versions[-1].quality.trust == "usable"
+    assert rests_on_an_unchecked_criterion(frame(Store(), ["r"]))
+    label_rows(labels, "audit", check="polite")
+    assert not rests_on_an_unchecked_criterion(frame(Store(), ["r"]))
 
 
 def test_a_dry_run_counts_the_judge(provider, capbench):
