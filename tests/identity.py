@@ -1,4 +1,13 @@
-"""An OpenID Connect provider on loopback: oidc-provider-mock as it is installed, in a process of its own."""
+"""An OpenID Connect provider on loopback: oidc-provider-mock as it is installed, in a process of its own.
+
+To try sign-in by hand, run `make dev` and start the provider, which signs in anyone:
+
+    .venv/identity/bin/oidc-provider-mock \\
+        --user-claims '{"sub": "lead", "email": "lead@example.com", "email_verified": true}'
+
+In `secrets.toml`, set `server_metadata_url` to `http://127.0.0.1:9400/.well-known/openid-configuration` and
+`redirect_uri` to `http://127.0.0.1:8501/oauth2callback`. Any `client_id` and `client_secret` will do.
+"""
 
 import json
 import subprocess

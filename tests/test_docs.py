@@ -7,7 +7,6 @@ from pathlib import Path
 import nbformat
 import pytest
 import typer
-import yaml
 from nbclient import NotebookClient
 
 import bench_core
@@ -81,12 +80,8 @@ def test_the_task_file_example(capbench):
 
 def test_the_python_example(capsys):
     exec(blocks("docs/reference/python-api.md", "python")[0])
-    assert "parisian [scripted]" in capsys.readouterr().out
-
-
-def test_the_dataframe_example():
-    exec(blocks("docs/reference/python-api.md", "python")[1])
-    assert bench_core.load_results("latest")["passed"].sum() == 40
+    assert "adder is better than guesser" in capsys.readouterr().out
+    assert bench_core.load_results("latest")["passed"].sum() == 41
 
 
 @pytest.mark.parametrize(
@@ -106,7 +101,7 @@ def test_the_notebooks(tmp_path, monkeypatch, file, texts):
 
 
 def test_the_scorecard_is_the_json_report(capbench):
-    bench_core.run(yaml.safe_load(blocks("docs/reference/configuration.md", "yaml")[0]))
+    bench_core.run(run_id="first-try", dataset="core_demo_mixed", sample_size=20, models=[{"provider": "mock", "name": "m"}])
     Path("rules.yaml").write_text("min_pass_rate: 0.9")
     card = bench_core.scorecard("first-try", rules="rules.yaml")
     assert card["gate"]["verdict"] == "fail"
@@ -115,7 +110,8 @@ def test_the_scorecard_is_the_json_report(capbench):
         bench_core.scorecard("first-try", baseline="first-try")
 
 
-def test_the_config_example(capbench):
+def test_the_config_example(capbench, provider, monkeypatch):
+    monkeypatch.setenv("OLLAMA_BASE_URL", provider(lambda request: "Paris").origin)
     Path("config.yaml").write_text(blocks("docs/reference/configuration.md", "yaml")[0])
     assert capbench("run", "config.yaml").code == 0
     assert len(results_of("first-try")) == 20

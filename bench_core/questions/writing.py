@@ -1,4 +1,8 @@
-"""Have a model write questions until enough have passed the checks, within a spending cap."""
+"""Have a model write questions until enough have passed the checks, within a spending cap.
+
+The checker reads at most five passages to confirm that a question is unanswerable, so the answer may be elsewhere.
+Questions that the checker got wrong are dropped, so the set is easiest for the checker's own model.
+"""
 
 import asyncio
 from collections import Counter

@@ -1,6 +1,8 @@
 """Which clauses of the common AI frameworks a run's evidence speaks to.
 
 docs/reference/standards.md shows the same table.
+
+The mapping is this project's own reading of each clause's subject, and is not legal advice.
 """
 
 from typing import NamedTuple

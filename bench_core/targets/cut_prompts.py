@@ -1,4 +1,7 @@
-"""Telling from a reply's token counts that Ollama cut the prompt, where it cannot be told not to."""
+"""Telling from a reply's token counts that Ollama cut the prompt, where it cannot be told not to.
+
+That is so before Ollama 0.12.6, and on its OpenAI routes. The counts are estimates, so a small cut can go unnoticed.
+"""
 
 import json
 import re

@@ -28,6 +28,7 @@ def triples(outputs):
 
 
 def test_two_hundred_sheets_with_other_headers():
+    """The headers are model-written, and the references are shorter than the outputs, which is the easy case."""
     counts = Counter()
     for seed in range(200):
         rows = write_sheet(seed)

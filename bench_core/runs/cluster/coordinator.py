@@ -1,5 +1,8 @@
 """The coordinator's side of a run on a Dask cluster. It hands out single attempts and batches to grade, no more:
 limits, retries, the spending cap and the store stay in this process. `worker.py` is the other side.
+
+The calls of a worker that dies are made again. Their first cost is never reported, so it does not count towards the
+cap.
 """
 
 from collections.abc import Callable, Iterator

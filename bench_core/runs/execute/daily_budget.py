@@ -1,4 +1,9 @@
-"""Keep all of a server's calls within its daily budget, whichever page, request or job makes them."""
+"""Keep all of a server's calls within its daily budget, whichever page, request or job makes them.
+
+A call's true cost is known only afterwards, so the budget can be exceeded. That happens when the day's last call costs
+more than that model's earlier calls, when several calls at once get unusually long replies from a model without
+`max_tokens`, and when a service without a `price` has not yet reported a cost.
+"""
 
 import asyncio
 from collections.abc import Iterable, Sequence

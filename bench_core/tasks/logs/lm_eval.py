@@ -1,4 +1,7 @@
-"""lm-evaluation-harness: the `samples_*.jsonl` files of `--log_samples`, with the `results_*.json` beside them."""
+"""lm-evaluation-harness: the `samples_*.jsonl` files of `--log_samples`, with the `results_*.json` beside them.
+
+A choice by log-likelihood is read as `acc` reads it, without the correction for length that `acc_norm` makes.
+"""
 
 import re
 from ast import literal_eval

@@ -1,4 +1,7 @@
-"""The eval sets and test files of Google's Agent Development Kit."""
+"""The eval sets and test files of Google's Agent Development Kit.
+
+A case's session state is not sent to the system.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
