@@ -101,7 +101,9 @@ def test_the_notebooks(tmp_path, monkeypatch, file, texts):
 
 
 def test_the_scorecard_is_the_json_report(capbench):
-    bench_core.run(run_id="first-try", dataset="core_demo_mixed", sample_size=20, models=[{"provider": "mock", "name": "m"}])
+    bench_core.run(
+        run_id="first-try", dataset="core_demo_mixed", sample_size=20, models=[{"provider": "mock", "name": "m"}]
+    )
     Path("rules.yaml").write_text("min_pass_rate: 0.9")
     card = bench_core.scorecard("first-try", rules="rules.yaml")
     assert card["gate"]["verdict"] == "fail"

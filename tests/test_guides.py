@@ -117,7 +117,7 @@ def test_a_second_attempt_of_the_workflow_gates_its_own_run(capbench, service, m
     """The workflow's commands run twice in one folder, which still has what the first attempt stored."""
     header, *questions = Path("evals/questions.csv").read_text().splitlines()
     Path("evals/questions.csv").write_text("\n".join([header, *questions[-24:]]))
-    Path("evals/rules.yaml").write_text("min_tasks: 20\nmin_metrics: {recall_at_5: 0.5}")
+    Path("evals/rules.yaml").write_text("max_shown_regression: 0\nmin_metrics: {recall_at_5: 0.5}")
     follow(capbench, blocks(GATE, "sh")[0])
 
     job = yaml.safe_load(text("docs/examples/release-gate.yml"))["jobs"]["gate"]
