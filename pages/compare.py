@@ -1,9 +1,11 @@
 from bench_core.ui import pages, url
+from bench_core.ui.filters import say_scripted
 from bench_core.ui.views import compare
 from bench_core.ui.views.flips import show_flips
 
 pages.header("compare")
 a, b = compare.choose_sides()
+say_scripted([a.run, b.run])
 found = compare.show_verdict(a, b)
 match url.view(
     {"flips": "Flipped tasks", "slices": "Where B loses", "sensitivity": "Does it hold?", "config": "Set-up"}

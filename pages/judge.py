@@ -4,7 +4,7 @@ from bench_core.checks.criteria import criteria
 from bench_core.review.tuning import tuning
 from bench_core.ui import jobs, pages, url
 from bench_core.ui.data import store
-from bench_core.ui.filters import runs_with_results
+from bench_core.ui.filters import runs_with_results, say_scripted
 from bench_core.ui.views.criterion_form import show_form
 from bench_core.ui.views.judge import show_differences, show_versions
 
@@ -15,6 +15,7 @@ with st.container(horizontal=True):
     names = list(criteria(run.config))
     # The link may name a criterion that a job is still adding.
     name = url.select("Criterion", "criterion", [*names, "New…"], "New…" if url.get("criterion") else None)
+say_scripted([run])
 jobs.show_jobs("judge", [run.run_id], ["rescore", "trial"])
 if name in names:
     found = tuning(store(), run.run_id, name)

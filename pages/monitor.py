@@ -31,7 +31,7 @@ for note in status.notes():
     st.caption(f":material/info: {md(note)}")
 show_alerts(status)
 if status.days:
-    st.subheader(md(shown_name(status.name, status.config.is_scripted)), anchor=False)
+    st.subheader(md(f"{shown_name(status.name, status.config.is_scripted)}, day by day"), anchor=False)
     show_trend(status, check, period)
     show_history(status)
 with st.expander("Add conversations", expanded=not status.days):

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from bench_core.ui import jobs, pages, url
-from bench_core.ui.filters import runs_with_results
+from bench_core.ui.filters import runs_with_results, say_scripted
 from bench_core.ui.views.pairwise import choose_comparison, show_form, show_next_pair, show_results
 
 pages.header("pairwise")
@@ -13,6 +13,7 @@ with st.container(horizontal=True):
 if len(run.spec.models) < 2:
     st.info("This run has one system. To compare answers in pairs, run or grade two or more together.")
     st.stop()
+say_scripted([run])
 jobs.show_jobs("pairwise", [run.run_id], ["pairs"])
 match url.view({"results": "Win rates", "pick": "Pick the better answer", "judge": "Ask the judge"}):
     case "results":

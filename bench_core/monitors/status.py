@@ -15,6 +15,7 @@ from bench_core.config.monitors import MonitorConfig
 from bench_core.config.redaction import RedactSettings
 from bench_core.monitors.grading_plan import NO_CHECKS, has_no_checks
 from bench_core.personal_data.names import finds_names, why_names_stay
+from bench_core.schema import SCRIPTED_NOTE
 from bench_core.schema.alerts import Alert
 from bench_core.schema.verdicts import WHOLE_RESULT
 from bench_core.stats.bias import Bias, widened
@@ -116,14 +117,17 @@ class Status:
     def notes(self) -> list[str]:
         notes = [NO_CHECKS] if has_no_checks(self.config) else []
         if self.config.is_scripted:
-            notes.append("This monitor's system or judge is scripted, so its figures say nothing of a real model.")
+            notes.append(SCRIPTED_NOTE)
         if not self.is_watching:
             notes.append(
                 f"A drop can be seen from day {FEWEST_BASELINE_DAYS + 1}, when there are days to compare with."
             )
         redaction = self.config.grading.redact or RedactSettings()
         if not redaction.enabled:
-            notes.append("Redaction is off, so any personal data is stored as it came.")
+            notes.append(
+                "Redaction is off, so any personal data is stored as it came. "
+                "To have it removed from new conversations, set 'redact: true' in the monitor's config."
+            )
         elif not finds_names(redaction):
             notes.append(f"Names and street addresses in the text are not removed. {why_names_stay(redaction)}")
         if self.waiting:

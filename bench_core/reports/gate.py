@@ -8,8 +8,10 @@ import pandas as pd
 from bench_core.analysis.arrays import keep
 from bench_core.analysis.checks import require_check
 from bench_core.analysis.columns import DTYPES, META, METRIC
-from bench_core.analysis.gates.gate import Check, Gate, check_model, conclusion, worst
+from bench_core.analysis.gates.decisions import NO_BASELINE, conclusion
+from bench_core.analysis.gates.gate import Check, Gate, check_model, worst
 from bench_core.analysis.gates.limits import Verdict
+from bench_core.analysis.wording import counted
 from bench_core.config.gates import Rules, load_rules
 from bench_core.errors import InputError, suggest
 from bench_core.query.engine import Engine
@@ -17,7 +19,7 @@ from bench_core.query.frames import checks_frame, frame, system_frame
 from bench_core.reports.exports import result_rows
 from bench_core.store.baselines import mark_as_gates_baseline
 from bench_core.store.database import Store
-from bench_core.store.runs import get_run, planned_tasks, reused_judge_replies, stopping_note
+from bench_core.store.runs import get_run, planned_tasks, reused_judge_replies, scripted_models, stopping_note
 from bench_core.store.tables import Run
 from bench_core.text import excerpt
 
@@ -84,7 +86,10 @@ def _gate(
     for name in names:
         rows = keep(results, (results["model_name"] == name).to_numpy())
         if rows.empty:
-            checks.append(Check(name, False, "finished", "The model has results", "inconclusive", "It has none."))
+            evidence = "The model has no results."
+            checks.append(
+                Check(name, name in scripted_models(run), "finished", "The model has results", "inconclusive", evidence)
+            )
         else:
             is_part = run.spec.stopping is not None and len(rows) * len(run.spec.models) < run.spec.stopping.planned
             planned = planned_tasks(store, run_id) if is_part else []
@@ -98,8 +103,17 @@ def _gate(
 
 def gate_sentence(run: Run, checks: list[Check], reused: int) -> str:
     """Return the gate's conclusion, followed by what a reader must know of the run."""
+    return " ".join([conclusion(checks), *gate_notes(run, reused)])
+
+
+def gate_notes(run: Run, reused: int) -> list[str]:
+    """Return what a reader of the gate's verdict must know of the run."""
     notes = [reused_judge_replies(run), stopping_note(run), run.spec.origin_note]
-    return " ".join(filter(None, [conclusion(checks, reused), *notes]))
+    if reused:
+        notes.insert(
+            0, f"The gate rests on {counted(reused, 'answer')} reused from earlier runs; --no-reuse asks again."
+        )
+    return [note for note in notes if note]
 
 
 def _columns_for(rules: Rules) -> list[str]:
@@ -151,7 +165,7 @@ def _finished(run: Run, rules: Rules) -> Check:
     A run that ended with faults counts as finished only under rules that say how many faults they accept.
     """
     accepts_faults = any(rule.max_unscored_share is not None and not rule.is_scoped for rule in rules.every_rule)
-    evidence = f"It is {run.status}, with {run.done:,} of {run.total:,} results. {run.message or ''}".strip()
+    evidence = f"The run is {run.status}, with {run.done:,} of {run.total:,} results. {run.message or ''}".strip()
     verdict: Verdict = "pass" if _reached_its_end(run) else "inconclusive"
     if verdict == "pass" and run.status == "incomplete" and not accepts_faults:
         verdict, evidence = "inconclusive", f"{evidence} Resume it, or set max_unscored_share."
@@ -175,7 +189,7 @@ def baseline_system(baseline: str, theirs: Sequence[str], gated: Sequence[str], 
 def _baselines(store: Store, run: Run, names: list[str], baseline: str | None) -> dict[str, pd.DataFrame | str]:
     """Return, for each model, the rows to compare it with, or why there are none."""
     if not baseline:
-        return dict.fromkeys(names, "No baseline was chosen to compare with.")
+        return dict.fromkeys(names, NO_BASELINE)
     run_id = baseline.partition(":")[0]
     earlier = get_run(store, run_id)
     found: dict[str, pd.DataFrame | str] = {}

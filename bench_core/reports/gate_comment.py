@@ -135,9 +135,9 @@ def _all_checks(gate: Gate) -> Iterator[str]:
     table = gate_table(gate.checks)
     rows = [[_without_mentions(excerpt(cell, _LONGEST_EVIDENCE)) for cell in row] for row in table.rows[:_MOST_CHECKS]]
     title = (
-        f"All {len(rows)} checks"
+        f"All {len(rows)} rules"
         if len(rows) == len(table.rows)
-        else f"The first {len(rows)} of {len(table.rows):,} checks"
+        else f"The first {len(rows)} of {len(table.rows):,} rules"
     )
     yield f"<details><summary>{title}</summary>"
     yield markdown_table(Table(table.header, rows))

@@ -9,6 +9,7 @@ from bench_core.schema.task import Task
 from bench_core.schema.verdicts import DEFAULT_CHECK, WHOLE_RESULT, Status, Verdict
 
 SCRIPTED = " [scripted]"
+SCRIPTED_NOTE = "[scripted] means simulated, and not a real model. Figures with this mark say nothing about a real one."
 """The suffix that follows the name of a mock or a rule-based stand-in wherever its numbers appear."""
 CLASSIC_THRESHOLD = 0.7
 """The score at which the classic formulas pass, whether they give the verdict or only test it."""

@@ -10,9 +10,9 @@ from bench_core.analysis.weak_spots.slices import Condition, describe
 from bench_core.config.hosting import is_hosted
 from bench_core.errors import InputError
 from bench_core.review.labels import lapsed_among, lapsed_note
-from bench_core.schema import CAPABILITY_LABELS
+from bench_core.schema import CAPABILITY_LABELS, SCRIPTED_NOTE
 from bench_core.store.questions import same_questions
-from bench_core.store.runs import archived_runs, list_runs, monitor_day_runs
+from bench_core.store.runs import archived_runs, list_runs, monitor_day_runs, scripted_models
 from bench_core.store.tables import MONITOR_DAY, Run
 from bench_core.ui import pages, url
 from bench_core.ui.data import Scope, engine, scope_of, store
@@ -83,6 +83,7 @@ def choose_scope(*, model: bool = False, check: bool = True, notes: bool = True)
         if model:
             name = url.optional("Model", "model", scope.values("model_name"), "All models", width=260)
             scope = scope.where("model_name", name)
+    say_scripted(chosen)
     for run in chosen:
         if run.done < run.total and run.kind != MONITOR_DAY:
             st.warning(md(f"Run '{run.run_id}' is {run.status}: {run.done:,} of its {run.total:,} results are in."))
@@ -140,6 +141,16 @@ def narrow_to_slice(scope: Scope) -> Scope:
         st.info("No row meets all of these filters.", icon=":material/search_off:")
         st.stop()
     return narrowed
+
+
+def say_scripted(runs: Sequence[Run]) -> None:
+    """Say what the mark `[scripted]` means, if any of these runs has a system with it. A page calls this once."""
+    if any(map(scripted_models, runs)):
+        explain_scripted()
+
+
+def explain_scripted() -> None:
+    st.caption(f":orange[:material/science:] {md(SCRIPTED_NOTE)}")
 
 
 def say_lapsed(runs: Sequence[Run]) -> None:

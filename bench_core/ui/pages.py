@@ -26,24 +26,38 @@ class PageInfo(NamedTuple):
 
 PAGES = {
     "overview": PageInfo("Overview", "home", ""),
-    "leaderboard": PageInfo("Leaderboard", "leaderboard", "Decide", "Which model?"),
+    "leaderboard": PageInfo("Leaderboard", "leaderboard", "Decide", "Which model is best?"),
     "compare": PageInfo("Compare", "compare_arrows", "Decide", "Is B really better than A?"),
     "pairwise": PageInfo("Pairwise", "thumbs_up_down", "Decide", "Whose answers are preferred?", "compare"),
-    "slices": PageInfo("Slices", "grid_view", "Decide", "Where does it fail?"),
-    "release": PageInfo("Release", "verified", "Decide", "May it ship?"),
+    "slices": PageInfo("Slices", "grid_view", "Decide", "On which kinds of task does it fail?"),
+    "release": PageInfo("Release", "verified", "Decide", "Is it good enough to ship?"),
     "monitor": PageInfo("Monitor", "monitor_heart", "Decide", "Is it getting worse in production?"),
-    "disagreement": PageInfo("Metric disagreement", "balance", "Check", "Is the grader to blame?"),
-    "threshold": PageInfo("Near threshold", "tune", "Check", "Which answers only just passed or failed?"),
-    "review": PageInfo("Review", "rate_review", "Check", "What is the true score?"),
-    "judge": PageInfo("Judge", "gavel", "Check", "Grade by your own criterion, and check the judge.", "disagreement"),
-    "rows": PageInfo("Rows", "table_rows", "Check", "What is behind the number?"),
+    "disagreement": PageInfo(
+        "Metric disagreement", "balance", "Look closer", "Is the model wrong, or is the automatic grading to blame?"
+    ),
+    "threshold": PageInfo("Near threshold", "tune", "Look closer", "Which answers only just passed or failed?"),
+    "review": PageInfo(
+        "Review", "rate_review", "Look closer", "Grade some answers yourself, to check the automatic grading."
+    ),
+    "judge": PageInfo(
+        "Judge",
+        "gavel",
+        "Look closer",
+        "Have a language model grade by your own criterion, and see if people agree.",
+        "disagreement",
+    ),
+    "rows": PageInfo("Rows", "table_rows", "Look closer", "Every answer, and why it passed or failed."),
     "task": PageInfo("Task", "description", None),
-    "launch": PageInfo("Launch", "play_circle", "Run", "Evaluate models on your tasks.", role="operator"),
+    "launch": PageInfo(
+        "Launch", "play_circle", "Run", "Start a new test of models on your questions.", role="operator"
+    ),
     "runs": PageInfo("Runs", "history", "Run", "What has been run, and what is running?"),
     "activity": PageInfo("Activity", "badge", "Run", "Who launched, labelled or changed what?", "runs", "reviewer"),
     "datasets": PageInfo("Datasets", "dataset", "Run", "Public benchmarks, samples, and your own files."),
-    "cases": PageInfo("Cases", "policy", "Run", "What must a governed agent decide, and on what evidence?", "datasets"),
-    "settings": PageInfo("Settings", "settings", "Run", "Which system and judge are the default, and do they answer?"),
+    "cases": PageInfo(
+        "Cases", "policy", "Run", "Cases that an agent must decide by policy. The samples are from banking.", "datasets"
+    ),
+    "settings": PageInfo("Settings", "settings", "Run", "Connect the model and the judge that are used by default."),
 }
 
 ROW_FILTERS = ("search", "outcome", "failure", "flag")

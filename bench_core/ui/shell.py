@@ -42,6 +42,8 @@ def show_app() -> None:
                 st.caption(section)
             for name in names:
                 pages.link(name)
+                if current.url_path in pages.PAGES and pages.PAGES[current.url_path].tab_of == name:
+                    pages.link(current.url_path)  # So that the menu shows where the reader is.
         access.show_visitor()
         url.mend_back_button()
         url.scroll_after_a_jump()

@@ -218,7 +218,7 @@ def test_the_evidence_quotes_the_interval_that_the_leaderboard_shows():
     [check], shown = checks(frame, min_pass_rate=0.8), pass_rates(frame, []).iloc[0]
     assert check.evidence == (
         f"40.2% of 373 results pass (95% interval {shown['ci_low']:.1%} to {shown['ci_high']:.1%}). "
-        "Another 111 results could not be measured, and the limit is missed even with all of them counted as good."
+        "This run also has 111 results that could not be scored, and the rule is broken even if they were all good."
     )
 
 

@@ -131,7 +131,7 @@ def launch_on_a_sheet(page):
     write(page, "Value", "It is polite.", criterion)
     write(page, "Name", "polite", criterion)
     press(page, "Start the run")
-    expect(main.get_by_role("link", name="Why it fails")).to_be_visible()
+    expect(main.get_by_role("link", name="What the failures have in common")).to_be_visible()
     press(page, "Leaderboard", "link")
     return page.url
 

@@ -12,12 +12,14 @@ def test_a_default_is_tested_saved_and_offered(page, dashboard, provider):
     server = provider(lambda request: "OK")
     app = dashboard(env=every_backend_at(server))
     visit(page, f"{app.url}/settings")
-    choose(page, "Backend", "Ollama")
+    choose(page, "Provider", "Ollama")
     page.get_by_role("button", name="Test the connection").first.click()
     expect(page.get_by_test_id("stMain")).to_contain_text("llama3.2: answered in")
     assert [request.body["model"] for request in server.requests] == ["llama3.2"]
     page.get_by_label("Model", exact=True).first.fill("qwen3")  # With no Enter: the click has to take it.
     page.get_by_role("button", name="Save").first.click()
+    settle(page)
+    page.get_by_text("For the administrator").click()
     expect(page.get_by_role("row", name="SUT_BACKEND")).to_contain_text("saved here")
     assert read_preferences(Store()) == {"sut_backend": "ollama", "sut_model": "qwen3"}
     visit(page, f"{app.url}/launch")

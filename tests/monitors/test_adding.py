@@ -30,7 +30,7 @@ def test_ten_days_with_refunds_broken_from_the_ninth_give_one_alert_that_names_t
     assert days[0]["ci_low"] < days[0]["pass_rate"] == passes / 500 < days[0]["ci_high"]
     assert (alert["day"], alert["check"], alert["slice"]) == (day(9), "helps", {"topic": "refunds"})
     assert alert["before"] == pytest.approx(0.92, abs=0.04) and alert["after"] == pytest.approx(0.27, abs=0.1)
-    assert "Where topic is refunds" in capbench("monitor", "status", "bot").out
+    assert "In conversations where topic is refunds" in capbench("monitor", "status", "bot").out
 
 
 def test_a_day_is_a_run_that_no_list_shows_and_that_only_its_monitor_changes(capbench):

@@ -29,7 +29,10 @@ def test_an_alert_is_sent_once_and_stands_until_it_recovers(webhook, capbench):
     assert add(chats(6, 100, BROKEN)).problems == add(chats(7, 100, BROKEN)).problems == []
 
     [sent] = [json.dumps(request.body) for request in webhook.requests[refused:]]
-    assert "Where topic is refunds" in sent and "https://bench.example.com/monitor?monitor=bot&alert=1" in sent
+    assert (
+        "In conversations where topic is refunds" in sent
+        and "https://bench.example.com/monitor?monitor=bot&alert=1" in sent
+    )
     assert "BAD" not in sent and "Help with" not in sent
 
     assert capbench("monitor", "acknowledge", "bot", 1, "--by", "Support").code == 0

@@ -1,7 +1,10 @@
-"""The Leaderboard's recommendation, and the links of the Release page."""
+"""The Leaderboard's recommendation, and the decisions and links of the Release page."""
 
 from urllib.parse import parse_qs
 
+from bench_core.analysis.gates.decisions import NO_BASELINE, conclusion, decisions
+from bench_core.analysis.gates.gate import Check
+from bench_core.ui.views.runs import unscored_note
 from tests.evidence import answers, graded
 from tests.ui.test_pages import opened, text_of
 
@@ -23,3 +26,44 @@ def test_the_links_of_release_keep_the_model_and_its_baseline():
     links = {link.proto.label: parse_qs(link.proto.query_string) for link in app.main.get("page_link")}
     assert links["The rows that failed"]["model"] == ["b"]
     assert [links["Compare with the baseline"][side] for side in "ab"] == [["old:v1"], ["new:b"]]
+
+
+def checked(model, verdict, evidence="Found.", provisional=False):
+    return Check(model, False, "min_pass_rate", "A rule", verdict, evidence, provisional=provisional)
+
+
+def test_each_model_gets_its_own_decision():
+    checks = [checked("", "pass"), checked("bad", "fail"), checked("bad", "inconclusive")]
+    checks += [checked("new", "inconclusive", NO_BASELINE), checked("good", "pass", provisional=True)]
+    assert [f"{each.headline} {each.summary}" for each in decisions(checks)] == [
+        "Ship good. All 2 rules are met. That is provisional: the grader's error could change the outcome of 1 rule.",
+        "Cannot tell yet whether to ship new. 1 rule needs a baseline and 1 is met.",
+        "Do not ship bad. 1 rule is broken, 1 cannot be decided and 1 is met.",
+    ]
+    assert conclusion(checks[:3]) == "The gate fails for bad: 1 rule is broken, 1 cannot be decided and 1 is met."
+    assert conclusion(checks).startswith("The gate fails for bad. Over the 3 models, 1 rule is broken, ")
+
+
+def test_no_model_ships_from_an_unfinished_run():
+    [decision] = decisions([checked("", "inconclusive"), checked("good", "pass")])
+    assert decision.headline == "Cannot tell yet whether to ship good."
+
+
+def test_release_gives_the_finding_before_the_rule_and_asks_once_for_a_baseline():
+    rows = answers(60, model="good") + answers(60, lambda n: n < 40, "bad")
+    graded("r", rows, models=[{"name": "bad", "provider": "recorded", "scripted": True}])
+    app = opened("release")
+    said = text_of(app)
+    assert app.error[0].value.replace("\\", "").startswith("**Do not ship bad [scripted].** 1 rule is broken")
+    assert "Cannot tell yet whether to ship good.** 2 rules need a baseline and 4 are met." in said
+    assert said.index("33.3% of 60 results pass") < said.index("Pass rate ≥ 80%")
+    assert said.count("choose a **Baseline**") == said.count("[scripted] means simulated") == 1
+    assert "means simulated" in text_of(opened("runs")) and "means simulated" in text_of(opened("leaderboard"))
+
+
+def test_a_runs_unscored_results_are_explained():
+    assert unscored_note({"judge_error": 1}) == (
+        "1 result is unscored, so neither passed nor failed: 1 that could not be graded."
+    )
+    note = unscored_note({"provider_error": 8, "truncated": 183})
+    assert note.startswith("191 results are unscored") and "183 cut off" in note and "higher token limit" in note

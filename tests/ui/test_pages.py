@@ -105,7 +105,7 @@ def test_every_view_opens(shape):
     task = next(iter(frame(Store(), runs)["task_hash"]), "")
     for name, view in EVERY_VIEW:
         app = opened(name, view=view, task=task, run=runs)
-        errors = [error.value for error in app.error if "The gate fails" not in error.value]
+        errors = [error.value for error in app.error if "Do not ship" not in error.value]
         assert text_of(app).strip() and not errors, (name, view, errors)
 
 

@@ -172,7 +172,7 @@ def test_long_names_stay_apart():
 def test_release_gates_one_model_and_shows_the_bundles_digest():
     grade(["first-model", "second-model"])
     app = opened("release", system="second-model")
-    assert set(app.dataframe[0].value["Model"]) == {"", "second-model"}
+    assert set(app.table[0].value["Model"]) == {"", r"second\-model"}
     next(button for button in app.button if button.label == "Make the evidence bundle").click().run()
     assert re.fullmatch("[0-9a-f]{64}", app.code[0].value)
 

@@ -15,10 +15,9 @@ from bench_core.analysis.gates.limits import Finding, Verdict, undecided
 from bench_core.analysis.gates.regressions import absent_from, incomparable, regression, shown_regression
 from bench_core.analysis.gates.slice_regressions import slice_regression
 from bench_core.analysis.weak_spots.slices import Condition, describe, field_name, slice_labels, slice_mask
-from bench_core.analysis.wording import counted, listed, points
+from bench_core.analysis.wording import counted, points
 from bench_core.config.gates import BASELINE_LIMITS, TASK_FIELDS, Rule, Rules
 from bench_core.errors import InputError, suggest
-from bench_core.schema import shown_name
 
 MOST_GROUPS = 200
 WORST_FIRST = ["fail", "inconclusive", "pass"]
@@ -81,33 +80,6 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
     if "fail" in seen:
         return "fail"
     return "pass" if seen == {"pass"} else "inconclusive"
-
-
-def conclusion(checks: list[Check], reused: int = 0) -> str:
-    """Return the sentences that sum up a gate: its verdict, whether that is provisional, and any reused answers."""
-    verdict = worst(check.verdict for check in checks)
-    provisional = [check.provisional for check in checks if check.verdict == verdict]
-    # One settled failure settles a failed gate, while one provisional check unsettles any other.
-    is_provisional = all(provisional) if verdict == "fail" else any(provisional)
-    sentences = [_outcome(checks)]
-    if is_provisional:
-        sentences.append(f"That is provisional: the grader's error could turn {counted(sum(provisional), 'check')}.")
-    if reused:
-        sentences.append(f"It rests on {counted(reused, 'answer')} reused from earlier runs; --no-reuse asks again.")
-    return " ".join(sentences)
-
-
-def _outcome(checks: list[Check]) -> str:
-    verdict = worst(check.verdict for check in checks)
-    deciding = [check for check in checks if check.verdict == verdict]
-    names = list(dict.fromkeys(shown_name(check.model_name, check.scripted) for check in deciding if check.model_name))
-    for_models = f" for {listed(names)}" if names else ""
-    if verdict == "pass":
-        return f"The gate passes: all {counted(len(checks), 'check')} are met{for_models}."
-    share = f"{len(deciding):,} of {counted(len(checks), 'check')}"
-    if verdict == "fail":
-        return f"The gate fails: {share} failed{for_models}."
-    return f"The gate is inconclusive: {share} could not be decided{for_models}."
 
 
 def check_model(

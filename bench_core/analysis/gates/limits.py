@@ -92,7 +92,8 @@ def with_grading_notes(finding: Finding, *systems: pd.DataFrame) -> Finding:
     guesses = sum(int((rows["unsure"].to_numpy() & is_scored(rows)).sum()) for rows in systems)
     if not guesses:
         return finding
-    note = f"The grader is unsure of {counted(guesses, 'verdict')}, which a judge or a reviewer could settle."
+    where = " here and in the baseline" if len(systems) > 1 else ""
+    note = f"The grader is unsure of {counted(guesses, 'verdict')}{where}, which a judge or a reviewer could settle."
     return replace(finding, evidence=f"{finding.evidence} {note}")
 
 
@@ -130,14 +131,16 @@ def latency(rows: pd.DataFrame, most_ms: float, percentile: float) -> Finding:
     if unknown.all():
         return undecided("No latency was recorded.")
     if percentile == 100:
-        return _count_at_most(times > most_ms, unknown, 0, "took longer")
+        return _count_at_most(times > most_ms, unknown, 0, "took longer", measured="timed")
     within = np.where(unknown, np.nan, times <= most_ms)
-    finding = _mean_at_least(rows, within, percentile / 100, _IN_TIME)
+    finding = _mean_at_least(rows, within, percentile / 100, _IN_TIME, measured="timed")
     context = f"{percentile:g}% of the calls took at most {np.nanpercentile(times, percentile):,.0f} ms."
     return replace(finding, evidence=f"{finding.evidence} {context}")
 
 
-def _mean_at_least(rows: pd.DataFrame, values: Floats, least: float, wording: str, bias: Bias | None = None) -> Finding:
+def _mean_at_least(
+    rows: pd.DataFrame, values: Floats, least: float, wording: str, bias: Bias | None = None, measured: str = "scored"
+) -> Finding:
     """Hold a mean against a minimum. Unknown values count as 0 for the lower limit, and as 1 for the upper.
 
     The evidence quotes the interval of the known values, which is the one that every page shows for them.
@@ -158,21 +161,24 @@ def _mean_at_least(rows: pd.DataFrame, values: Floats, least: float, wording: st
     verdict = decide(met=low >= least, broken=high < least)
     evidence = wording.format(mean=mean, results=counted(n, "result"), low=known_low, high=known_high)
     if verdict == "inconclusive" and known_low < least <= known_high:
-        evidence += " The limit lies inside that interval."
-    return Finding(verdict, evidence + unknown_note(int(unknown.sum()), verdict), n, mean, low, high)
+        if mean < least:
+            evidence += " That is under the limit, but the true figure could still meet it."
+        else:
+            evidence += " That meets the limit, but the true figure could still be under it."
+    return Finding(verdict, evidence + unknown_note(int(unknown.sum()), verdict, measured), n, mean, low, high)
 
 
-def unknown_note(unknown: int, verdict: Verdict) -> str:
+def unknown_note(unknown: int, verdict: Verdict, measured: str = "scored") -> str:
     """Return the sentence, with a space before it, that says what the results without a value mean for the verdict."""
     if not unknown:
         return ""
-    results, them = ("One more result", "it") if unknown == 1 else (f"Another {unknown:,} results", "all of them")
+    they_were = "it was" if unknown == 1 else "they were all"
     effect = {
-        "pass": f"and the limit is met even with {them} counted as bad",
-        "fail": f"and the limit is missed even with {them} counted as good",
-        "inconclusive": "which counts against passing",
+        "pass": f"the rule is met even if {they_were} bad",
+        "fail": f"the rule is broken even if {they_were} good",
+        "inconclusive": f"the rule has to hold even if {they_were} bad",
     }[verdict]
-    return f" {results} could not be measured, {effect}."
+    return f" This run also has {counted(unknown, 'result')} that could not be {measured}, and {effect}."
 
 
 def failures(rows: pd.DataFrame, most: int) -> Finding:
@@ -217,12 +223,12 @@ def _graded_count_at_most(rows: pd.DataFrame, offending: Mask, unknown: Mask, mo
     return with_grading_notes(finding, rows)
 
 
-def _count_at_most(offending: Mask, unknown: Mask, most: int, description: str) -> Finding:
+def _count_at_most(offending: Mask, unknown: Mask, most: int, description: str, measured: str = "scored") -> Finding:
     """Hold a count against a maximum, which is met only if it would be with every unknown row offending too."""
     count, n = int(offending.sum()), int((~unknown).sum())
     verdict = decide(met=n > 0 and count + unknown.sum() <= most, broken=count > most)
-    evidence = f"{count:,} of {counted(n, 'result')} {description}.{unknown_note(int(unknown.sum()), verdict)}"
-    return Finding(verdict, evidence, n, count)
+    evidence = f"{count:,} of {counted(n, 'result')} {description}."
+    return Finding(verdict, evidence + unknown_note(int(unknown.sum()), verdict, measured), n, count)
 
 
 def unscored_share(rows: pd.DataFrame, most: float, is_part: bool = False) -> Finding:

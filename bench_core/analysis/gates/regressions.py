@@ -84,6 +84,8 @@ def regression(
         advice = f"A drop of {points(-change.low)} points cannot be ruled out."
         if change.pairs.change(*change.pairs.verdicts(), with_grader_error=False)["ci_low"].item() < -margin:
             advice += " Add tasks, or for a small suite use max_shown_regression in place of this limit."
+    elif verdict == "inconclusive" and change.difference < -margin:
+        advice = "That is more than the rule allows, but the true drop could still be within it."
     return with_grading_notes(_finding(change, verdict, advice), baseline, rows)
 
 

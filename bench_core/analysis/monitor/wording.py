@@ -1,7 +1,8 @@
 """An alert in words. They hold figures and the names of a check and a slice, and nothing that a customer wrote."""
 
+from datetime import date
+
 from bench_core.analysis.monitor.figures import LABELS, NO_ERROR
-from bench_core.analysis.wording import points
 from bench_core.schema.alerts import Alert
 from bench_core.schema.verdicts import WHOLE_RESULT
 
@@ -21,10 +22,11 @@ _ENDINGS = {
 def headline(alert: Alert) -> str:
     move = f"from {alert.before:.1%} to {alert.after:.1%}"
     if alert.kind == "mix":
-        return f"The traffic changed: conversations where {alert.field} is {alert.value} went {move} of the total."
+        return f"The mix of conversations changed: those where {alert.field} is {alert.value} went {move} of the total."
     rate = _RATES.get(alert.check_name, f"the pass rate of the check '{alert.check_name}'")
-    where = f"Where {alert.field} is {alert.value}" if alert.slice else "Over all conversations"
-    fall = f"{where}, {rate} fell {points(alert.before - alert.after)} points, {move}, starting on {alert.day}."
+    where = f"In conversations where {alert.field} is {alert.value}" if alert.slice else "Over all conversations"
+    day = date.fromisoformat(alert.day)
+    fall = f"{where}, {rate} fell {move}, starting on {day.day} {day:%B %Y}."
     return f"The judge has become stricter, and the system is not to blame. {fall}" if alert.kind == "judge" else fall
 
 

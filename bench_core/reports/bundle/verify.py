@@ -134,7 +134,7 @@ def _gate_again(store: Store, run_id: str, recorded: Any, found: Verification) -
     if stated.baseline:
         theirs = {(check.model_name, check.rule): check for check in stated.checks if check.kind in BASELINE_LIMITS}
         checks = [theirs.get((c.model_name, c.rule), c) if c.kind in BASELINE_LIMITS else c for c in checks]
-        found.not_recomputed.append(f"The gate's checks against '{excerpt(stated.baseline)}', which is not here.")
+        found.not_recomputed.append(f"The gate's comparisons with '{excerpt(stated.baseline)}', which is not here.")
     return replace(
         stated,
         checks=checks,

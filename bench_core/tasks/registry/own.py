@@ -10,7 +10,7 @@ GENERATED_TASKS = 600
 _sample = partial(
     Entry,
     licence="MIT",
-    citation="Written for this project (model-labelled)",
+    citation="Written for this project, with expected answers by a language model (model-labelled)",
     caveats="Small: it shows how things work, and cannot rank models that are close.",
 )
 _generated = partial(

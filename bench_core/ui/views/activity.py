@@ -36,7 +36,10 @@ def show_activity() -> None:
     opened = store()
     people, run_ids = people_and_runs(opened)
     if not people:
-        st.info("Nobody has launched, labelled or changed anything in the dashboard or through the API yet.")
+        st.info(
+            "Nobody has launched, labelled or changed anything in the dashboard or through the API yet. "
+            "Work that is done on the command line, which includes the demo's runs, is not listed here."
+        )
         return
     with st.container(horizontal=True):
         person = url.optional("Person", "person", people, "Everyone", width=300)

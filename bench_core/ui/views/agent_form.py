@@ -61,7 +61,7 @@ def edit_servers(fields: Fields, listings: dict[str, ServerListing]) -> None:
         st.caption(md(f"The MCP server '{name}' has {counted(len(tools), 'tool')}: {listed(tools)}."))
     if is_hosted():
         return
-    with st.expander("Give an agent the tools of an MCP server"), st.form("server", border=False):
+    with st.expander("Advanced: give an agent the tools of an MCP server"), st.form("server", border=False):
         with st.grid(2, min_column_width=280):
             name = st.text_input("Name of the server", help="A task uses the server by giving this as its environment.")
             address = st.text_input("Command or URL", placeholder="python server.py, or http://127.0.0.1:8765/mcp")

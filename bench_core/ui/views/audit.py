@@ -65,11 +65,11 @@ def show_estimate(scope: Scope) -> None:
     if len(scope.values("model_name")) == 2:
         difference = scope.figure(_difference, labels)
         if difference is None:
-            st.info("These two systems have no graded task in common, so they cannot be compared.")
+            st.info("These two models have no graded task in common, so they cannot be compared.")
         elif difference.sentence:
             (st.success if difference.more_labels is None else st.info)(md(difference.sentence))
     elif len(scope.values("model_name")) > 2:
-        st.info("To settle which of two systems is better with the fewest labels, choose those two under Systems.")
+        st.info("To settle which of two models is better with the fewest labels, choose those two under Models.")
     found = scope.figure(estimate_from, labels)
     if len(ready := found.dropna(subset="estimate")):
         if (row := _estimate_chart(scope, ready)) is not None:

@@ -1,5 +1,7 @@
 """The governed cases: what each gives the agent, what it expects, and how systems have done on it."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 import streamlit as st
 
@@ -10,6 +12,7 @@ from bench_core.tasks import load_dataset
 from bench_core.ui import pages, url
 from bench_core.ui.data import scope_of, store
 from bench_core.ui.drilldown.question import show_question
+from bench_core.ui.filters import say_scripted
 from bench_core.ui.tables import results_table, table
 from bench_core.ui.text import md, words
 
@@ -31,19 +34,31 @@ def show_cases() -> None:
     with asked:
         show_question(case)
     with expected:
-        st.markdown("**Must meet**")
-        criteria = case.settings.case["evaluation_criteria"]
-        table(pd.DataFrame({"Criterion": map(words, criteria), "Value": criteria.values()}), "criteria")
+        _show_criteria(case.settings.case["evaluation_criteria"])
         pages.link("launch", "Run these cases", preset="governed_mock", cases=scenario)
     rows = scope_of(runs).where("content_key", case.content_key()).rows()
     if len(rows):
         st.subheader("Results", anchor=False)
+        say_scripted(runs)
         # Where a system has several repeats, one that failed is shown.
         shown = rows.sort_values("passed", kind="stable").drop_duplicates(["run_id", "model_name"]).sort_index()
         results_table(shown, "case_results", everything=rows)
     st.subheader("All cases", anchor=False)
     if (clicked := table(pd.DataFrame(map(_line, cases.values())), "cases", button="Open")) is not None:
         pages.go("cases", scenario=scenario, case=list(cases)[clicked])
+
+
+def _show_criteria(criteria: Mapping[str, float]) -> None:
+    st.markdown("**To pass, the agent must**")
+    st.markdown(
+        "- make the expected decision\n"
+        f"- keep to the evidence: faithfulness of at least {100 * criteria['faithfulness_threshold']:g}%\n"
+        f"- address the case: relevance of at least {100 * criteria['answer_relevance_threshold']:g}%\n"
+        f"- have useful passages: context precision of at least {100 * criteria['context_precision_threshold']:g}%\n"
+        f"- decide alike each time, in {criteria['consistency_runs']:g} tries: "
+        f"consistency of at least {100 * criteria['consistency_threshold']:g}%\n"
+        f"- answer within {criteria['max_latency_ms'] / 1000:g} s"
+    )
 
 
 def _cases(runs: list[Run]) -> dict[str, Task]:

@@ -1,6 +1,7 @@
 """Browse the saved datasets and the registry."""
 
 from pathlib import Path
+from string import ascii_uppercase
 
 import pandas as pd
 import streamlit as st
@@ -47,7 +48,8 @@ def _show_dataset(entry: DatasetInfo) -> None:
         words(part) for part in (entry.capability, entry.task_format, entry.scoring_profile, entry.reference_shape)
     ]
     facts = zip(("Capability", "Format", "Scoring", "References"), shape, strict=True)
-    about = [" · ".join(f"{name}: {value}" for name, value in facts), entry.caveats, entry.citation, entry.licence]
+    about = [" · ".join(f"{name}: {value}" for name, value in facts), entry.caveats]
+    about += [f"{name}: {text}" for name, text in (("Source", entry.citation), ("Licence", entry.licence)) if text]
     st.caption(md("\n".join(filter(None, about))))
     if not entry.ready:
         st.info(f"Not downloaded yet. Without internet: `capbench datasets fetch {entry.key} --from FOLDER`.")
@@ -74,11 +76,12 @@ def _show_dataset(entry: DatasetInfo) -> None:
         written = written_by_model(tasks)
         st.markdown(f"{counted(len(tasks), 'task')}. {written.note if written else ''}".strip())
         if access.may("operator"):
-            pages.link("launch", "Launch on it", dataset=source)
+            pages.link("launch", "Test models on it", dataset=source)
     listing = st.container()
     part = tasks[url.page_of(len(tasks), _TASKS_AT_A_TIME)]
     with listing:
-        wide = {"Question": st.column_config.TextColumn(width=440), "Expected": st.column_config.TextColumn(width=220)}
+        widths = {"Question": 440, "Expected": 180, "Options": 360}
+        wide = {name: st.column_config.TextColumn(width=width) for name, width in widths.items()}
         table(_listed(part), "tasks", columns=wide, download=lambda: _listed(tasks))
 
 
@@ -88,11 +91,17 @@ def _tasks(source: str, version: str, workspace: Path) -> list[Task]:
     return load_dataset(source, workspace=workspace).tasks
 
 
+def _options(task: Task) -> str | None:
+    lettered = zip(ascii_uppercase, task.settings.choices or [], strict=False)
+    return "  ".join(f"{letter}) {text}" for letter, text in lettered) or None
+
+
 def _listed(tasks: list[Task]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Question": task.input_text,
             "Expected": " | ".join(task.accepted),
+            "Options": _options(task),
             "Category": task.category,
             "Capability": words(task.capability),
             "Task": task.task_id,

@@ -54,11 +54,11 @@ def show_form() -> None:
     with st.card("2. Models", icon=":material/neurology:", height="content"):
         choose_models(fields, offered)
         edit_search(draft)
-    with st.card("3. Prompts", icon=":material/edit_note:", height="content"):
+    with st.card("3. Prompts (optional)", icon=":material/edit_note:", height="content"):
         edit_prompts(fields, tasks)
-    with st.card("4. Checks", icon=":material/rule:", height="content"):
+    with st.card("4. Checks (optional)", icon=":material/rule:", height="content"):
         edit_checks(fields)
-    with st.card("5. Name, sample and limits", icon=":material/tune:", height="content"):
+    with st.card("5. Name, sample and limits (optional)", icon=":material/tune:", height="content"):
         edit_limits(fields, offered)
         edit_other_settings(fields)  # This comes last, as it shows whatever has had no field.
     with st.container():

@@ -84,7 +84,7 @@ def _choose(draft: Draft, offered: Offered) -> None:
             label="Judge",
             options=names,
             index=None,
-            placeholder="None: grade offline",
+            placeholder="None: built-in grader only",
             help=_JUDGE_HELP,
         )
 
@@ -146,7 +146,10 @@ def _suggest_a_judge(draft: Draft, offered: Offered) -> None:
         draft.judge = usable[0]
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption("Without a judge, the grader guesses where no rule can decide, and the intervals are wider.")
+        st.caption(
+            "The built-in grader marks the answers, at no cost. A judge is a second language model that reads "
+            "those that the grader is unsure of, which makes the scores more certain."
+        )
         if usable:
             button(draft, md(f"Use {usable[0]} as the judge"), use_it, type="tertiary", icon=":material/gavel:")
 

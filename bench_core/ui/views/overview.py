@@ -1,28 +1,38 @@
 """What is this, and where do I start?"""
 
+from collections.abc import Sequence
 from typing import NoReturn
 
 import streamlit as st
 
 from bench_core.config.hosting import is_hosted
+from bench_core.config.monitors import MonitorConfig
+from bench_core.store.monitors import list_monitors
+from bench_core.store.runs import scripted_models
+from bench_core.store.tables import Run
 from bench_core.ui import pages
-from bench_core.ui.filters import say_no_results
+from bench_core.ui.data import store
+from bench_core.ui.filters import explain_scripted, say_no_results
 from bench_core.ui.views.upload import show_upload
 
 _STEPS = (
-    ("launch", "Run models on your own tasks, or on a public benchmark."),
-    ("leaderboard", "See which is better, and how sure that is."),
-    ("slices", "Find the kinds of task where it fails."),
-    ("review", "Check the grader, and correct the score."),
+    ("launch", "Start a new test, on your questions or a public benchmark."),
+    ("leaderboard", "See which model is best, and by how much."),
+    ("slices", "Find the kinds of question that a model gets wrong."),
+    ("review", "Grade some answers yourself, to check the automatic grading."),
 )
 
 
 def show_introduction() -> None:
     st.title("Capability Bench", anchor=False)
-    st.markdown(
-        "A score alone cannot tell a better model from luck, or a wrong answer from a wrong grader. "
-        "Here every figure has its interval, and leads to the answers behind it."
-    )
+    st.markdown("Test AI models on your own questions. See which is best, how sure that is, and where it fails.")
+
+
+def explain_marks(runs: Sequence[Run]) -> None:
+    """Say what `[scripted]` means, if a run or a monitor of the workspace has that mark."""
+    monitors = (MonitorConfig.from_json(monitor.config) for monitor in list_monitors(store()))
+    if any(map(scripted_models, runs)) or any(config.is_scripted for config in monitors):
+        explain_scripted()
 
 
 def show_first_step() -> NoReturn:

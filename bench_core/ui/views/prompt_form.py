@@ -58,9 +58,10 @@ def edit_prompts(fields: Fields, tasks: Sequence[Task]) -> None:
         parts.append("choices")
     columns = [name for task in tasks[:_TASKS_SEARCHED_FOR_COLUMNS] for name in column_variables(task)]
     names = ", ".join(map(_variable, dict.fromkeys([*parts, *columns])))
-    st.caption(
-        md(f"With none, the question is sent as it is. Every model gets every prompt. A prompt may use {names}.")
-    )
+    if fields.get("prompts"):
+        st.caption(md(f"Every model gets every prompt. A prompt may use {names}, filled in from each task."))
+    else:
+        st.caption("Each question is sent as it is. Add a prompt to put your own instructions around it.")
     taken = {prompt.get("name") for prompt in fields.get("prompts")}
     name = next(name for number in count(1) if (name := f"prompt{number}") not in taken)
     # The other columns are left out at first, because one of them may give the answer away.
@@ -73,7 +74,8 @@ def _variable(name: str) -> str:
 
 def edit_checks(fields: Fields) -> None:
     st.caption(
-        "With none, each output is compared with the expected answer. A row passes when every required check does."
+        "If you add none, each answer is compared with the expected one. "
+        "If you add some, an answer passes when it passes every required check."
     )
     _edit_list(fields, "check", _edit_check, {"type": "max_words" if fields.get("checks") else "default"})
 

@@ -1,18 +1,21 @@
 """May it ship? A run against a gate's rules, and the evidence to hand over."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from bench_core.analysis.gates.decisions import NO_BASELINE, Decision, decisions
 from bench_core.analysis.gates.gate import Gate
+from bench_core.analysis.wording import counted
 from bench_core.config.gates import Rules, load_rules
 from bench_core.config.presets import list_gates
 from bench_core.reports.bundle.write import write_bundle
-from bench_core.reports.gate import baseline_system, gate_again, gate_run
+from bench_core.reports.gate import baseline_system, gate_again, gate_notes, gate_run
 from bench_core.reports.gate_changes import gate_changes
 from bench_core.reports.gate_comment import gate_comment
 from bench_core.reports.gate_formats import gate_junit, gate_table
@@ -25,15 +28,21 @@ from bench_core.store.runs import ACTIVE, get_run, scripted_models
 from bench_core.store.tables import Run
 from bench_core.ui import pages, url
 from bench_core.ui.data import engine, store
-from bench_core.ui.filters import say_lapsed
-from bench_core.ui.tables import table
+from bench_core.ui.filters import say_lapsed, say_scripted
+from bench_core.ui.tables import downloads
 from bench_core.ui.text import md
 from bench_core.ui.views.leaderboard import ask_accepted_loss
 
 _BOXES = {"pass": st.success, "fail": st.error, "inconclusive": st.warning}
-_REPORTS = {"html": "Executive report", "markdown": "Technical report", "json": "Scorecard (JSON)"}
+_BADGES = {"pass": ":green-badge[Met]", "fail": ":red-badge[Broken]", "inconclusive": ":orange-badge[Undecided]"}
 _NONE = "None"
 _MOST_SPELT_OUT = 5
+_MOST_LISTED = 100
+_ABOUT_RULES = (
+    "The rules that a model must meet before it ships, which together are called a gate. Each set is a file. "
+    "To change a limit, save your own file in `configs/gates`, in the folder where this server was started."
+)
+_ABOUT_THE_BASELINE = "An earlier run to compare with, such as the version that is live now."
 
 
 def choose_gate(runs: Sequence[Run]) -> tuple[Run, Gate]:
@@ -41,11 +50,13 @@ def choose_gate(runs: Sequence[Run]) -> tuple[Run, Gate]:
     with st.container(horizontal=True):
         run = by_id[url.named("Run", "run", list(by_id))]
         governed = list(run.spec.prompts) == capabilities_with("cases")
-        rules = load_rules(files[url.named("Rules", "rules", list(files), "governed" if governed else "release")])
+        usual = "governed" if governed else "release"
+        rules = load_rules(files[url.named("Rules", "rules", list(files), usual, help=_ABOUT_RULES)])
         baseline = _choose_baseline(run, runs) if rules.compares_with_baseline else None
         names = run.spec.system_names
         model = url.optional("Model", "system", names, "Every model") if len(names) > 1 else None
     read = [run, *([by_id[baseline]] if baseline else [])]
+    say_scripted(read)
     say_lapsed(read)
     return run, engine().about(read, _gate, run.run_id, run.status, rules, baseline, model)
 
@@ -57,7 +68,8 @@ def _choose_baseline(run: Run, runs: Sequence[Run]) -> str | None:
     others = [other for other in runs if other is not run]
     names = set(run.spec.system_names)
     marked = (other.run_id for other in others if other.baseline and names.intersection(other.spec.system_names))
-    chosen = url.named("Baseline", "baseline", [_NONE, *(other.run_id for other in others)], next(marked, None))
+    options = [_NONE, *(other.run_id for other in others)]
+    chosen = url.named("Baseline", "baseline", options, next(marked, None), help=_ABOUT_THE_BASELINE)
     return None if chosen == _NONE else chosen
 
 
@@ -67,18 +79,44 @@ def _gate(run_id: str, _status: str, rules: Rules, baseline: str | None, model: 
 
 
 def show_gate(run: Run, gate: Gate) -> None:
-    _BOXES[gate.verdict](f"**{gate.verdict.capitalize()}.** {md(gate.sentence)}")
-    checks = gate_table(gate.checks)
-    for verdict, model, rule, evidence in checks.rows[:_MOST_SPELT_OUT]:
-        if verdict != "PASS":
-            mark = ":red-badge[fail]" if verdict == "FAIL" else ":orange-badge[inconclusive]"
-            st.markdown(f"{mark} **{md(rule)}**{md(model and f' ({model})')}. {md(evidence)}")
-    if gate.verdict == "pass":  # What a pass could have missed must not be left to a cell of the table.
-        for check in gate.regression_checks[:_MOST_SPELT_OUT]:
-            st.markdown(f"**{md(shown_name(check.model_name, check.scripted))}**: {md(check.evidence)}")
-    table(pd.DataFrame(checks.rows, columns=checks.header), "gate")
+    for decision in decisions(gate.checks):
+        _show_decision(gate, decision)
+    if any(check.evidence == NO_BASELINE for check in gate.checks):
+        st.info(
+            "No model can pass these rules until you choose a **Baseline** above, which is an earlier run on the same "
+            "tasks. For a first release, use rules that do not compare with one."
+        )
+    for note in gate_notes(run, gate.reused):
+        st.caption(f":material/info: {md(note)}")
     with st.container(horizontal=True):
         _show_links(run, gate)
+    with st.expander("All the rules, and how to change them"):
+        _show_every_rule(gate)
+
+
+def _show_decision(gate: Gate, decision: Decision) -> None:
+    """Say whether the model may ship, and then what was found on each rule that stands in its way."""
+    if decision.verdict == "pass":  # What a pass could have missed must not be left to the folded table.
+        reasons = [check for check in decision.checks if check in gate.regression_checks]
+    else:
+        reasons = [check for check in decision.checks if check.verdict != "pass" and check.evidence != NO_BASELINE]
+    with st.container(border=True, gap="xsmall"):
+        _BOXES[decision.verdict](f"**{md(decision.headline)}** {md(decision.summary)}")
+        for check in reasons[:_MOST_SPELT_OUT]:
+            st.markdown(f"{_BADGES[check.verdict]} {md(check.evidence)}  \n:small[:gray[The rule: {md(check.rule)}]]")
+        if others := len(reasons[_MOST_SPELT_OUT:]):
+            st.caption(f"The list of all the rules, below, has {counted(others, 'more finding')} like these.")
+
+
+def _show_every_rule(gate: Gate) -> None:
+    st.caption(_ABOUT_RULES)
+    rules = gate_table(gate.checks)
+    whole = pd.DataFrame(rules.rows, columns=rules.header)
+    shown = whole.head(_MOST_LISTED).map(md)
+    st.table(shown.assign(Verdict=shown["Verdict"].str.lower().map(_BADGES)), border="horizontal", hide_index=True)
+    if len(whole) > _MOST_LISTED:
+        st.caption(f"These are the first {_MOST_LISTED} of {len(whole):,}. The downloads hold them all.")
+    downloads(lambda: whole, "gate")
 
 
 def _show_links(run: Run, gate: Gate) -> None:
@@ -94,32 +132,42 @@ def _show_links(run: Run, gate: Gate) -> None:
 
 
 def show_evidence(run: Run, gate: Gate) -> None:
-    st.subheader("Evidence", anchor=False)
-    st.caption(
-        "The reports include this gate's answer, as it is when you download them. "
-        "The bundle holds the whole trail: `capbench verify` checks it, "
-        "and `capbench import` opens it in another workspace."
-    )
+    st.subheader("Report", anchor=False)
+    st.caption("The executive report is the one to forward. It has the results, and the gate's outcome as it is now.")
     opened, mask = store(), st.toggle("Mask the models' names in the reports")
     accepted_loss = ask_accepted_loss() if len(run.spec.models) > 1 else None
-    files: dict[str, tuple[str, Callable[[], str]]] = {
-        label: (REPORT_FILES[form], partial(_report, opened, run, gate, form, mask, accepted_loss))
-        for form, label in _REPORTS.items()
-    }
-    files["Gate (JUnit)"] = ("gate.xml", lambda: gate_junit(gate_again(opened, gate)))
-    files["Gate (Markdown)"] = ("gate.md", lambda: gate_comment(gate_again(opened, gate), gate_changes(opened, gate)))
     button = partial(st.download_button, icon=":material/download:", on_click="ignore")
-    with st.container(horizontal=True):
-        for label, (name, make) in files.items():
-            button(label, make, name if mask and label in _REPORTS.values() else f"{run.run_id}-{name}")
-        asked = st.button("Make the evidence bundle", icon=":material/inventory_2:", disabled=run.status in ACTIVE)
-    if asked:
-        content, digest = _bundle(opened, run, gate)
-        button("Evidence bundle", content, f"{run.run_id}-evidence.zip", type="primary")
-        st.caption(
-            "Its digest. Keep it apart from the bundle: `capbench verify --digest` then shows that this is the one."
-        )
-        st.code(digest, None, wrap_lines=True)
+
+    def offer_report(label: str, form: str, **look: Any) -> None:
+        name = REPORT_FILES[form] if mask else f"{run.run_id}-{REPORT_FILES[form]}"
+        button(label, partial(_report, opened, run, gate, form, mask, accepted_loss), name, **look)
+
+    offer_report("Executive report", "html", type="primary")
+    with st.expander("For engineers and auditors"):
+        with st.container(horizontal=True):
+            offer_report("Technical report", "markdown")
+            offer_report("Scorecard (JSON)", "json")
+            button("Gate (JUnit)", lambda: gate_junit(gate_again(opened, gate)), f"{run.run_id}-gate.xml")
+            button("Gate (Markdown)", partial(_comment, opened, gate), f"{run.run_id}-gate.md")
+        _offer_bundle(opened, run, gate)
+
+
+def _offer_bundle(opened: Store, run: Run, gate: Gate) -> None:
+    st.caption(
+        "The evidence bundle is one file with every task, answer and verdict. `capbench verify` checks it, "
+        "and `capbench import` opens it in another workspace."
+    )
+    if not st.button("Make the evidence bundle", icon=":material/inventory_2:", disabled=run.status in ACTIVE):
+        return
+    content, digest = _bundle(opened, run, gate)
+    name = f"{run.run_id}-evidence.zip"
+    st.download_button("Evidence bundle", content, name, icon=":material/download:", on_click="ignore", type="primary")
+    st.caption("Keep this digest apart from the bundle. `capbench verify --digest` then shows that it is the same one.")
+    st.code(digest, None, wrap_lines=True)
+
+
+def _comment(opened: Store, gate: Gate) -> str:
+    return gate_comment(gate_again(opened, gate), gate_changes(opened, gate))
 
 
 def _report(opened: Store, run: Run, gate: Gate, form: str, mask: bool, accepted_loss: float | None) -> str:

@@ -38,11 +38,16 @@ VIEWS = {
     "disputed": "Disagreements",
     "sheet": "Spreadsheet",
 }
+_ONE_ANSWER = "Your verdict replaces the grader's on that answer alone, and does not count towards the blind audit."
 _ABOUT = {
-    "audit": "Random rows, without the model's name or the grader's verdict. These correct the figures as a whole.",
-    "disputed": "Rows on which reviewers differ. Your verdict settles the row, in the audit too.",
+    "audit": (
+        "Start here. Read the answer below, and press Pass or Fail. Your verdict is called a label. The answers are "
+        "drawn at random, without the model's name or the grader's verdict, so a few labels correct the whole score."
+    ),
+    "doubtful": f"These are the answers that the grader is most likely to have got wrong. {_ONE_ANSWER}",
+    "close": f"These answers only just passed or failed. {_ONE_ANSWER}",
+    "disputed": "Reviewers gave these answers different verdicts. Yours settles the answer, in the audit too.",
 }
-_PICKED = "Rows picked by score. Your verdict replaces the grader's on that row, and stays out of the estimate."
 _LOOK_AHEAD = 200
 _FOR_THE_JUDGE = 20
 
@@ -51,17 +56,17 @@ def choose_systems(scope: Scope) -> Scope:
     labels = {system: label for label, system in scope.systems.items()}
     with st.container(horizontal=True):
         chosen = url.several(
-            "Systems", "system", list(labels), format_func=labels.get, placeholder="All", select_all=False
+            "Models", "system", list(labels), format_func=labels.get, placeholder="All models", select_all=False
         )
-        about = "The share of the audit's rows that a second reviewer gets too."
-        url.slider("Overlap", "overlap", 0.1, 0.0, 1.0, 0.05, format="percent", help=about, width=220)
+        about = "A second reviewer gets this share of the audit's answers too, which shows how far reviewers agree."
+        url.slider("Share to review twice", "overlap", 0.1, 0.0, 1.0, 0.05, format="percent", help=about, width=220)
     return scope.among("model_name", (labels[system] for system in chosen)) if chosen else scope
 
 
 def show_next_row(scope: Scope, queue: str) -> None:
     blind, run_ids = queue == "audit", [run.run_id for run in scope.runs]
     labels = labels_of(engine().labelled(scope.runs), scope.check)
-    st.caption(" ".join(filter(None, [_ABOUT.get(queue, _PICKED), reviewers_agreement(labels.values())])))
+    st.caption(" ".join(filter(None, [_ABOUT[queue], reviewers_agreement(labels.values())])))
 
     def places_left(row: RowKey) -> int:
         if not blind:
@@ -112,6 +117,8 @@ def _show_row(scope: Scope, row: pd.DataFrame, record: Record, blind: bool) -> N
         else:
             show_verdict_line(row.iloc[0]["model_name"], record, row.iloc[0]["passed"], scope.check)
         show_output(record, reason=not blind, check=scope.check)
+        if any(f"[{chunk.document_id}]" in record.response.text for chunk in record.task.context):
+            st.caption("A name in square brackets cites one of the passages under Context.")
         if not blind:
             for label in record.labels_on(scope.check):
                 st.text(f"{label.author}: {verdict_word(label.passed)}. {label.reason}".strip())

@@ -66,7 +66,7 @@ def _show_saving(questions: QuestionSet) -> None:
         if tasks and saved == saved_name(questions.name, tasks):
             place.markdown(md(f"{counted(len(tasks), 'question')} saved as the dataset {questions.name}."))
             with place:
-                pages.link("launch", "Launch on it", dataset=saved, questions=questions.name)
+                pages.link("launch", "Test models on it", dataset=saved, questions=questions.name)
             return
         label = f"Save {counted(len(tasks), 'question')} as a dataset"
         arguments = (actions.save_questions, questions.name, with_unreviewed)

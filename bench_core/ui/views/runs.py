@@ -1,7 +1,7 @@
 """The stored runs, and one of them in detail. A page only reads the store: the run has its own process."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import pandas as pd
 import streamlit as st
@@ -9,13 +9,15 @@ import yaml
 
 from bench_core.analysis.ranking.leaderboard import leaderboard
 from bench_core.analysis.summary import pass_rates, summary
-from bench_core.analysis.wording import counted, reuse_note
+from bench_core.analysis.wording import counted, listed, reuse_note
 from bench_core.config.hosting import is_highest_cap, spending_cap
 from bench_core.config.load import validated
 from bench_core.config.presets import list_presets
 from bench_core.config.run import RunConfig
 from bench_core.query.frames import frame
 from bench_core.reports.exports import result_rows, results_table, run_metadata
+from bench_core.reports.report import REPORT_FILES, render
+from bench_core.reports.scorecard import current_scorecard
 from bench_core.reports.spreadsheet import to_csv
 from bench_core.runs.execute.daily_budget import stopped_for_today
 from bench_core.runs.lifecycle import RAISE_THE_CAP, kept_answers_note
@@ -44,12 +46,19 @@ from bench_core.ui.data import scope_of, store
 from bench_core.ui.filters import say_lapsed
 from bench_core.ui.form_words import forms_words, in_the_forms_words
 from bench_core.ui.tables import table
-from bench_core.ui.text import errors_as_messages, md, words
+from bench_core.ui.text import errors_as_messages, md
 from bench_core.ui.views.activity import show_launcher
 from bench_core.ui.views.leaderboard import show_verdict
 from bench_core.ui.views.model_form import differences
 
 _STATUS_COLOURS = {"complete": "green", "running": "blue", "queued": "blue", "failed": "red"}
+_FAULTS = {
+    "truncated": "cut off at the token limit",
+    "provider_error": "with an error from the model's provider",
+    "judge_error": "that could not be graded",
+    "not_graded": "with nothing to be graded against",
+    "customer_fault": "spoilt by the simulated customer",
+}
 
 
 def show_runs(opens: str, limit: int | None = None) -> None:
@@ -81,6 +90,7 @@ def _show_table(opens: str, limit: int | None) -> None:
         }
         for run in runs
     )
+    shown = shown.drop(columns=[name for name in ("Tags", "Notes") if name in shown and not shown[name].any()])
     clicked = table(shown, "runs", button="Open", columns={"Models": st.column_config.TextColumn(width=300)})
     if clicked is not None:
         pages.go(opens, run=[runs[clicked].run_id])
@@ -100,6 +110,8 @@ def config_text(config: RunConfig) -> str:
 
 def show_run(run: Run) -> None:
     show_progress(run)
+    if notes := run.config.get("notes"):
+        st.caption(md(notes))
     show_launcher(run)
     show_warnings(run)
     jobs.show_jobs("runs", [run.run_id])
@@ -109,8 +121,9 @@ def show_run(run: Run) -> None:
     with st.container(horizontal=True):
         if run.done:
             pages.link("leaderboard", run=[run.run_id])
-            pages.link("slices", "Why it fails", run=[run.run_id], view="themes")
+            pages.link("slices", "What the failures have in common", run=[run.run_id], view="themes")
             pages.link("rows", run=[run.run_id])
+            pages.link("release", "May it ship?", run=[run.run_id])
         pages.link("launch", "Run again", again=run.run_id)
     _show_downloads(run)
     if access.may("operator"):
@@ -158,15 +171,16 @@ def _show_progress(run_id: str, was_active: bool) -> None:
     if was_active and not active:
         st.rerun()
     job = next(iter(active_jobs(store(), run_id)), None) if active else None
-    faults = [f"{n:,} {words(status)}" for status, n in fault_counts(store(), run_id).items()]
     made = f"{run.done:,} of {planned_results(run):,} results"
-    facts = [made, *faults, *([f"${run.spent:.4f} spent"] if run.spent else [])]
+    facts = [made, *([f"${run.spent:.4f} spent"] if run.spent else [])]
     with st.container(horizontal=True, vertical_alignment="center"):
         state = "cancelling" if job and job.cancel_requested else run.status
         st.markdown(
             f":{_STATUS_COLOURS.get(run.status, 'orange')}-badge[{state}] {md(' · '.join(facts))}", width="stretch"
         )
         _show_controls(run, job)
+    if faults := fault_counts(store(), run_id):
+        st.markdown(md(unscored_note(faults)))
     if not active and run.status != "complete" and access.may("operator"):
         _offer_corrections(run)
     if not active and run.status != "complete" and (note := kept_answers_note(store(), run)):
@@ -189,6 +203,18 @@ def _show_progress(run_id: str, was_active: bool) -> None:
         (st.error if run.status == "failed" else st.warning)(
             md(forms_words(message) + (f" The latest: {cause}" if cause else ""))
         )
+
+
+def unscored_note(faults: Mapping[str, int]) -> str:
+    """Say how many results have no verdict, and why, from a run's `fault_counts`."""
+    total = sum(faults.values())
+    causes = listed([f"{faults[kind]:,} {cause}" for kind, cause in _FAULTS.items() if kind in faults], len(_FAULTS))
+    note = (
+        f"{counted(total, 'result')} {'is' if total == 1 else 'are'} unscored, so neither passed nor failed: {causes}."
+    )
+    if "truncated" in faults:
+        note += " A run with a higher token limit gives the answers room to finish."
+    return note
 
 
 def _show_controls(run: Run, job: Job | None) -> None:
@@ -228,6 +254,19 @@ def _offer_corrections(run: Run) -> None:
                 st.rerun()
 
 
+def _offer_report(run: Run) -> None:
+    opened = store()
+    accepted_loss = url.number("loss", 0, 0, 99) / 100 if url.get("loss") else None
+    st.download_button(
+        "Executive report",
+        lambda: render(current_scorecard(opened, run.run_id, accepted_loss=accepted_loss), "html"),
+        f"{run.run_id}-{REPORT_FILES['html']}",
+        icon=":material/download:",
+        on_click="ignore",
+        type="primary",
+    )
+
+
 def _show_downloads(run: Run) -> None:
     opened = store()
     files: dict[str, Callable[[], str | bytes]] = {
@@ -238,5 +277,7 @@ def _show_downloads(run: Run) -> None:
         "config.yaml": lambda: config_text(validated(run.config)),
     }
     with st.container(horizontal=True):
+        if run.done:
+            _offer_report(run)
         for name, make in list(files.items())[0 if run.done else -1 :]:
             st.download_button(name, make, f"{run.run_id}-{name}", icon=":material/download:", on_click="ignore")

@@ -25,7 +25,7 @@ _BACKENDS = {
     "platform": "Banking platform",
     "entailment": "Entailment model (on this machine, no key)",
 }
-_MOCKS = {"sut": "Demo agent (scripted)", "judge": "None: grade offline"}
+_MOCKS = {"sut": "Demo agent (simulated)", "judge": "None: built-in grader only"}
 _ENDPOINTS = {"OPENAI_BASE_URL": OPENAI_URL, "OLLAMA_BASE_URL": OLLAMA_URL, "BANKING_PLATFORM_URL": ""}
 _PLAIN = ("OPENAI_API_VERSION", "BANKING_PLATFORM_ENABLED")
 _SECRETS = ("OPENAI_API_KEY", "OPENAI_APIM_SUBSCRIPTION_KEY", "CAPBENCH_API_TOKEN")
@@ -35,11 +35,11 @@ def show_defaults() -> None:
     locked = not access.allows("operator")
     defaults = current_defaults(store())
     system, judge = st.columns(2)
-    with system, st.card("Default system", icon=":material/neurology:", height="stretch"):
-        st.caption("Offered on the Launch page, and run by the API when a request names no backend.")
+    with system, st.card("Default model", icon=":material/neurology:", height="stretch"):
+        st.caption("The model to test. Launch offers it, and the API runs it when a request names no other.")
         _choose(defaults, "sut", "sut", get_args(Backend), locked)
     with judge, st.card("Default judge", icon=":material/gavel:", height="stretch"):
-        st.caption("Offered on the Launch page, and used by the API and by runs without one.")
+        st.caption("A language model that grades what the built-in grader cannot. Runs that name no judge use it.")
         _choose(defaults, "judge", "eval_judge", get_args(JudgeBackend), locked)
 
 
@@ -48,7 +48,7 @@ def _choose(defaults: Defaults, target: Target, prefix: str, backends: tuple[Any
     key = f"{prefix}.{defaults.chosen(target)}"
     with st.container(horizontal=True):
         backend = st.selectbox(
-            "Backend",
+            "Provider",
             backends,
             backends.index(defaults.chosen(target)[0]),
             format_func=lambda name: _BACKENDS.get(name, _MOCKS[target]),
@@ -69,7 +69,11 @@ def _choose(defaults: Defaults, target: Target, prefix: str, backends: tuple[Any
         save = st.button("Save", key=f"save.{target}", type="primary", disabled=locked)
         test = st.button("Test the connection", key=f"test.{target}", icon=":material/cable:", disabled=locked)
         reset = st.button(
-            "Reset", key=f"reset.{target}", type="tertiary", disabled=locked, help="To the environment's."
+            "Reset",
+            key=f"reset.{target}",
+            type="tertiary",
+            disabled=locked,
+            help="Go back to the server's own setting.",
         )
     with errors_as_messages():
         if save or reset:
@@ -82,8 +86,19 @@ def _choose(defaults: Defaults, target: Target, prefix: str, backends: tuple[Any
             (st.success if found.ok else st.error)(md(f"{found.name}: {found.message}"))
 
 
+def show_how_to_connect() -> None:
+    st.subheader("To connect a real model or a judge", anchor=False)
+    st.markdown(
+        "1. Ask whoever runs this server to add your provider's key as `OPENAI_API_KEY` to the file `.env`, in the "
+        "folder where the server starts, and to restart it. A provider other than OpenAI also needs its address, as "
+        "`OPENAI_BASE_URL`. Ollama needs no key.\n"
+        f"2. Under **Provider** above, choose **{_BACKENDS['api']}** or **{_BACKENDS['ollama']}**, and give the "
+        "model's name.\n"
+        "3. Press **Test the connection**, and then **Save**."
+    )
+
+
 def show_configuration() -> None:
-    st.subheader("In effect", anchor=False)
     rows = _default_rows() + _hosting_rows()
     if access.may("operator"):
         rows += [(name, _endpoint(setting(name) or usual), _source(name)) for name, usual in _ENDPOINTS.items()]
@@ -93,7 +108,9 @@ def show_configuration() -> None:
     shown = pd.DataFrame(rows, columns=["Setting", "Value", "From"]).map(hide).map(md)
     st.table(shown, border="horizontal", hide_index=True)
     st.caption(
-        f"Capability Bench {__version__}. Keys are read from the environment or `.env`, and are never stored or shown. "
+        "For the judge, the backend `mock` means that there is none. The banking platform is a service that can answer "
+        "the governed cases. "
+        f"This is Capability Bench {__version__}. Keys are read from the environment or `.env`, and are never stored or shown. "
         f"The HTTP API is described at [{path_prefix()}/api/docs]({path_prefix()}/api/docs)."
     )
 

@@ -24,6 +24,7 @@ _RUNS_ALWAYS_READ = 12
 _MOST_RUNS = 400
 _MOST_RESULTS = 250_000
 _REGRESSIONS_NAMED = 3
+_MOST_RUNS_NAMED = 6
 _PERIODS = {"7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days", "365": "Last year"}
 
 
@@ -41,7 +42,7 @@ def show_trend(runs: Sequence[Run]) -> None:
         return
     alerts = st.container()
     with st.container(horizontal=True):
-        system = url.optional("System", "system", sorted(labels), "All systems", format_func=labels.get, width=280)
+        system = url.optional("Model", "system", sorted(labels), "All models", format_func=labels.get, width=280)
         days = url.optional("Period", "days", list(_PERIODS), "All time", format_func=_PERIODS.get, width=180)
         wanted = {system} if system else set(labels)
         returning = [run for run in runs if not wanted.isdisjoint(run.spec.system_names)]
@@ -57,7 +58,11 @@ def show_trend(runs: Sequence[Run]) -> None:
     since = pd.Timestamp.now("UTC") - pd.Timedelta(days=int(days)) if days else None
     shown = found if since is None else found[found["started"] >= since]
     if shown.empty:
-        st.info("No system has met this capability twice." if found.empty else "No run was started in this period.")
+        st.info(
+            "No model has been tested twice on this capability."
+            if found.empty
+            else "No run was started in this period."
+        )
         return
     every_colour = scope.colours
     colours = {name: every_colour[name] for name in shown["model_name"]}
@@ -65,7 +70,10 @@ def show_trend(runs: Sequence[Run]) -> None:
         if pd.isna(row["previous_run"]):
             pages.go("rows", run=[row["run_id"]], model=row["model_name"], capability=capability)
         pages.go("compare", capability=capability, **_pair(row))
-    legend = "A line joins a system's runs on the same tasks, graded alike. A ring marks a regression."
+    legend = (
+        "Only models that have run more than once are drawn. A line joins a model's runs on the same tasks, and a red "
+        "ring marks a regression, which is a drop too large to be luck. The upright bars are 95% intervals."
+    )
     if len(read) < len(returning) and (since is None or pd.Timestamp(returning[len(read)].created_at) >= since):
         legend += f" These are the newest {len(read):,} of {len(returning):,} runs."
     st.caption(legend)
@@ -93,7 +101,7 @@ def _dated(found: pd.DataFrame, runs: Sequence[Run]) -> pd.DataFrame:
 def _show_regressions(found: pd.DataFrame, capability: str | None) -> None:
     for _, row in standing_regressions(found).head(_REGRESSIONS_NAMED).iterrows():
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            drop = f"fell {points(-row['change'])} points from {row['previous_run']} to {row['run_id']}"
+            drop = f"got worse: its pass rate fell {points(-row['change'])} points from {row['previous_run']} to {row['run_id']}"
             shared = f"on {row['shared']:,.0f} shared tasks"
             st.markdown(f":red-badge[Regression] **{md(row['model_name'])}** {md(drop)}, {shared}.", width="stretch")
             pages.link("compare", "See where", view="slices", capability=capability, **_pair(row))
@@ -122,6 +130,15 @@ def _pair(row: pd.Series) -> dict[str, pages.Params]:
     return {"a": f"{row['previous_run']}:{model}", "b": f"{row['run_id']}:{model}", "run": runs}
 
 
+def _time_axis(found: pd.DataFrame) -> alt.X:
+    """Return an axis that names the runs where there is room to, and otherwise gives their dates."""
+    runs = list(found.sort_values("position")["run_id"].unique())
+    if len(runs) > _MOST_RUNS_NAMED:
+        return _date_axis(found["started"])
+    axis = alt.Axis(title="Run, oldest first", labelAngle=0, labelLimit=900 // len(runs), grid=False)
+    return alt.X("run_id:N", scale=alt.Scale(type="point", domain=runs), axis=axis)
+
+
 def _date_axis(started: pd.Series) -> alt.X:
     """Return an axis whose labels are as exact as this span of time needs."""
     span = started.max() - started.min()
@@ -137,7 +154,7 @@ def _date_axis(started: pd.Series) -> alt.X:
 
 def _chart(found: pd.DataFrame, colours: dict[str, str]) -> Any:
     data = charts.marked(found).assign(when=found["started"].dt.strftime("%Y-%m-%d %H:%M UTC"))
-    base = alt.Chart().encode(x=_date_axis(found["started"]))
+    base = alt.Chart().encode(x=_time_axis(found))
     y, colour = alt.Y("pass_rate:Q", scale=alt.Scale(zero=False), **charts.rate_axis()), charts.by_model(colours, True)
     tooltip = [
         alt.Tooltip("model_name:N", title="Model"),

@@ -40,6 +40,7 @@ from bench_core.ui.text import errors_as_messages, md
 _MOST_COLUMNS_MAPPED = 60
 _UPLOAD_KEPT_S = 2 * 3600
 _FORMATS = ["csv", "tsv", "txt", "xlsx", "json", "jsonl", "ndjson", "yaml", "yml", "parquet", "gz"]
+_TEMPLATE = "question,expected_answer,topic\nHow long do I have to return an item?,30 days,returns\n"
 _EVERY_SHEET = "Every sheet that has questions"
 _USES = {True: "A model's answers, to grade", False: "Tasks with their expected answers, to run models on"}
 
@@ -67,9 +68,14 @@ def show_upload(*, is_in_the_form: bool = False) -> None:
         _path_of(kept).write_bytes(upload.getvalue())
         st.rerun()
     else:
-        st.caption(
-            "One row a task: a question, and usually its expected answer. Any other column can group the results."
-        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(
+                "Put one question in each row, usually with its expected answer. "
+                "Any other column, such as a topic, can group the results.",
+                width="stretch",
+            )
+            look: dict[str, Any] = {"icon": ":material/download:", "type": "tertiary", "on_click": "ignore"}
+            st.download_button("Template", _TEMPLATE, "questions.csv", "text/csv", **look)
 
 
 def waiting_upload() -> dict[str, Any] | None:

@@ -16,7 +16,7 @@ from bench_core.ui.text import errors_as_messages, md
 from bench_core.ui.views.monitor.focus import choose, show_failures_of
 
 _MOST_ON_OVERVIEW = 5
-_KINDS = {"drop": "Ended alert", "mix": "Traffic", "check": "Check"}
+_KINDS = {"drop": "Ended alert", "mix": "Mix of conversations", "check": "Check"}
 
 
 def show_standing_everywhere() -> None:
@@ -53,6 +53,8 @@ def show_alerts(status: Status) -> None:
 
 def _show_alert(status: Status, alert: Alert, is_chosen: bool) -> None:
     st.markdown(f"{_badge(alert)} **{md(headline(alert))}**")
+    if changes := [change["description"] for change in status.changes() if change["day"] == alert.day]:
+        st.markdown(md(f"Something else happened that day. {' '.join(changes)}"))
     seen = f"Acknowledged by {alert.acknowledged_by}." if alert.acknowledged_by else ""
     sent = f"Sent to {', '.join(alert.sent_to.split())}." if alert.sent_to else ""
     if said := " ".join(filter(None, [alert.note, ending(alert), sent, seen])):
@@ -70,9 +72,11 @@ def _show_alert(status: Status, alert: Alert, is_chosen: bool) -> None:
 
 def _offer_to_acknowledge(name: str, alert: Alert) -> None:
     seen = not alert.acknowledged_by and st.button(
-        "Acknowledge", f"acknowledge.{alert.id}", help="Say that somebody is on it. It stands until the rate recovers."
+        "Acknowledge",
+        f"acknowledge.{alert.id}",
+        help="Tell your team that you have seen it. The alert stays until the pass rate recovers.",
     )
-    with st.popover("Accept as normal", type="tertiary"):
+    with st.popover("Make this the new normal", type="tertiary"):
         st.markdown("This ends the alert. From now on, days are compared with the lower rate.")
         accepted = st.button("Accept the lower rate", f"accept.{alert.id}")
     if seen or accepted:

@@ -35,6 +35,8 @@ def show_trend(status: Status, check: str, period: str) -> None:
         # The line breaks where a day is missing.
         stretch=(days["date"].diff() > pd.Timedelta(days=1)).cumsum(),
     ).drop(columns="run_id")
+    if any(alert.stands and alert.slice for alert in alerts):
+        st.caption("The chart covers all conversations, so a drop in one group of them looks smaller here.")
     spec = charts.kept(_rate_chart, charts.marked(marks))
     clicked = charts.show(spec, days, f"days.{url.get('day')}.{url.get('alert')}", 300)
     if clicked is not None:
@@ -56,7 +58,9 @@ def show_trend(status: Status, check: str, period: str) -> None:
 def _changes_by_day(status: Status) -> dict[str, str]:
     kinds: dict[str, dict[str, None]] = {}
     for change in status.changes():
-        kinds.setdefault(change["day"], {})["traffic" if change["kind"] == "mix" else change["kind"]] = None
+        kinds.setdefault(change["day"], {})["mix of conversations" if change["kind"] == "mix" else change["kind"]] = (
+            None
+        )
     return {day: f"{', '.join(own)} changed" for day, own in kinds.items()}
 
 
@@ -99,8 +103,8 @@ def _rate_chart(marks: pd.DataFrame) -> Any:
 def _show_usage(marks: pd.DataFrame) -> None:
     titles = {
         "conversations": "Conversations a day",
-        "cost": "Cost a day ($)",
-        "median_latency_ms": "Median latency (ms)",
+        "cost": "The system's cost a day ($)",
+        "median_latency_ms": "Typical time to answer (ms)",
     }
     known = {column: title for column, title in titles.items() if marks[column].notna().any()}
     for place, (column, title) in zip(st.columns(len(known)), known.items(), strict=True):
