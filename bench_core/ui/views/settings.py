@@ -110,7 +110,8 @@ def show_configuration() -> None:
     st.caption(
         "For the judge, the backend `mock` means that there is none. The banking platform is a service that can answer "
         "the governed cases. "
-        f"This is Capability Bench {__version__}. Keys are read from the environment or `.env`, and are never stored or shown. "
+        f"This is Capability Bench {__version__}. "
+        "Keys are read from the environment or `.env`, and are never stored or shown. "
         f"The HTTP API is described at [{path_prefix()}/api/docs]({path_prefix()}/api/docs)."
     )
 

@@ -101,9 +101,11 @@ def _dated(found: pd.DataFrame, runs: Sequence[Run]) -> pd.DataFrame:
 def _show_regressions(found: pd.DataFrame, capability: str | None) -> None:
     for _, row in standing_regressions(found).head(_REGRESSIONS_NAMED).iterrows():
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            drop = f"got worse: its pass rate fell {points(-row['change'])} points from {row['previous_run']} to {row['run_id']}"
-            shared = f"on {row['shared']:,.0f} shared tasks"
-            st.markdown(f":red-badge[Regression] **{md(row['model_name'])}** {md(drop)}, {shared}.", width="stretch")
+            drop = (
+                f"got worse. Its pass rate fell {points(-row['change'])} points from {row['previous_run']} to "
+                f"{row['run_id']}, on {row['shared']:,.0f} shared tasks."
+            )
+            st.markdown(f":red-badge[Regression] **{md(row['model_name'])}** {md(drop)}", width="stretch")
             pages.link("compare", "See where", view="slices", capability=capability, **_pair(row))
 
 
@@ -131,9 +133,9 @@ def _pair(row: pd.Series) -> dict[str, pages.Params]:
 
 
 def _time_axis(found: pd.DataFrame) -> alt.X:
-    """Return an axis that names the runs where there is room to, and otherwise gives their dates."""
+    """Return an axis that gives the runs' dates, or their names where a few runs were all made within a day."""
     runs = list(found.sort_values("position")["run_id"].unique())
-    if len(runs) > _MOST_RUNS_NAMED:
+    if len(runs) > _MOST_RUNS_NAMED or found["started"].max() - found["started"].min() > pd.Timedelta(days=1):
         return _date_axis(found["started"])
     axis = alt.Axis(title="Run, oldest first", labelAngle=0, labelLimit=900 // len(runs), grid=False)
     return alt.X("run_id:N", scale=alt.Scale(type="point", domain=runs), axis=axis)
