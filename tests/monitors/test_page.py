@@ -30,7 +30,7 @@ def test_the_demo_has_one_drop_and_one_harmless_shift_which_lead_to_a_regression
     changes = [(each["kind"], each["day"]) for each in found.changes()]
     assert changes == [("mix", days[support_bot.SHIFT_DAY - 1]), ("prompt", alert.day)]
 
-    assert "demo-support [scripted]** Where topic is refunds" in text_of(opened("overview"))
+    assert "demo-support [scripted]** In conversations where topic" in text_of(opened("overview"))
     page = opened("monitor", alert=str(alert.id))
     assert "I am unable to find a refund policy" in " ".join(each.value for each in page.text)
     view = {"run": found.runs_of(alert), "check": "resolves", "field": "meta.topic", "is": "refunds"}

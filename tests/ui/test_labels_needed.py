@@ -22,10 +22,10 @@ def test_it_counts_down_by_whole_tasks_so_that_it_does_not_tell_whose_answer_is_
         assert kinds.index("info") < kinds.index("column"), "it stands above the row"
         return page.info[0].value.replace("\\", "")
 
-    assert said_after(2).startswith("Each system needs 9 more labels before its pass rate can be corrected, and about")
-    assert said_after(3).startswith("Each system needs 9 more labels")
+    assert said_after(2).startswith("Each model needs 9 more labels before its pass rate can be corrected, and about")
+    assert said_after(3).startswith("Each model needs 9 more labels")
     assert said_after(80) == (
-        "Each system has enough labels for its pass rate to be corrected, "
+        "Each model has enough labels for its pass rate to be corrected, "
         "and the comparison is settled, so you can stop."
     )
 
@@ -35,7 +35,7 @@ def test_it_counts_down_by_whole_tasks_so_that_it_does_not_tell_whose_answer_is_
     [
         ({"a": 1}, "a needs 1 more label before its pass rate can be corrected"),
         ({"a": 0, "b": 7, "c": 7}, "For a corrected pass rate, b and c each need 7 more labels and a needs no more"),
-        ({}, "A pass rate can be corrected only for a system that has at least 10 graded answers"),
+        ({}, "A pass rate can be corrected only for a model that has at least 10 graded answers"),
     ],
 )
 def test_systems_that_need_different_numbers_are_named(needed, said):

@@ -196,8 +196,8 @@ def _unchanged(change: _Change) -> Finding:
 def _finding(change: _Change, verdict: Verdict, remark: str = "") -> Finding:
     observed, graded = change.observed, change.graded
     evidence = change_in_words(change.difference, observed.n, graded["ci_low"], graded["ci_high"])
-    evidence += unknown_note(change.unscored, verdict)
-    sentences = filter(None, [f"The pass rate {evidence}", remark, *absence_notes(change.absent), *observed.warnings])
+    notes = [unknown_note(change.unscored, verdict).strip(), *absence_notes(change.absent), *observed.warnings]
+    sentences = filter(None, [f"The pass rate {evidence}", remark, *notes])
     return Finding(verdict, " ".join(sentences), observed.n, change.difference, change.low, change.high)
 
 

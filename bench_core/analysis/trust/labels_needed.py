@@ -25,14 +25,14 @@ def labels_needed(estimates: pd.DataFrame, newer_labels: Mapping[str, int]) -> d
 def for_pass_rates(needed: Mapping[str, int], systems: int) -> str:
     """Put `labels_needed` into words, without a full stop. `systems` is how many are being audited."""
     if not needed:
-        return f"A pass rate can be corrected only for a system that has at least {FEWEST_LABELS} graded answers"
+        return f"A pass rate can be corrected only for a model that has at least {FEWEST_LABELS} graded answers"
     by_count: dict[int, list[str]] = defaultdict(list)
     for name, count in needed.items():
         by_count[count].append(name)
     if len(by_count) == 1:
         [(count, names)] = by_count.items()
         if len(names) in (1, systems):
-            subject = names[0] if len(names) == 1 else "Each system"
+            subject = names[0] if len(names) == 1 else "Each model"
             if count:
                 return f"{subject} needs {counted(count, 'more label')} before its pass rate can be corrected"
             return f"{subject} has enough labels for its pass rate to be corrected"

@@ -1,10 +1,10 @@
 """May it ship? A run against a gate's rules, and the evidence to hand over."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import streamlit as st
@@ -43,6 +43,11 @@ _ABOUT_RULES = (
     "To change a limit, save your own file in `configs/gates`, in the folder where this server was started."
 )
 _ABOUT_THE_BASELINE = "An earlier run to compare with, such as the version that is live now."
+
+
+class ReportOptions(NamedTuple):
+    mask: bool
+    accepted_loss: float | None
 
 
 def choose_gate(runs: Sequence[Run]) -> tuple[Run, Gate]:
@@ -131,25 +136,37 @@ def _show_links(run: Run, gate: Gate) -> None:
             pages.link("compare", "Compare with the baseline", run=[gate.run_id, gate.baseline], view="slices", **sides)
 
 
-def show_evidence(run: Run, gate: Gate) -> None:
-    st.subheader("Report", anchor=False)
-    st.caption("The executive report is the one to forward. It has the results, and the gate's outcome as it is now.")
-    opened, mask = store(), st.toggle("Mask the models' names in the reports")
-    accepted_loss = ask_accepted_loss() if len(run.spec.models) > 1 else None
-    button = partial(st.download_button, icon=":material/download:", on_click="ignore")
+def offer_report(run: Run, gate: Gate) -> ReportOptions:
+    """Offer the executive report, and return what the reader has chosen for all the reports."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        place = st.container(width="content")
+        with st.popover("Report options", type="tertiary"):
+            mask = st.toggle("Mask the models' names in the reports")
+            options = ReportOptions(mask, ask_accepted_loss() if len(run.spec.models) > 1 else None)
+    with place:
+        about = "The report to forward. It has the results, and the outcome below as it is when you download it."
+        _report_button("Executive report", "html", run, gate, options, type="primary", help=about)
+    return options
 
-    def offer_report(label: str, form: str, **look: Any) -> None:
-        name = REPORT_FILES[form] if mask else f"{run.run_id}-{REPORT_FILES[form]}"
-        button(label, partial(_report, opened, run, gate, form, mask, accepted_loss), name, **look)
 
-    offer_report("Executive report", "html", type="primary")
-    with st.expander("For engineers and auditors"):
+def show_evidence(run: Run, gate: Gate, options: ReportOptions) -> None:
+    opened = store()
+    with st.expander("More downloads, for engineers and auditors"):
         with st.container(horizontal=True):
-            offer_report("Technical report", "markdown")
-            offer_report("Scorecard (JSON)", "json")
-            button("Gate (JUnit)", lambda: gate_junit(gate_again(opened, gate)), f"{run.run_id}-gate.xml")
-            button("Gate (Markdown)", partial(_comment, opened, gate), f"{run.run_id}-gate.md")
+            _report_button("Technical report", "markdown", run, gate, options)
+            _report_button("Scorecard (JSON)", "json", run, gate, options)
+            _download("Gate (JUnit)", lambda: gate_junit(gate_again(opened, gate)), f"{run.run_id}-gate.xml")
+            _download("Gate (Markdown)", partial(_comment, opened, gate), f"{run.run_id}-gate.md")
         _offer_bundle(opened, run, gate)
+
+
+def _download(label: str, content: Callable[[], str] | bytes, name: str, **look: Any) -> None:
+    st.download_button(label, content, name, icon=":material/download:", on_click="ignore", **look)
+
+
+def _report_button(label: str, form: str, run: Run, gate: Gate, options: ReportOptions, **look: Any) -> None:
+    name = REPORT_FILES[form] if options.mask else f"{run.run_id}-{REPORT_FILES[form]}"
+    _download(label, partial(_report, store(), run, gate, form, options), name, **look)
 
 
 def _offer_bundle(opened: Store, run: Run, gate: Gate) -> None:
@@ -160,8 +177,7 @@ def _offer_bundle(opened: Store, run: Run, gate: Gate) -> None:
     if not st.button("Make the evidence bundle", icon=":material/inventory_2:", disabled=run.status in ACTIVE):
         return
     content, digest = _bundle(opened, run, gate)
-    name = f"{run.run_id}-evidence.zip"
-    st.download_button("Evidence bundle", content, name, icon=":material/download:", on_click="ignore", type="primary")
+    _download("Evidence bundle", content, f"{run.run_id}-evidence.zip", type="primary")
     st.caption("Keep this digest apart from the bundle. `capbench verify --digest` then shows that it is the same one.")
     st.code(digest, None, wrap_lines=True)
 
@@ -170,9 +186,9 @@ def _comment(opened: Store, gate: Gate) -> str:
     return gate_comment(gate_again(opened, gate), gate_changes(opened, gate))
 
 
-def _report(opened: Store, run: Run, gate: Gate, form: str, mask: bool, accepted_loss: float | None) -> str:
-    card = current_scorecard(opened, run.run_id, gate, accepted_loss=accepted_loss)
-    return render(masked(opened, card, run.run_id, gate.baseline) if mask else card, form)
+def _report(opened: Store, run: Run, gate: Gate, form: str, options: ReportOptions) -> str:
+    card = current_scorecard(opened, run.run_id, gate, accepted_loss=options.accepted_loss)
+    return render(masked(opened, card, run.run_id, gate.baseline) if options.mask else card, form)
 
 
 def _bundle(opened: Store, run: Run, gate: Gate) -> tuple[bytes, str]:

@@ -16,7 +16,7 @@ from bench_core.ui.text import errors_as_messages, md
 from bench_core.ui.views.monitor.focus import choose, show_failures_of
 
 _MOST_ON_OVERVIEW = 5
-_KINDS = {"drop": "Ended alert", "mix": "Mix of conversations", "check": "Check"}
+_KINDS = {"drop": "Ended alert", "mix": "Mix", "check": "Check"}
 
 
 def show_standing_everywhere() -> None:
@@ -54,7 +54,7 @@ def show_alerts(status: Status) -> None:
 def _show_alert(status: Status, alert: Alert, is_chosen: bool) -> None:
     st.markdown(f"{_badge(alert)} **{md(headline(alert))}**")
     if changes := [change["description"] for change in status.changes() if change["day"] == alert.day]:
-        st.markdown(md(f"Something else happened that day. {' '.join(changes)}"))
+        st.markdown(md(f"On the same day: {' '.join(changes)}"))
     seen = f"Acknowledged by {alert.acknowledged_by}." if alert.acknowledged_by else ""
     sent = f"Sent to {', '.join(alert.sent_to.split())}." if alert.sent_to else ""
     if said := " ".join(filter(None, [alert.note, ending(alert), sent, seen])):
