@@ -135,7 +135,8 @@ def _pair(row: pd.Series) -> dict[str, pages.Params]:
 def _time_axis(found: pd.DataFrame) -> alt.X:
     """Return an axis that gives the runs' dates, or their names where a few runs were all made within a day."""
     runs = list(found.sort_values("position")["run_id"].unique())
-    if len(runs) > _MOST_RUNS_NAMED or found["started"].max() - found["started"].min() > pd.Timedelta(days=1):
+    within_a_day = found["started"].max() - found["started"].min() <= pd.Timedelta(days=1)
+    if not (within_a_day and 1 < len(runs) <= _MOST_RUNS_NAMED):
         return _date_axis(found["started"])
     axis = alt.Axis(title="Run, oldest first", labelAngle=0, labelLimit=900 // len(runs), grid=False)
     return alt.X("run_id:N", scale=alt.Scale(type="point", domain=runs), axis=axis)
