@@ -44,7 +44,8 @@ def show_cases() -> None:
         shown = rows.sort_values("passed", kind="stable").drop_duplicates(["run_id", "model_name"]).sort_index()
         results_table(shown, "case_results", everything=rows)
     st.subheader("All cases", anchor=False)
-    if (clicked := table(pd.DataFrame(map(_line, cases.values())), "cases", button="Open")) is not None:
+    lines, columns = pd.DataFrame(map(_line, cases.values())), {"Description": st.column_config.TextColumn(width=400)}
+    if (clicked := table(lines, "cases", button="Open", columns=columns, wrap=True)) is not None:
         pages.go("cases", scenario=scenario, case=list(cases)[clicked])
 
 

@@ -91,7 +91,8 @@ def _show_table(opens: str, limit: int | None) -> None:
         for run in runs
     )
     shown = shown.drop(columns=[name for name in ("Tags", "Notes") if name in shown and not shown[name].any()])
-    clicked = table(shown, "runs", button="Open", columns={"Models": st.column_config.TextColumn(width=300)})
+    columns = {name: st.column_config.TextColumn(width=width) for name, width in {"Models": 190, "Notes": 290}.items()}
+    clicked = table(shown, "runs", button="Open", columns=columns, wrap="Notes" in shown)
     if clicked is not None:
         pages.go(opens, run=[runs[clicked].run_id])
 

@@ -20,6 +20,7 @@ from bench_core.ui.drilldown.finding import show_finding
 from bench_core.ui.drilldown.question import show_question
 from bench_core.ui.drilldown.timeline import has_timeline, show_timeline
 from bench_core.ui.drilldown.verdict_form import judge_button, verdict_form
+from bench_core.ui.filters import say_scripted
 from bench_core.ui.text import md, words
 from bench_core.ui.views.side_by_side import show_abreast
 
@@ -60,6 +61,7 @@ def show_task(scope: Scope) -> None:
         pages.link("rows", "Browse the rows")
     about = [words(first["capability"]), f"category {first['category']}", f"dataset {first['dataset']}"]
     st.caption(md(" · ".join([*about, f"run {listed(list(rows['run_id'].unique()))}"])))
+    say_scripted(scope.runs)
     jobs.show_jobs("task", list(rows["run_id"].unique()), ["correction", "judge"])
     rows = rows.assign(system=rows["run_id"].astype(str) + ":" + rows["stored_model"].astype(str))
     _show_compared(rows)
