@@ -127,7 +127,7 @@ def test_a_conversation_is_shown_as_a_chat_and_fetches_nothing():
     routed()
     rows = frame(Store(), ["r"])
     app = opened("task", task=rows["task_hash"][rows["input_length"] == len("(no text)")].iloc[0])
-    assert [caption.value.split()[-1] for caption in app.main.caption[1:4]] == ["User", "Assistant", "User"]
+    assert [caption.value.split()[-1] for caption in app.main.caption[2:5]] == ["User", "Assistant", "User"]
     assert "[image_url] https://example.org/a.png" in [text.value for text in app.text] and not app.get("imgs")
 
 
