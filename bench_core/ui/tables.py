@@ -21,7 +21,10 @@ CHANGE_HEADINGS = {"difference": "Difference", "ci_low": "From", "ci_high": "To"
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _ROWS_WITHOUT_SCROLLING = 16
 _WRAPPED_ROWS_WITHOUT_SCROLLING = 9
-_LONGEST_CELL = 160
+_WIDTHS = {"Model": 115, "Question": 185, "Expected": 120, "Output": 180, "Reason": 175}
+"""The pixels of each column of results. With the button, the outcome and the score, they fill a laptop's window."""
+_CHARACTERS_FOR_A_PIXEL = 0.53
+"""How much text the four lines of a wrapped cell hold, for each pixel of its width."""
 WRAPPED_ROW_HEIGHT = 84
 """It has room for four lines. Streamlit wraps a cell's text only in a row that is more than 4 rem high."""
 
@@ -50,7 +53,7 @@ def table(
             "", key=f"table.{name}", pinned=True, type="tertiary", width=70
         )
     with st.container(gap=None):
-        fitting, tallest = (_WRAPPED_ROWS_WITHOUT_SCROLLING, 790) if wrap else (_ROWS_WITHOUT_SCROLLING, 560)
+        fitting, tallest = (_WRAPPED_ROWS_WITHOUT_SCROLLING, 830) if wrap else (_ROWS_WITHOUT_SCROLLING, 560)
         st.dataframe(
             data,
             hide_index=True,
@@ -63,6 +66,11 @@ def table(
         downloads(download or (lambda: shown), name, about)
     click = st.session_state.get(f"table.{name}") if button else None
     return click["row"] if click else None
+
+
+def relabelled(labels: Mapping[str, str]) -> dict[str, Any]:
+    """Return the `columns` of a table that show plainer headings than its download has."""
+    return {name: st.column_config.Column(heading, alignment="left") for name, heading in labels.items()}
 
 
 def figures_table(figures: pd.DataFrame, name: str, **headings: str) -> None:
@@ -99,17 +107,14 @@ def results_table(
     """
     check = url.get("check") if "expected_label" in rows else None  # Only the rows of one check have that column.
     found = records(rows)
-    shown = pd.DataFrame(_lines(rows, found, check, _LONGEST_CELL)).assign(
+    shown = pd.DataFrame(_lines(rows, found, check)).assign(
         Verdict=[[verdict_word(passed) or "unscored"] for passed in rows["passed"]],
-        Reason=[
-            excerpt(_reason(record, passed, check, suspects), _LONGEST_CELL)
-            for record, passed in zip(found, rows["passed"], strict=True)
-        ],
+        Reason=[_reason(record, passed, check, suspects) for record, passed in zip(found, rows["passed"], strict=True)],
         **extra,
     )
-    # Together with the button, these columns fill a laptop's window.
-    widths = {"Model": 115, "Question": 185, "Expected": 120, "Output": 180, "Reason": 175}
-    config = {name: st.column_config.TextColumn(width=width) for name, width in widths.items()} | {
+    for column in ("Question", "Expected", "Output", "Reason"):
+        shown[column] = [excerpt(text, int(_WIDTHS[column] * _CHARACTERS_FOR_A_PIXEL)) for text in shown[column]]
+    config = {name: st.column_config.TextColumn(width=width) for name, width in _WIDTHS.items()} | {
         "Verdict": st.column_config.MultiselectColumn(
             "Outcome", width=82, options=["pass", "fail", "unscored"], color=["green", "red", "gray"]
         ),
@@ -153,26 +158,22 @@ def with_everything(rows: pd.DataFrame, check: str | None) -> pd.DataFrame:
     found = records(rows)
     tags = {name.removeprefix(META): rows[name].tolist() for name in rows if name.startswith(TAG)}
     # As objects, a column of whole numbers with a blank in it does not turn into floats.
-    ours = pd.DataFrame(_lines(rows, found, check, None)).join(pd.DataFrame(map(_details, found), dtype=object))
+    ours = pd.DataFrame(_lines(rows, found, check)).join(pd.DataFrame(map(_details, found), dtype=object))
     theirs = pd.DataFrame([record.task.metadata for record in found], dtype=object).assign(**tags)
     return pd.concat([ours, theirs.rename(columns={name: META + name for name in ours})], axis="columns")
 
 
-def _lines(rows: pd.DataFrame, found: Sequence[Record], check: str | None, limit: int | None) -> list[dict[str, Any]]:
-    """Return a table's line for each row, given its record. Texts are cut to `limit` characters."""
-
-    def cut(text: str | None) -> str:
-        return excerpt(text or "", limit) if limit else text or ""
-
+def _lines(rows: pd.DataFrame, found: Sequence[Record], check: str | None) -> list[dict[str, Any]]:
+    """Return a table's line for each row, given its record."""
     return [
         {
-            "Verdict": verdict_word(passed) or words(record.result.by(check).status),
+            "Verdict": verdict_word(passed) or record.result.by(check).status.replace("_", " "),
             "Model": model,
-            "Question": cut(record.task.input_text),
-            "Expected": cut(expected_text(record.task)),
-            "Output": cut(output_text(record.response)),
+            "Question": record.task.input_text,
+            "Expected": expected_text(record.task),
+            "Output": output_text(record.response),
             "Score": record.result.by(check).score,
-            "Reason": cut(record.result.by(check).reason),
+            "Reason": record.result.by(check).reason,
             "Flags": ", ".join(map(words, record.result.by(check).flags)),
             "Task": record.task.task_id,
             "Repeat": record.result.repeat + 1,

@@ -27,7 +27,7 @@ def test_a_finding_gives_the_cause_of_the_verdict_that_stands():
     rag = {"capability": "rag", "context": ["The Nile flows through Cairo."]}
     cases = {
         "right": ({"actual_output": "Lima"}, "This answer passed."),
-        "wrong": ({"actual_output": "Quito"}, "does not agree with the expected answer."),
+        "wrong": ({"actual_output": "Quito"}, "could not match it to the expected answer."),
         "declined": ({"actual_output": "I don't know."}, "failed, because it declines to answer."),
         "unfound": (rag | {"actual_output": "Quito"}, "the search did not find the passages that it needed."),
         "lost": ({"actual_output": "", "error": "HTTP 500"}, "the call to the model did not give an answer."),

@@ -125,7 +125,7 @@ def test_values_of_several_runs_stay_apart_on_the_page():
     answers("b", [1] * 20, about="more", version=lambda n: "1.1", store=lambda n: "online")
     app = opened("slices", run=["a", "b"])
     assert app.title[0].value == "Slices" and "Where **version is 1.10**, m passes 0.0%" in text_of(app)
-    assert app.dataframe[-1].value[["Slice", "Answers"]].values.tolist() == [["1.1", 20], ["1.10", 20], ["1.11", 20]]
+    assert app.dataframe[-1].value[["Slice", "n"]].values.tolist() == [["1.1", 20], ["1.10", 20], ["1.11", 20]]
     assert list(opened("slices", run=["a", "b"], by="meta.store").dataframe[-1].value["Slice"]) == [*stores, "online"]
 
 

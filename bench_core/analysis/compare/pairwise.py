@@ -114,7 +114,7 @@ def summarise(games: pd.DataFrame, comparison: Comparison, scripted: set[str], s
         score,
         preferred,
         codes(games["cluster"])[0],
-        "pairs in which people prefer one answer, sometimes A and sometimes B",
+        needed="pairs in which people prefer one answer, sometimes A and sometimes B",
     )
 
     systems = win_rates(games.assign(score=score if judged.any() else pick), bool(stopping))

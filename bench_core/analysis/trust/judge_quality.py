@@ -29,7 +29,9 @@ class JudgeQuality:
     sentence: str
 
 
-def judge_quality(judge: Floats, people: Floats, cluster: Codes, needed: str = _LABELS_OF_BOTH_KINDS) -> JudgeQuality:
+def judge_quality(
+    judge: Floats, people: Floats, cluster: Codes, *, needed: str = _LABELS_OF_BOTH_KINDS
+) -> JudgeQuality:
     """Measure the judge's verdicts against people's. Each is 1, 0 or NaN, and a judge's tie of 0.5 is half right.
 
     `needed` names what people must give to check the judge.

@@ -9,7 +9,7 @@ from bench_core.schema.standing import says_nothing
 from bench_core.store.results import Record
 from bench_core.ui.text import md
 
-SUSPECT = "The expected answer may be wrong, as most of the models agree on another one."
+SUSPECT = "The expected answer may be wrong, or else most models share one mistake."
 
 _WHY_UNSCORED = {
     "truncated": "it was cut off at the token limit",
@@ -28,7 +28,7 @@ def show_finding(record: Record, is_suspect: bool) -> None:
         if turn := _first_wrong_turn(record):
             st.markdown(f"The first change to that data is in turn {turn}, which is marked below.")
         if is_suspect:
-            st.markdown(f":orange[:material/warning: {SUSPECT}] Check it before you trust this verdict.")
+            st.markdown(f":orange[:material/warning: {SUSPECT}] They agree on an answer that differs from it.")
         if record.standing.unsure:
             st.markdown("This verdict is **unsure**, which means that it is a guess. A reviewer can settle it below.")
 
@@ -63,7 +63,7 @@ def _cause(record: Record) -> str:
     if said := cause_in_words(kind, result):
         return f"it {said[0].lower()}{said[1:]}"
     was_compared = record.task.accepted and result.method
-    return "the grader found that it does not agree with the expected answer" if was_compared else ""
+    return "the grader could not match it to the expected answer" if was_compared else ""
 
 
 def wrong_paths(record: Record) -> set[str]:

@@ -38,7 +38,7 @@ _KIND_COLOURS = {
 _NOT_THE_MODEL = {
     "suspect_reference": (
         "The expected answer may be wrong for **{}**, as most of the models agree on another one. "
-        "Open one to check the expected answer, and correct it there."
+        "They may also share a mistake, so read each task before you correct it."
     ),
     "truncated": "The token limit cut off **{}**. Run again with a higher limit (`max_tokens`).",
     "provider_error": "The call to the model failed for **{}** (a provider error). Resume the run to ask again.",
@@ -80,7 +80,9 @@ def show_ledger(scope: Scope) -> None:
         x=alt.X("share:Q", **charts.rate_axis("Share of the model's rows")),
         y=charts.names_axis("model_name", models),
         color=alt.Color(
-            "name:N", scale=scale, legend=alt.Legend(title=None, orient="bottom", columns=3, symbolLimit=0)
+            "name:N",
+            scale=scale,
+            legend=alt.Legend(title=None, orient="bottom", columns=3, symbolLimit=0, labelLimit=260),
         ),
         order="place:Q",
         tooltip=[
@@ -108,15 +110,15 @@ def _show_blame(kinds: dict[str, int], unsure: int) -> None:
         sentence += f" The grader may be to blame for {unsure:,} of the failures, where its verdict is only a guess."
     elif failed:
         sentence += " None of the failures is a guess of the grader's, though only a review can show that it is right."
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(
-            sentence, width="stretch", help="The grader is the built-in rules that give each answer its verdict."
-        )
-        if unsure:
+    said, action = st.columns([5, 1], vertical_alignment="center")
+    said.markdown(sentence, help="The grader is the built-in rules that give each answer its verdict.")
+    if unsure:
+        with action:
             pages.link("review", "Review its guesses", view="doubtful", **carried())
     for kind in sorted(_NOT_THE_MODEL.keys() & kinds.keys(), key=lambda kind: (-kinds[kind], kind)):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(_NOT_THE_MODEL[kind].format(counted(kinds[kind], "answer")), width="stretch")
+        said, action = st.columns([5, 1], vertical_alignment="center")
+        said.markdown(_NOT_THE_MODEL[kind].format(counted(kinds[kind], "answer")))
+        with action:
             pages.link("rows", "Read them", failure=kind)
 
 
@@ -169,7 +171,7 @@ def _agreement_finding(pairs: pd.DataFrame) -> str:
     grader_alone = least["only_first" if least["first"] == "grader" else "only_second"]
     if other(least) in _BY_WORDING and 2 * grader_alone > least["only_first"] + least["only_second"]:
         sentence += (
-            " Low agreement is expected of a metric that compares wording, because it fails a right answer that is "
+            " Low agreement is expected of a metric that compares wording, as it can fail a right answer that is "
             "given as a whole sentence."
         )
     if other(least) not in VERDICTS:

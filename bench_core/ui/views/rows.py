@@ -93,12 +93,14 @@ def show_rows(scope: Scope, asked: RowFilter) -> None:
         return
     rate = chosen.figure(pass_rates, ["variant"] if asked.variant else []).iloc[0]
     sentence = _count_outcomes(len(index), rate, is_pooled=not asked.model and len(scope.values("model_name")) > 1)
+    st.markdown(sentence, help=_ABOUT_ROWS)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(sentence, width="stretch", help=_ABOUT_ROWS)
+        view = url.view({"table": "Table", "grid": "Side by side"})
+        st.space("stretch")
         pages.link("slices", "Where does it fail?")
         if access.may("operator"):
             _save_as_a_set(chosen)
-    if url.view({"table": "Table", "grid": "Side by side"}) == "grid":
+    if view == "grid":
         show_grid(scope, chosen)
         return
     results = st.container()

@@ -21,12 +21,14 @@ from bench_core.analysis.wording import counted
 from bench_core.ui import charts, url
 from bench_core.ui.data import Scope
 from bench_core.ui.filters import chosen_slice
-from bench_core.ui.tables import table
+from bench_core.ui.tables import relabelled, table
 from bench_core.ui.text import interval, md, percent, words
 from bench_core.ui.views.rows import open_rows
 
 _MOST_LABELS_DRAWN = 30
 _ROWS_AT_A_TIME = 500
+_UNANSWERABLE = ("meta.answerable", "false")
+_HEADINGS = {"n": "Answers", "Elsewhere": "On the other tasks", "Risk of a false find": "Risk that it is luck"}
 _HOW_FOUND = (
     "A slice is a group of tasks that share a value, such as one category or one region. Every slice of one or two "
     "conditions is searched, and one is listed only if chance is unlikely to explain it among so many."
@@ -51,7 +53,7 @@ def show_discovered(scope: Scope) -> None:
         with st.expander("The figures"):
             _show_findings(useful, "weak_slices")
     if blank.any():
-        with st.expander("Some tasks that have no value in a column also pass less often"):
+        with st.expander("Weak slices of the tasks that have no value in a column"):
             _show_findings(found[blank], "blank_slices")
 
 
@@ -75,7 +77,12 @@ def _finding(scope: Scope, weakest: pd.Series) -> str:
 
 
 def _in_words(conditions: list[Condition]) -> str:
-    return describe([(field, _label(field, label)) for field, label in conditions])
+    return " and ".join(
+        "the question has no answer"
+        if (field, label.lower()) == _UNANSWERABLE
+        else describe([(field, _label(field, label))])
+        for field, label in conditions
+    )
 
 
 def _label(field: str, label: str) -> str:
@@ -85,9 +92,11 @@ def _label(field: str, label: str) -> str:
 
 def _show_findings(found: pd.DataFrame, name: str) -> None:
     shown = _figures(found, {"Slice": found["slice"]})
-    shown["On the other tasks"] = found["rest_rate"].map(percent)
-    shown["Risk that it is luck"] = ["under 0.1%" if risk < 0.001 else percent(risk) for risk in found["q_value"]]
-    if (clicked := table(shown, name, button="Rows")) is not None:
+    shown["Elsewhere"] = found["rest_rate"].map(percent)
+    shown["Risk of a false find"] = ["under 0.1%" if risk < 0.001 else percent(risk) for risk in found["q_value"]]
+    exact = shown.assign(**{"Risk of a false find": found["q_value"]})
+    clicked = table(shown, name, button="Rows", columns=relabelled(_HEADINGS), download=lambda: exact)
+    if clicked is not None:
         _open(found.iloc[clicked]["conditions"])
 
 
@@ -123,7 +132,14 @@ def show_field(scope: Scope) -> None:
         shown = _figures(
             part, {"Slice": [_label(field, label) for label in part["label"]], "Model": part["model_name"]}
         )
-        clicked = table(shown, "slices", button="Rows", download=lambda: rates, about=[field_name(field)])
+        clicked = table(
+            shown,
+            "slices",
+            button="Rows",
+            columns=relabelled(_HEADINGS),
+            download=lambda: rates,
+            about=[field_name(field)],
+        )
     if clicked is not None:
         _open([(field, part.iloc[clicked]["label"])], model=part.iloc[clicked]["model_name"])
 
@@ -176,6 +192,4 @@ def _open(conditions: list[Condition], **params: str) -> None:
 
 def _figures(rates: pd.DataFrame, names: dict[str, Any]) -> pd.DataFrame:
     spans = [interval(*ends) for ends in zip(rates["ci_low"], rates["ci_high"], strict=True)]
-    return pd.DataFrame(
-        names | {"Pass rate": rates["pass_rate"].map(percent), "95% interval": spans, "Answers": rates["n"]}
-    )
+    return pd.DataFrame(names | {"Pass rate": rates["pass_rate"].map(percent), "95% interval": spans, "n": rates["n"]})

@@ -78,7 +78,7 @@ def _show_theme(scope: Scope, rows: pd.DataFrame, theme: Theme, name: str | None
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(_example(row), width="stretch")
             pages.link("task", "Open the task", **to_task(row))
-    if st.toggle("List all the failures of this theme", key=f"all.{key}"):
+    if st.toggle("List the failures of this theme", key=f"all.{key}"):
         results_table(
             failures.head(_ROWS_LISTED), key, everything=failures, about=[theme.title], suspects=scope.suspects()
         )

@@ -14,7 +14,7 @@ from bench_core.palette import ACCENT, FAIL, PASS
 from bench_core.ui import charts, pages, url
 from bench_core.ui.data import Scope
 from bench_core.ui.filters import carried
-from bench_core.ui.tables import results_table, table
+from bench_core.ui.tables import relabelled, results_table, table
 from bench_core.ui.text import interval, md, percent, signed
 from bench_core.ui.views.rows import open_rows
 
@@ -159,15 +159,15 @@ def show_ranks(scope: Scope, moved: Scope, threshold: float) -> None:
     shown = pd.DataFrame(
         {
             "Rank": now["rank"],
-            "Rank in the run": then["rank"],
+            "As run": then["rank"],
             "Model": now["model_name"],
             "Pass rate": now["pass_rate"].map(percent),
             "95% interval": [interval(*ends) for ends in zip(now["ci_low"], now["ci_high"], strict=True)],
-            "Answers": now["n"],
+            "n": now["n"],
             "Change (points)": (now["pass_rate"] - then["pass_rate"]).map(signed),
         }
     )
-    table(shown, "ranks_at_threshold")
+    table(shown, "ranks_at_threshold", columns=relabelled({"As run": "Rank in the run", "n": "Answers"}))
 
 
 def show_queue(moved: Scope, band: float) -> None:
