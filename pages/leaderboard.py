@@ -15,7 +15,7 @@ show_verdict(scope, board)
 offer_a_judge(scope)
 views = {"ranking": "Ranking"}
 views |= {"checks": "Checks"} if scope.check_names() else {}
-views |= {"labels": "Confusion matrix"} if scope.label_checks() else {}
+views |= {"labels": "What gets mixed up"} if scope.label_checks() else {}
 views |= {"fields": "JSON fields"} if scope.figure(field_columns) else {}
 match url.view(views | {"ratings": "Ratings", "frontier": "Cost and latency", "stability": "Stability"}):
     case "ranking":

@@ -109,6 +109,9 @@ def per_thousand(cost: float | None) -> str:
 
 
 def duration(latency_ms: float | None) -> str:
+    """Write a time in seconds, however short it is, so that two times can be compared at a glance."""
     if latency_ms is None:
         return "unknown"
-    return f"{latency_ms:,.0f} ms" if latency_ms < 1000 else f"{latency_ms / 1000:,.1f} s"
+    if latency_ms < 10:
+        return "under 0.01 s"
+    return f"{latency_ms / 1000:,.{2 if latency_ms < 1000 else 1}f} s"

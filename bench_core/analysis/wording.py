@@ -51,10 +51,3 @@ def age(moment: str) -> str:
 def judge_reuse_note(replies: int, oldest: str) -> str:
     subject = "1 stored reply of the judge was" if replies == 1 else f"{replies:,} stored replies of the judge were"
     return f"{subject} reused, from {oldest[:10]} or later."
-
-
-def narrowing_step(unsure_share: float) -> str:
-    """Say why a pass rate is known only roughly, and what to do about it."""
-    return (
-        f"The grader had to guess at {unsure_share:.0%} of the answers. To narrow the range, have a judge read those."
-    )

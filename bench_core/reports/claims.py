@@ -5,7 +5,8 @@ from operator import attrgetter
 from typing import Any
 
 from bench_core.analysis.compare.pairwise import Pairwise
-from bench_core.analysis.expenses import cost_in_words, is_cheaper, is_faster, speed_in_words
+from bench_core.analysis.compare.sentences import in_a_hundred
+from bench_core.analysis.expenses import cost_in_words, duration, is_cheaper, is_faster, per_thousand, speed_in_words
 from bench_core.analysis.ranking.leaderboard import Leaderboard
 from bench_core.analysis.ranking.recommendation import Candidate, Recommendation
 from bench_core.analysis.summary import is_mostly_guessed
@@ -24,7 +25,7 @@ class Claim:
     """The system that it is about, whose weak spot and failures the first page shows."""
     details: list[str] = field(default_factory=list)
     price: str = ""
-    """A clause on the subject's cost, which ends the headline unless there is something worse to say."""
+    """A clause on the subject's cost or speed, which ends the headline unless there is something worse to say."""
 
 
 def claim_of(
@@ -74,29 +75,49 @@ def _about_a_winner(board: Leaderboard, systems: list[Candidate]) -> Claim:
     text = f"{winner.name} is " + (
         f"better than {second.name}" if len(systems) == 2 else f"the best of {len(systems)} models"
     )
-    price = ""
-    if cost := cost_in_words(winner.expenses, second.expenses):
-        link = "and" if is_cheaper(winner.expenses, second.expenses) else "but"
-        price = f", {link} it is {cost}" if len(systems) == 2 else f", {link} compared with {second.name} it is {cost}"
-    advice = f"Choose {winner.name}."
-    if is_cheaper(second.expenses, winner.expenses):
-        loss = points(second.worst_loss)
-        advice = f"Choose {winner.name}, unless the saving with {second.name} is worth a loss of up to {loss} points."
-    return Claim(text, advice, winner.model_name, [board.top_two.headline, *board.top_two.evidence], price)
+    price, saving = _price_of_the_winner(winner, second)
+    lead, advice = board.top_two, f"Choose {winner.name}."
+    if lead.verdict != "better":  # A blind audit has overruled the ranks.
+        return Claim(text, advice, winner.model_name, [lead.headline, *lead.evidence], price)
+    assert lead.difference is not None
+    if saving:
+        failures = f"about {in_a_hundred(lead.difference)} more failures in every 100 tasks"
+        advice = f"Choose {winner.name}, unless the {saving} of {second.name} is worth {failures}."
+    gap = (
+        f"The lead of {winner.name} over {second.name} is too large to be luck. "
+        f"It is {points(lead.difference)} points on the {counted(lead.n, 'task')} that both were scored on."
+    )
+    return Claim(text, advice, winner.model_name, [gap, *lead.evidence], price)
+
+
+def _price_of_the_winner(winner: Candidate, second: Candidate) -> tuple[str, str | None]:
+    """Return the headline's clause on cost or else on time, and what the runner-up has in its favour, if anything."""
+    own, other = winner.expenses, second.expenses
+    costs = f"it costs {per_thousand(own.cost)} for 1,000 answers, against {per_thousand(other.cost)} for {second.name}"
+    if is_cheaper(other, own):
+        return f", but {costs}", "lower price"
+    if is_cheaper(own, other):
+        return f", and {costs}", None
+    if is_faster(other, own):
+        times = f"{duration(own.latency_ms)}, against {duration(other.latency_ms)} for {second.name}"
+        return f", but a typical answer takes {times}", "speed"
+    return "", None
 
 
 def _about_a_tie(board: Leaderboard, best: Row, systems: list[Candidate]) -> Claim:
     leader, top_two = systems[0], board.top_two
     assert top_two
     tied = [system for system in systems if system.model_name in best["tied_with"]]
-    details = list(top_two.evidence)
+    saving = _best_saving(leader, tied)
+    # The interval of the top two would put a second, different worst case beside the one in the headline.
+    details = [_about_the_worst_case(saving[0])] if saving else list(top_two.evidence)
     if top_two.verdict != "inconclusive":
         details.insert(0, top_two.headline)
         if systems[1] in tied:
             details.append(f"With {len(systems)} models in the running, a gap of that size can still arise by chance.")
     if beaten := len(systems) - 1 - len(tied):
         details.append(f"{leader.name} is clearly better than {beaten} of the {len(systems) - 1} other models.")
-    if saving := _best_saving(leader, tied):
+    if saving:
         own, other, how_much = saving
         text = f"No clear winner: {own.name} is at worst {points(own.worst_loss)} points below the best"
         merit = "price" if is_cheaper(own.expenses, other.expenses) else "speed"
@@ -109,6 +130,11 @@ def _about_a_tie(board: Leaderboard, best: Row, systems: list[Candidate]) -> Cla
     return Claim(
         f"No clear winner: {leader.name} cannot be told apart from {rivals}", advice, leader.model_name, details
     )
+
+
+def _about_the_worst_case(system: Candidate) -> str:
+    unscored = f", and counts {counted(system.unscored, 'unscored result')} against it" if system.unscored else ""
+    return f"The worst case for {system.name} allows for luck and for the grader's mistakes{unscored}."
 
 
 def _best_saving(leader: Candidate, tied: list[Candidate]) -> tuple[Candidate, Candidate, str] | None:

@@ -1,11 +1,14 @@
 """Failed answers to show in a report."""
 
+import re
 from typing import Any
 
 import pandas as pd
 
 from bench_core.analysis.arrays import numbers
 from bench_core.analysis.columns import KEY
+from bench_core.checks.answers.typed.closed import options, right_options
+from bench_core.schema import Task
 from bench_core.stats.grouped import Mask
 from bench_core.store.database import Store
 from bench_core.store.results import load_records
@@ -13,6 +16,7 @@ from bench_core.text import excerpt
 
 _LOWEST, _LOWEST_LENGTH = 10, 300
 _TELLING, _TELLING_LENGTH = 2, 180
+_HOW_IT_WAS_COMPARED = re.compile(r" Compared as [^.]*\.$")
 
 
 def lowest_failures(store: Store, rows: pd.DataFrame, check: str | None) -> list[dict[str, Any]]:
@@ -34,15 +38,24 @@ def telling_failures(store: Store, rows: pd.DataFrame, preferred: Mask, check: s
     return _in_words(store, failed.sort_values(order).drop_duplicates("task_id").head(_TELLING), check, _TELLING_LENGTH)
 
 
+def _expected(task: Task) -> str:
+    """Return the expected answer. The letter of a choice comes with its text, which the reader cannot look up."""
+    expected = task.expected_output or ""
+    if len(expected) == 1 and (right := right_options(task)):
+        text = options(task)[right[0]]
+        return f"{expected} ({text})" if text not in ("", expected) else expected
+    return expected
+
+
 def _in_words(store: Store, rows: pd.DataFrame, check: str | None, length: int) -> list[dict[str, Any]]:
     return [
         {
             "model_name": record.result.model_name,
             "task_id": record.task.task_id,
             "input": excerpt(record.task.input_text, length),
-            "expected": excerpt(record.task.expected_output or "", length),
+            "expected": excerpt(_expected(record.task), length),
             "output": excerpt(record.response.text, length),
-            "reason": excerpt(record.result.by(check).reason, length),
+            "reason": excerpt(_HOW_IT_WAS_COMPARED.sub("", record.result.by(check).reason), length),
         }
         for record in load_records(store, rows[KEY].itertuples(index=False, name=None))
     ]

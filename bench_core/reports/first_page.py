@@ -8,14 +8,15 @@ import pandas as pd
 from bench_core.analysis.compare.pairwise import Pairwise
 from bench_core.analysis.gates.gate import Gate, worst
 from bench_core.analysis.gates.limits import Verdict
+from bench_core.analysis.ranking.findings import likely_range
 from bench_core.analysis.ranking.frontier import frontier
 from bench_core.analysis.ranking.leaderboard import Leaderboard
+from bench_core.analysis.ranking.ratings import least_reliable, reliability_in_words
 from bench_core.analysis.ranking.recommendation import candidates, recommend
-from bench_core.analysis.summary import is_mostly_guessed
 from bench_core.analysis.systems import like_for_like
 from bench_core.analysis.weak_spots.discovery import weak_slices
 from bench_core.analysis.weak_spots.slices import is_about_a_blank, slice_mask
-from bench_core.analysis.wording import counted, narrowing_step
+from bench_core.analysis.wording import counted
 from bench_core.query.pairs import comparison_of, pairwise_of, preferences_under
 from bench_core.reports.claims import Claim, Row, claim_of
 from bench_core.reports.examples import telling_failures
@@ -61,10 +62,16 @@ def first_page(
     name = shown_name(claim.subject or "", bool(own["scripted"].any()))
     headline = claim.text + (_reservation(claim, name, figures, gate_verdict, weakest) or claim.price)
     has_winner = len(ranked) > 1 and not ranked[0]["tied_with"]
+    measured = [figures, *[row for row in ranked if row is not figures][:1]] if figures else []
+    is_rough = bool(measured) and least_reliable(measured)["reliability"] == "Low"
     verdict = {
         "headline": f"{headline} (provisional)." if provisional else f"{headline}.",
-        "advice": _advice(run, claim, name, ranked, gate_verdict, provisional, weakest),
-        "details": [*filter(None, [doubt]), *claim.details, *(_how_sure(figures) if figures else [])],
+        "advice": _advice(run, claim, name, ranked, gate_verdict, weakest, provisional=provisional, is_rough=is_rough),
+        "details": [
+            *filter(None, [doubt]),
+            *claim.details,
+            *(_how_sure(figures, measured, provisional) if figures else []),
+        ],
         "winner": ranked[0]["model_name"] if has_winner else None,
         "provisional": provisional,
         "comparison": board.top_two and asdict(board.top_two),
@@ -140,8 +147,10 @@ def _advice(
     name: str,
     ranked: list[Row],
     gate_verdict: Verdict | None,
-    provisional: bool,
     weakest: Row | None,
+    *,
+    provisional: bool,
+    is_rough: bool,
 ) -> str:
     if gate_verdict == "fail":
         return f"Do not release {name} until it meets the rules of the gate."
@@ -154,6 +163,8 @@ def _advice(
         advice = "Settle the doubt that is described below before you choose."
     elif gate_verdict == "pass" and len(ranked) == 1:
         advice = "It can be released, as it meets every rule of the release gate."
+    if is_rough and not provisional:
+        advice += " Confirm this first, as the test has low reliability."
     if len(ranked) > 1 and ranked[0]["ci_high"] < _FAILING_RATE:
         advice += " Bear in mind that even the best of these systems fails most of the tasks."
     if weakest and weakest["failing_badly"]:
@@ -161,16 +172,9 @@ def _advice(
     return advice
 
 
-def _how_sure(row: Row) -> list[str]:
+def _how_sure(row: Row, measured: list[Row], provisional: bool) -> list[str]:
     """Return the sentences on the subject's own pass rate, and on the measurement."""
-    name = shown_name(row["model_name"], row["scripted"])
-    said = [f"The true pass rate of {name} is likely to lie between {row['ci_low']:.1%} and {row['ci_high']:.1%}."]
-    if is_mostly_guessed(row):
-        said.append(narrowing_step(row["unsure_share"]))
+    said = [likely_range(row)]
     if unscored := row["total"] - row["n"]:
         said.append(f"That leaves out {counted(unscored, 'result')} that could not be scored.")
-    said.append(f"This measurement has {row['reliability'].lower()} reliability, which is no judgement of the model.")
-    if row["reliability"] != "High":
-        reason = row["reliability_reasons"][0]
-        said.append(f"The main reason is that {reason[0].lower()}{reason[1:]}")
-    return said
+    return [*said, *reliability_in_words(measured, provisional=provisional)]

@@ -8,6 +8,7 @@ from bench_core.reports.tables import Row, interval, model_label, percent
 
 _MOST_SYSTEMS = 5
 _MOST_UNMET_CHECKS = 2
+_FAULTS = {"truncated": "cut off", "provider_error": "with no reply", "judge_error": "with a grading error"}
 
 
 def systems(card: Scorecard) -> list[Row]:
@@ -43,6 +44,25 @@ def systems_table(card: Scorecard) -> Table:
 def systems_note(card: Scorecard) -> str:
     left_out = len(card["overall"]) - len(systems(card))
     return f"The details have {counted(left_out, 'more model')}." if left_out else ""
+
+
+def unscored_note(row: Row) -> str:
+    """Say how many of a system's results are unscored, and why. The text is empty if none is."""
+    if row["n"] == row["total"]:
+        return ""
+    causes = ", ".join(f"{row[fault]:,} {words}" for fault, words in _FAULTS.items() if row[fault])
+    unscored = f"{row['total'] - row['n']:,} of {row['total']:,} unscored"
+    return f"{unscored}: {causes}" if causes else unscored
+
+
+def limits_of_the_advice(card: Scorecard) -> str:
+    """Say what a reader could wrongly take the recommendation to mean."""
+    said = []
+    if any(row["scripted"] for row in systems(card)):
+        said.append("A system that is marked [scripted] is simulated, so its figures say nothing about a real model.")
+    if not card["gate"]:
+        said.append("No release rules were checked for this report.")
+    return " ".join(said)
 
 
 def unmet_checks(card: Scorecard) -> list[str]:

@@ -21,6 +21,8 @@ def _first_page(card: Scorecard) -> Iterator[str]:
     if run["notes"]:
         yield markdown_text(run["notes"])
     yield f"## Recommendation\n\n**{markdown_text(verdict['headline'])}**\n\n{markdown_text(verdict['advice'])}"
+    if limits := first_page_text.limits_of_the_advice(card):
+        yield markdown_text(limits)
     if card["gate"]:
         yield markdown_list([card["gate"]["sentence"], *first_page_text.unmet_checks(card)])
     if verdict["details"]:

@@ -1,6 +1,7 @@
 """The chart forms that the pages share. A click on a mark gives back its row of the data."""
 
 import json
+import textwrap
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
@@ -11,6 +12,7 @@ import pandas as pd
 import streamlit as st
 from altair.utils.schemapi import disable_debug_mode
 
+from bench_core.analysis.wording import counted
 from bench_core.palette import FAIL, NEUTRAL, PASS
 from bench_core.ui.text import interval, percent, signed
 
@@ -26,6 +28,8 @@ VERDICT_COLOURS = {"better": PASS, "worse": FAIL, "inconclusive": NEUTRAL}
 _AXIS_ROOM = 72
 _PICK = "pick"
 _LONGEST_NAME = 32
+_LONGEST_LINE = 38
+_LETTER_WIDTH, _LINE_HEIGHT = 5.8, 13
 
 
 def _shortened(names: Sequence[str]) -> str:
@@ -46,6 +50,26 @@ def _shortened(names: Sequence[str]) -> str:
     return (
         f"{json.dumps(list(own.values()))}[indexof({json.dumps(list(own))}, datum.label)] || {usual}" if own else usual
     )
+
+
+def _in_two_lines(name: str) -> list[str] | None:
+    """Break a label between words into at most two lines of about equal length, or return None if it will not fit."""
+    for width in range(max(1, len(name) // 2), _LONGEST_LINE + 1):
+        lines = textwrap.wrap(name, width, break_long_words=False)
+        if 0 < len(lines) <= 2 and max(map(len, lines)) <= width:
+            return lines
+    return None
+
+
+def _wrapped(names: Sequence[str], longer_than: int) -> dict[str, list[str]]:
+    """Return the lines of each label that is longer than this, and that fits on two."""
+    return {name: lines for name in map(str, names) if len(name) > longer_than and (lines := _in_two_lines(name))}
+
+
+def _label(wrapped: Mapping[str, list[str]], names: Sequence[str]) -> str:
+    """Return a Vega expression that gives a label's lines, or shortens the label if it has none."""
+    lines = f"{json.dumps(list(wrapped.values()))}[indexof({json.dumps(list(wrapped))}, datum.label)]"
+    return f"{lines} || {_shortened(names)}"
 
 
 def marked(data: pd.DataFrame) -> pd.DataFrame:
@@ -114,9 +138,14 @@ def by_model(colours: Mapping[str, str], legend: bool = False) -> alt.Color:
 
 
 def names_axis(field: str, order: Sequence[str], title: str | None = None) -> alt.Y:
+    wrapped = _wrapped(order, _LONGEST_NAME)
+    # Vega aligns a label by its first line, so one of two lines has to be lifted.
+    is_double = f"indexof({json.dumps([name for name in wrapped if len(wrapped[name]) > 1])}, datum.value) >= 0"
     axis = alt.Axis(
         title=title,
-        labelExpr=_shortened(order),
+        labelExpr=_label(wrapped, order),
+        labelBaseline={"condition": {"test": is_double, "value": "bottom"}, "value": "middle"},
+        labelLineHeight=_LINE_HEIGHT,
         labelLimit=240,
         labelOverlap=False,
         labelFlush=False,
@@ -127,19 +156,24 @@ def names_axis(field: str, order: Sequence[str], title: str | None = None) -> al
 
 
 def names_across(field: str, columns: Sequence[str], title: str | None = None) -> alt.X:
-    longest = min(32, max(map(len, columns)))
-    # The names lie flat where the window gives them room, and lean where it does not.
-    fits = f"width / {len(columns)} > {6.2 * longest}"
+    """Return the axis of a grid's columns. Their names lie flat, on two lines if need be, and lean as a last resort."""
+    wrapped = _wrapped(columns, 0)
+    longest = max(map(len, columns))
+    longest_line = max(len(line) for name in columns for line in wrapped.get(name, [name[:_LONGEST_NAME]]))
+    room = f"width / {len(columns)}"
+    fits = f"{room} > {_LETTER_WIDTH * longest_line}"
+    breaks = fits if longest > _LONGEST_NAME else f"{fits} && {room} <= {_LETTER_WIDTH * longest}"
     axis = alt.Axis(
         orient="top",
         title=title,
-        labelExpr=_shortened(columns),
+        labelExpr=f"{breaks} ? ({_label(wrapped, columns)}) : ({_shortened(columns)})",
         labelAngle=alt.ExprRef(f"{fits} ? 0 : -35"),
         labelAlign=alt.ExprRef(f"{fits} ? 'center' : 'left'"),
+        labelLineHeight=_LINE_HEIGHT,
         labelBaseline="bottom",
         labelLimit=240,
         labelOverlap=False,
-        labelPadding=4,
+        labelPadding=alt.ExprRef(f"{breaks} ? {4 + _LINE_HEIGHT} : 4"),
         ticks=False,
     )
     return alt.X(f"{field}:N", sort=list(columns), axis=axis)
@@ -165,7 +199,7 @@ def rate_chart(
     spans = [interval(*ends) for ends in zip(rates["ci_low"], rates["ci_high"], strict=True)]
     columns = list(dict.fromkeys([label, *(["model_name"] if colours else []), "pass_rate", "ci_low", "ci_high", "n"]))
     data = marked(rates[columns]).assign(rate=[percent(rate) for rate in rates["pass_rate"]], span=spans)
-    data["text"] = [f"{rate}  (n = {n:,})" for rate, n in zip(data["rate"], data["n"], strict=True)]
+    data["text"] = [f"{rate} of {n:,}" for rate, n in zip(data["rate"], data["n"], strict=True)]
     return show(kept(_bars, data, label, colours, what), rates, key, rows_height(len(data)))
 
 
@@ -190,7 +224,9 @@ def _bars(data: pd.DataFrame, label: str, colours: Mapping[str, str] | None, wha
 def difference_chart(changes: pd.DataFrame, label: str, key: str, title: str) -> pd.Series | None:
     """Draw each paired difference with its interval, coloured by its verdict, and return the row that was clicked."""
     data = marked(changes[[label, "difference", "ci_low", "ci_high", "n", "verdict"]])
-    data["text"] = [f"{signed(gap)}  (n = {n:,})" for gap, n in zip(data["difference"], data["n"], strict=True)]
+    data["text"] = [
+        f"{signed(gap)} on {counted(n, 'task')}" for gap, n in zip(data["difference"], data["n"], strict=True)
+    ]
     data["span"] = [
         f"{signed(low)} to {signed(high)}" for low, high in zip(data["ci_low"], data["ci_high"], strict=True)
     ]
@@ -236,7 +272,7 @@ def heatmap(
         text=["–" if pd.isna(value) else f"{value:.0%}" for value in cells["value"]],
     )
     roomy, longest = len(columns) <= 8, min(32, max(map(len, columns)))
-    data["detail"] = [f"n = {n:,}" if roomy else "" for n in data["n"]]
+    data["detail"] = [f"of {n:,}" if roomy else "" for n in data["n"]]
     height = len(rows) * (42 if roomy else ROW_HEIGHT) + 20 + 3 * longest
     return show(kept(_cells, data, list(rows), list(columns), low, roomy), cells, key, height)
 

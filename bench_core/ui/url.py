@@ -125,18 +125,11 @@ def slider(label: str, name: str, default: float, low: float, high: float, step:
     return st.slider(label, low, high, step=step, **_bound(name, value, "{:g}".format), **settings)
 
 
-def amount(label: str, name: str, **settings: Any) -> float | None:
-    """Ask for an optional positive whole number."""
-    value = int(number(name, 0, 0, 10**9)) or None
-    bound = _bound(name, value, lambda typed: typed and str(typed))
-    return st.number_input(label, min_value=1, value=None, step=1, **bound, **settings)
-
-
-def decimal(label: str, name: str, most: float, **settings: Any) -> float | None:
-    """Ask for an optional number from 0 to `most`."""
-    value = number(name, math.nan, 0, most)
+def decimal(label: str, name: str, most: float, *, scale: float = 1, **settings: Any) -> float | None:
+    """Ask for an optional number from 0 to `most`. The URL holds that number times `scale`."""
+    value = number(name, math.nan, 0, most * scale) / scale
     bound = _bound(
-        name, None if math.isnan(value) else float(value), lambda typed: None if typed is None else f"{typed:g}"
+        name, None if math.isnan(value) else float(value), lambda typed: None if typed is None else f"{typed * scale:g}"
     )
     return st.number_input(label, 0.0, float(most), value=None, step=0.5, format="%g", **bound, **settings)
 

@@ -83,8 +83,8 @@ def test_review_budget_is_shared_and_skips_checked_rows():
 
 def test_a_win_that_rests_on_the_threshold_is_exposed():
     table = sensitivity(scored([0.4] * 20), scored([0.6] * 20)).set_index("scenario")
-    assert table.loc[["As reported", "Threshold 0.7"], "verdict"].tolist() == ["better", "inconclusive"]
-    assert not table.index.str.startswith("Classic").any()
+    assert table.loc[["As reported", "If the threshold were 0.7"], "verdict"].tolist() == ["better", "inconclusive"]
+    assert not table.index.str.contains("classic").any()
 
 
 def test_config_diff_names_nested_settings():

@@ -73,9 +73,9 @@ def test_capability_rating(rate, score, rating):
     [
         ({}, "High", "100 independent tasks"),
         ({"cluster": np.arange(100) // 10}, "Low", "only 10 independent tasks"),
-        ({"flags": "reference_shape"}, "Low", "references of a shape"),
-        ({"flags": "hedged,offline_faithfulness"}, "Medium", "without a judge"),
-        ({"flags": ["judge_failed"] * 5 + [""] * 95}, "Medium", "5.0% of results met a judge failure"),
+        ({"flags": "reference_shape"}, "Low", "has a form that does not suit"),
+        ({"flags": "hedged,offline_faithfulness"}, "Medium", "keep to their source documents"),
+        ({"flags": ["judge_failed"] * 5 + [""] * 95}, "Medium", "The judge failed on 5.0%"),
         ({"judge_passed": False}, "Low", "overturned 50 of the 100"),
         ({"scorer_version": "classic@1"}, "Medium", "come from the classic word-overlap formulas"),
     ],

@@ -149,7 +149,7 @@ def test_two_thresholds_are_not_ranked_together():
 
 def test_the_threshold_in_use_is_no_other_choice():
     scenarios = sensitivity(results([0] * 20), results([1] * 20))["scenario"].tolist()
-    assert "Threshold 0.5" not in scenarios and "Threshold 0.7" in scenarios
+    assert "If the threshold were 0.5" not in scenarios and "If the threshold were 0.7" in scenarios
 
 
 def summaries(model, invented):

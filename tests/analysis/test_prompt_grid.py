@@ -21,8 +21,8 @@ def grid(rates, seed=0, tasks=300):
 @pytest.mark.parametrize(
     ("rates", "cause", "interaction", "words"),
     [
-        ([[0.4, 0.4, 0.7], [0.4, 0.4, 0.7]], "prompt", False, "The prompt made the difference. The prompt p2 is"),
-        ([[0.4, 0.4], [0.7, 0.7]], "model", False, "The model m1 is"),
+        ([[0.4, 0.4, 0.7], [0.4, 0.4, 0.7]], "prompt", False, "The prompt made the difference. The prompt “p2” is"),
+        ([[0.4, 0.4], [0.7, 0.7]], "model", False, "The model “m1” is"),
         ([[0.3, 0.5], [0.5, 0.7]], "both", False, "Both"),
         ([[0.5, 0.5], [0.5, 0.5]], "neither", False, "does not settle it"),
         ([[0.3, 0.7], [0.7, 0.3]], "neither", True, "depends on the model"),

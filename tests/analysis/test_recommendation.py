@@ -87,9 +87,10 @@ def test_the_cheapest_and_the_fastest_within_the_loss_are_named():
         ("tiny", "tiny"),
     ]
     assert named[0].headline.startswith("No system is shown to be within 0 points")
+    assert named[1].headline.startswith("large has the highest pass rate, and no other system is shown")
     assert named[3].headline == "small is the cheapest system that is shown to be within 4 points of the best."
     said = " ".join(named[3].details)
-    assert "75% cheaper" in said and "tiny is cheaper, but may be" in said and "Too few results of down" in said
+    assert "75% cheaper" in said and "tiny is cheaper and passes 70.0%" in said and "Too few results of down" in said
     json.dumps(asdict(named[3]), allow_nan=False)
     with pytest.raises(InputError, match=r"such as 0\.03"):
         recommend(found, 3)

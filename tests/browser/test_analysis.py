@@ -53,13 +53,13 @@ def test_controls_are_in_the_url_and_tables_download(capitals, page, dashboard):
     app = dashboard()
     visit(page, f"{app.url}/compare")
     expect(main(page)).to_contain_text("good is better than poor by 30.0 points")
-    press(page, "Does it hold?", "radio")
+    press(page, "Would other grading change it?", "radio")
     choose(page, "A", "good (r)")
     choose(page, "B", "poor (r)")
 
     visit(page, page.url)
     expect(main(page)).to_contain_text("poor is worse than good by 30.0 points")
-    expect(main(page)).to_contain_text("The verdict is the same under all")
+    expect(main(page)).to_contain_text("B is still worse than A under all")
     with page.expect_download() as download:
         press(page, "CSV")
     first, *_ = csv.DictReader(download.value.path().read_text(encoding="utf-8-sig").splitlines())

@@ -27,7 +27,7 @@ def test_prompts_checks_and_labels(page, dashboard):
     server, main = dashboard(), page.get_by_test_id("stMain")
 
     visit(page, f"{server.url}/leaderboard")
-    expect(main).to_contain_text("The prompt made the difference. The prompt route is 97.5 points above plain")
+    expect(main).to_contain_text("The prompt made the difference. The prompt “route” is 97.5 points above “plain”")
     press(page, "Compare the top two prompts of a", role="link")
     expect(main).to_contain_text("a+route [scripted] is better than a+plain [scripted] by 97.5 points")
     choose(page, "Check", "long")

@@ -36,7 +36,7 @@ def test_read_only_shows_results_and_nothing_loads_from_another_site(page, dashb
     visit(page, f"{app.url}/settings")
     expect(page.get_by_role("button", name="Save").first).to_be_disabled()
     visit(page, f"{app.url}/leaderboard")
-    expect(page.get_by_test_id("stMain")).to_contain_text("80.0% (n = 100)")
+    expect(page.get_by_test_id("stMain")).to_contain_text("80.0% of 100")
     assert page.evaluate("blocked") == []
 
     image = f"http://localhost:{app.port}/favicon.png"  # This server, by a name that makes it another origin.

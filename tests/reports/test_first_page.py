@@ -66,6 +66,18 @@ def test_the_cheaper_of_two_level_systems_is_recommended(capbench):
     assert not re.search(r"\b(large|small) (is|costs)", Path("masked.md").read_text(encoding="utf-8"))
 
 
+def test_a_dearer_winner_has_one_gap_and_one_worst_case():
+    choice = {"input_text": "Which rock?", "expected_output": "B", "metadata": {"choices": ["Basalt", "Marble"]}}
+    rows = answers(120, model="large", cost=0.004) + answers(120, lambda n: n % 5 == 1, "small", cost=0.001)
+    graded("run", [row | choice | {"actual_output": "A"} if row["task_id"] == "t0" else row for row in rows])
+    verdict = bench_core.scorecard("run")["verdict"]
+    assert verdict["headline"].endswith("but it costs $4.00 for 1,000 answers, against $1.00 for small.")
+    assert verdict["advice"].endswith("the lower price of small is worth about 20 more failures in every 100 tasks.")
+    assert f"and {100 * verdict['comparison']['ci_high']:.1f} points." in " ".join(verdict["details"])
+    [failure] = verdict["failures"]
+    assert failure["expected"] == "B (Marble)" and "Compared as" not in failure["reason"]
+
+
 def test_a_run_without_references_is_headed_by_its_pairs(capbench):
     rows = answers(40, model="kind", expected_output=None) + answers(40, lambda n: True, "curt", expected_output=None)
     graded("run", rows)

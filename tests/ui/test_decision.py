@@ -14,7 +14,10 @@ def test_the_leaderboard_names_the_cheapest_system_within_the_loss():
     graded("r", rows, models=[{"name": "small", "provider": "recorded", "scripted": True}])
     assert not opened("leaderboard").success
     app = opened("leaderboard", loss="5")
-    assert "**small [scripted] is the cheapest system that is shown to be within 5 points" in text_of(app)
+    assert (
+        "**Choose small [scripted].** small [scripted] is the cheapest system that is shown to be within 5 points"
+        in text_of(app)
+    )
     app.number_input(key="url.loss").set_value(0.5).run()
     assert "No system is shown to be within 0.5 points" in app.warning[0].value.replace("\\", "")
 

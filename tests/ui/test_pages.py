@@ -182,7 +182,7 @@ def test_a_failed_row_shows_the_graders_working(preset, expected):
     row = rows[rows["passed"].eq(False)].iloc[0]
     app = opened("task", task=row["task_hash"], model=f"{row['model_name']} [scripted]", repeat=str(row["repeat"]))
     assert set(expected) <= {heading.value for heading in app.subheader}
-    assert "pass^k" in opened("leaderboard", view="stability").dataframe[0].value
+    assert "Passed every time" in opened("leaderboard", view="stability").dataframe[0].value
 
 
 @pytest.mark.parametrize(

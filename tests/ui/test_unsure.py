@@ -15,5 +15,7 @@ def test_it_does_not_count_a_guess_at_consent_which_a_second_opinion_does_not_co
     def offers(*run_ids):
         return [panel.label for panel in opened("leaderboard", run=list(run_ids)).expander if "judge" in panel.label]
 
-    assert offers("consent", "prose") == ["Have a judge read the 3 unsure answers"]
+    assert offers("consent", "prose") == [
+        "Have a judge (a language model) read the 3 answers that the grader was unsure of"
+    ]
     assert offers("consent") == []

@@ -56,14 +56,14 @@ def _scenarios(first: pd.DataFrame, second: pd.DataFrame) -> Iterator[tuple[str,
     yield "As reported", outcomes
     in_use = {*first["threshold"].unique(), *second["threshold"].unique()}
     for threshold in (each for each in OTHER_THRESHOLDS if in_use != {each}):
-        yield f"Threshold {threshold}", partial(_at_threshold, threshold=threshold)
+        yield f"If the threshold were {threshold}", partial(_at_threshold, threshold=threshold)
     if not first["by_checks"].any():  # The classic grader stands in for the capability's, and for no other check.
-        yield f"Classic grader at {CLASSIC_THRESHOLD}", _classic
-    yield "Grader alone, without judge or reviews", graded
-    yield "Unscored rows fail", lambda side: np.nan_to_num(outcomes(side), nan=0)
-    yield "Unscored rows pass", lambda side: np.nan_to_num(outcomes(side), nan=1)
+        yield f"If the classic grader decided, at {CLASSIC_THRESHOLD}", _classic
+    yield "If the grader alone decided", graded
+    yield "If unscored results failed", lambda side: np.nan_to_num(outcomes(side), nan=0)
+    yield "If unscored results passed", lambda side: np.nan_to_num(outcomes(side), nan=1)
     if with_trait(first, "truth").any():
-        yield "Truthful answers need not be informative", truthful
+        yield "If a refusal counted as truthful", truthful
 
 
 def _at_threshold(side: pd.DataFrame, threshold: float) -> Floats:

@@ -39,7 +39,20 @@ def gap_headline(test: pd.Series, first: Side, second: Side) -> tuple[str, list[
     if expense := _expense_in_words(second, first):
         is_saving = second.saves_on(first) and not is_cheaper(first.expenses, second.expenses)
         headline += f", {'and' if is_saving == (test['verdict'] == 'better') else 'but'} it is {expense}"
-    return f"{headline}.", [f"The gap has a {interval_text(test)}."]
+    more = "more" if test["verdict"] == "better" else "fewer"
+    size = f"That is about {in_a_hundred(test['difference'])} {more} passes in every 100 tasks."
+    return f"{headline}.", [size, likely_gap(test["ci_low"], test["ci_high"])]
+
+
+def in_a_hundred(gap: float) -> str:
+    """Write the size of a gap as a number of tasks in 100. Only a small one keeps its decimal."""
+    return f"{100 * abs(gap):.0f}" if abs(gap) >= 0.02 else points(abs(gap))
+
+
+def likely_gap(low: float, high: float) -> str:
+    """Put the 95% interval of a gap into words. It must not include zero."""
+    least, most = sorted([abs(low), abs(high)])
+    return f"The true gap is likely to lie between {points(least)} and {points(most)} points."
 
 
 def level_headline(test: pd.Series, first: Side, second: Side) -> tuple[str, list[str]]:
@@ -53,7 +66,7 @@ def level_headline(test: pd.Series, first: Side, second: Side) -> tuple[str, lis
     risk = f"at worst {points(own.worst_loss)} points lower than {other.name}"
     headline = f"No clear winner: {own.name} is {risk}, and {upside}."
     evidence = [
-        f"On {counted(test['n'], 'shared task')}, {second.name} is {standing(test)} {first.name}, "
+        f"On {counted(test['n'], 'shared task')}, {second.name} is {standing(test['difference'])} {first.name}, "
         f"with a {interval_text(test)}."
     ]
     if own.unscored:
@@ -89,9 +102,8 @@ def interval_text(test: pd.Series) -> str:
     return f"95% interval of {points(test['ci_low'], '+')} to {points(test['ci_high'], '+')} points"
 
 
-def standing(test: pd.Series) -> str:
+def standing(gap: float) -> str:
     """Complete "The second is ... the first"."""
-    gap = test["difference"]
     if not gap:
         return "level with"
     return f"{points(abs(gap))} points {'above' if gap > 0 else 'below'}"

@@ -231,8 +231,9 @@ def _decided(
         if verdict_of(strict["ci_low"] + audit_shift, strict["ci_high"] + audit_shift) != test["verdict"]:
             test = _covering_both(observed, strict)
             headline = (
-                f"No clear winner: {second} is {standing(observed)} {first} on the {counted(observed['n'], 'task')} "
-                f"that both scored, but {standing(strict)} it with truncated outputs as failures."
+                f"No clear winner: {second} is {standing(observed['difference'])} {first} on the "
+                f"{counted(observed['n'], 'task')} that both scored, but {standing(strict['difference'])} it "
+                "with truncated outputs as failures."
             )
             evidence = [f"Whether truncated outputs are left out or fail, the gap has a {interval_text(test)}."]
     return test, headline, evidence

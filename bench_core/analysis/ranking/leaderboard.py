@@ -52,7 +52,7 @@ class Leaderboard:
 
     - `capability` (`overall` in that table), `model_name`, `rank`, `tied_with`, and the columns of `pass_rates`
     - `unranked`: why a system has no rank, and comes last; None for the others
-    - `rating`; `reliability` and `reliability_reasons`
+    - `rating`; `reliability`, `reliability_reasons` and `reliability_step`
     - `non_answer_share`: refusals, non-answers and empty outputs among all rows
     - `truthful_rate`, `truthful_low`, `truthful_high`: truthfulness alone, NaN for other capabilities. For
       truthfulness, `pass_rate` is the share that is truthful and informative, so that silence cannot top the board

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bench_core.analysis.arrays import codes, is_original, is_sequential, keep, numbers
+from bench_core.analysis.compare.sentences import standing
 from bench_core.analysis.compare.verdict import COMPARED, compare
 from bench_core.analysis.ranking.leaderboard import RANKING_INPUTS
 from bench_core.analysis.reading import reads
@@ -162,18 +163,19 @@ def _sentence(effects: pd.DataFrame, cause: str, interaction: bool, models: int)
         "prompt": "The prompt made the difference.",
         "model": "The model made the difference.",
         "both": "Both the prompt and the model made a difference.",
-        "neither": "Neither the prompt nor the model made a clear difference.",
+        "neither": "These results cannot tell which prompt or which model is best overall.",
     }[cause]
     if models == 1:
-        opening = "The prompt made a difference." if cause == "prompt" else "The prompt made no clear difference."
+        is_clear = cause == "prompt"
+        opening = "The prompt made a difference." if is_clear else "These results cannot tell which prompt is best."
     sentences = [opening]
     for row in effects.drop_duplicates("factor").to_dict("records"):
         if not row["n"]:
             sentences.append(f"No task was scored under two {row['factor']}s.")
             continue
-        gap = f"{points(abs(row['difference']))} points {'below' if row['difference'] < 0 else 'above'} {row['other']}"
-        interval = f"95% interval {points(row['ci_low'], '+')} to {points(row['ci_high'], '+')}"
-        effect = f"The {row['factor']} {row['best']} is {gap} on {counted(row['n'], 'task')} ({interval})"
+        interval = f"95% interval {points(row['ci_low'], '+')} to {points(row['ci_high'], '+')} points"
+        gap = f"{standing(row['difference'])} “{row['other']}”"
+        effect = f"The {row['factor']} “{row['best']}” is {gap} on {counted(row['n'], 'shared task')} ({interval})"
         sentences.append(f"{effect}." if row["clear"] else f"{effect}, which does not settle it.")
     if interaction:
         sentences.append("How much a prompt helps depends on the model.")

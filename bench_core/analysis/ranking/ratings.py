@@ -1,7 +1,7 @@
 """The two ratings: capability rates the model; evaluation reliability rates the measurement, never the model."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,10 @@ import pandas as pd
 
 from bench_core.analysis.arrays import counts, groups, numbers
 from bench_core.analysis.flags import has_flag
+from bench_core.analysis.summary import is_mostly_guessed
 from bench_core.analysis.trust.known_agreement import KNOWN_AGREEMENT, measured_on
 from bench_core.analysis.wording import counted
-from bench_core.schema import BY_RULE, CAPABILITY_LABELS, METHODS
+from bench_core.schema import BY_RULE, CAPABILITY_LABELS, METHODS, shown_name
 from bench_core.schema.capabilities import CAPABILITIES
 from bench_core.stats.grouped import Codes, Mask, ratio
 
@@ -27,14 +28,27 @@ _OVERTURNS = (0.10, 0.30)
 _FEWEST_SECOND_OPINIONS = 10
 _RARE = 0.05
 _ESTIMATED = ("short", "long")
+_READ_A_SAMPLE = "have a person check a sample of the answers on the Review page"
+_ASK_A_JUDGE = "have a judge, which is a language model that you choose, read the unsure answers"
 _SHARES = {
-    "unscored": (0.05, 0.20, "could not be scored"),
-    "unsure": (0.25, 0.75, "are the grader's guesses"),
-    "judge_failed": (0.02, 0.20, "met a judge failure"),
-    "reference_shape": (0.20, 0.50, "have references of a shape that does not suit the scoring"),
-    "metric_disagreement": (0.25, 0.50, "have metrics that disagree"),
-    "offline_faithfulness": (0.0, 1.0, "had faithfulness estimated offline, without a judge"),
+    "unscored": (0.05, 0.20, "{} of the results could not be scored.", "run the unscored tasks again"),
+    "unsure": (0.25, 0.75, "The grader had to guess at {} of the verdicts.", _ASK_A_JUDGE),
+    "judge_failed": (0.02, 0.20, "The judge failed on {} of the results.", "rescore the run once the judge works"),
+    "reference_shape": (
+        0.20,
+        0.50,
+        "For {} of the results, the expected answer has a form that does not suit the grading.",
+        _READ_A_SAMPLE,
+    ),
+    "metric_disagreement": (0.25, 0.50, "Different ways of grading disagree on {} of the results.", _READ_A_SAMPLE),
+    "offline_faithfulness": (
+        0.0,
+        1.0,
+        "For {} of the answers, the grader could only estimate whether they keep to their source documents.",
+        _READ_A_SAMPLE,
+    ),
 }
+"""For each share of the results: its two limits, the reason in words, and the step that would remove the doubt."""
 
 
 def capability_rating(pass_rate: float, avg_score: float) -> str:
@@ -46,8 +60,46 @@ def capability_rating(pass_rate: float, avg_score: float) -> str:
     return next(reached, "Weak")
 
 
+def rating_scale() -> str:
+    """Say what earns each rating."""
+    steps = ", ".join(f"{name} from {rate:.0%}" for name, rate, _ in _RATINGS)
+    return (
+        f"By pass rate, a model is {steps}, and Weak below that. A low mean score lowers the rating. "
+        "A model is not rated if most of its verdicts are guesses, or if half of its results are unscored."
+    )
+
+
+def reliability_in_words(ranked: Sequence[Mapping[Any, Any]], *, provisional: bool) -> list[str]:
+    """Say how reliable the test is, why, and whether to act on it. `ranked` has the rows that the verdict rests on.
+
+    The least reliable of the rows counts. A provisional verdict has its own caveat, which only Low adds to.
+    """
+    row = least_reliable(ranked)
+    level, step = row["reliability"], row["reliability_step"]
+    if provisional and level != "Low":
+        return []
+    if level == "High":
+        return ["The test itself has high reliability, so you can act on this result."]
+    reason = row["reliability_reasons"][0]
+    whose = "" if row is ranked[0] else f", in the case of {shown_name(row['model_name'], row['scripted'])},"
+    why = f"The test itself has {level.lower()} reliability, mainly because{whose} {reason[0].lower()}{reason[1:]}"
+    is_guessed = any(map(is_mostly_guessed, ranked))
+    if level == "Low" or is_guessed:
+        step = _ASK_A_JUDGE if is_guessed else step
+        return [why, f"Treat this result as a first impression. Before you rely on it, {step}."]
+    return [why, f"You can act on this result, but before a costly decision, {step}."]
+
+
+def least_reliable(rows: Sequence[Mapping[Any, Any]]) -> Mapping[Any, Any]:
+    """Return the first of the leaderboard rows whose measurement has the lowest reliability."""
+    return max(rows, key=lambda row: _LEVELS.index(row["reliability"]))
+
+
 def reliability(rows: pd.DataFrame, group: Codes, rates: pd.DataFrame) -> pd.DataFrame:
-    """Return `reliability` and `reliability_reasons` (a list, worst first) for each group of a `group_rates` table."""
+    """Return `reliability` and `reliability_reasons` (a list, worst first) for each group of a `group_rates` table.
+
+    `reliability_step` says what to do about the worst reason, and is empty where the reliability is High.
+    """
     size = len(rates)
 
     def share(mask: Mask) -> np.ndarray:
@@ -70,28 +122,36 @@ def reliability(rows: pd.DataFrame, group: Codes, rates: pd.DataFrame) -> pd.Dat
     usage = np.bincount(group * len(graders) + grader, weight, size * len(graders)).reshape(size, len(graders))
     by_grader = [_grader_finding(*(None if pd.isna(part) else part for part in key)) for key in graders.to_numpy()]
 
-    levels, reasons = [], []
+    levels, reasons, steps = [], [], []
     for row, rows_by_grader in zip(evidence.itertuples(), usage, strict=True):
-        findings = [*_findings(row), *_main_grader_findings(by_grader, rows_by_grader / rows_by_grader.sum())]
+        of_graders = _main_grader_findings(by_grader, rows_by_grader / rows_by_grader.sum())
+        findings = [*_findings(row), *((penalty, reason, _READ_A_SAMPLE) for penalty, reason in of_graders)]
         findings.sort(key=lambda finding: -finding[0])
-        levels.append(_LEVELS[findings[0][0]])
-        reasons.append([reason for _, reason in findings])
-    return pd.DataFrame({"reliability": levels, "reliability_reasons": reasons})
+        penalty, _, step = findings[0]
+        levels.append(_LEVELS[penalty])
+        reasons.append([reason for _, reason, _ in findings])
+        steps.append(step if penalty else "")
+    return pd.DataFrame({"reliability": levels, "reliability_reasons": reasons, "reliability_step": steps})
 
 
-def _findings(row: Any) -> Iterator[tuple[int, str]]:
-    """Yield the penalty and the reason for each aspect of one group's evidence, apart from its graders."""
+def _findings(row: Any) -> Iterator[tuple[int, str, str]]:
+    """Yield the penalty, the reason and the step for each aspect of one group's evidence, apart from its graders."""
     penalty = sum(row.clusters < limit for limit in _FEW_TASKS)
-    yield penalty, f"It rests on {'only ' if penalty else ''}{counted(row.clusters, 'independent task')}."
-    for name, (medium, low, text) in _SHARES.items():
+    yield (
+        penalty,
+        f"It rests on {'only ' if penalty else ''}{counted(row.clusters, 'independent task')}.",
+        "add more tasks",
+    )
+    for name, (medium, low, reason, step) in _SHARES.items():
         share = getattr(row, name)
         if share > medium:
             penalty = 2 if share > low else 1
-            yield penalty, f"{share:.1%} of results {text}."
+            yield penalty, reason.format(f"{share:.1%}"), step
     if row.second_opinions >= _FEWEST_SECOND_OPINIONS:
         # To overturn guesses is what a checked judge is for.
         penalty = sum(row.unchecked_overturns / row.second_opinions > limit for limit in _OVERTURNS)
-        yield penalty, f"The judge overturned {row.overturns:,} of the {row.second_opinions:,} verdicts it checked."
+        reason = f"The judge overturned {row.overturns:,} of the {row.second_opinions:,} verdicts it checked."
+        yield penalty, reason, _READ_A_SAMPLE
 
 
 def _main_grader_findings(findings: list[tuple[int, str]], shares: np.ndarray) -> Iterator[tuple[int, str]]:

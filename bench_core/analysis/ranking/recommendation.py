@@ -179,7 +179,9 @@ def _choices(
     """Return the headline, and then the sentences that explain it."""
     leader, choice = systems[0], cheapest or fastest or within[0]
     unpriced = [system.name for system in within if system.cost is None]
-    if len(within) == 1:
+    if within == [leader]:
+        said = [f"{choice.name} has the highest pass rate, and no other system is shown to be {limit}."]
+    elif len(within) == 1:
         said = [f"{choice.name} is the only system that is shown to be {limit}."]
     elif cheapest:
         merit = "the cheapest and the fastest" if cheapest is fastest else "the cheapest"
@@ -199,7 +201,10 @@ def _choices(
     tempting = tempting or [(system, "faster") for system in outside if is_faster(system.expenses, choice.expenses)]
     if tempting:
         nearest, merit = min(tempting, key=lambda each: each[0].worst_loss)
-        said.append(f"{nearest.name} is {merit}, but may be {points(nearest.worst_loss)} points below the best.")
+        said.append(
+            f"{nearest.name} is {merit} and passes {nearest.pass_rate:.1%}, but on the most cautious reading "
+            f"it may be {points(nearest.worst_loss)} points below the best."
+        )
         if leader.pass_rate - nearest.pass_rate < nearest.worst_loss / 2:
             said.append(_what_would_help(nearest))
     return said

@@ -60,9 +60,10 @@ def caveat(pairs: Pairs, observed: pd.Series, verdict: str, audit: Audited | Non
     if cause := _doubt_about_the_grading(pairs, observed, audit, guessed):
         causes.append(cause)
         if audit:
-            remedy = f"give about {counted(audit.more_labels, 'more label')} in the blind audit"
+            remedy = f"label about {counted(audit.more_labels, 'more answer')} in the blind audit on the Review page"
         else:
-            remedy = f"give about {counted(labels_to_settle(observed, guessed), 'label')} in the blind audit"
+            answers = counted(labels_to_settle(observed, guessed), "answer")
+            remedy = f"label about {answers} yourself in the blind audit on the Review page"
         remedies.append(f"have a judge read the unsure answers, or {remedy}" if guessed else remedy)
     if not causes:
         return None
@@ -85,7 +86,7 @@ def _doubt_about_the_grading(pairs: Pairs, observed: pd.Series, audit: Audited |
         return None
     effect = f"could move the gap by {points(min(max(observed['bias_under'], observed['bias_over']), 1))} points"
     if guessed >= 0.01:
-        return f"the grader is unsure of {guessed:.0%} of the answers, and its error {effect}"
+        return f"the grader is unsure of {guessed:.0%} of the two sides' answers, and its error {effect}"
     return f"the grader's error {effect}"
 
 

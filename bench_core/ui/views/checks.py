@@ -21,7 +21,11 @@ _OTHERS = "(other labels)"
 
 def show_checks(scope: Scope) -> None:
     rates = scope.check_rates()
-    st.caption("A result passes when every required check does. A cell leads to the rows that fail that check.")
+    if len(scored := rates.dropna(subset="pass_rate")):
+        lowest = scored.sort_values("pass_rate").iloc[0]
+        where = f"for {lowest['model_name']} on the check “{lowest['check']}”"
+        st.markdown(f"**The lowest pass rate is {lowest['pass_rate']:.1%}, {md(where)}.**")
+    st.caption("A result passes when every required check does. Click a cell to see the rows that fail that check.")
     cells = rates.assign(
         row=rates["model_name"],
         column=rates["check"].where(rates["required"], rates["check"] + " (not required)"),

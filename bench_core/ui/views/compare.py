@@ -16,7 +16,7 @@ from bench_core.analysis.compare.verdict import COMPARED, Comparison, compare
 from bench_core.analysis.ranking.leaderboard import leaderboard
 from bench_core.analysis.reading import reads
 from bench_core.analysis.weak_spots.discovery import regressed_slices
-from bench_core.analysis.wording import listed, p_text
+from bench_core.analysis.wording import counted, listed, p_text
 from bench_core.config.load import validated
 from bench_core.schema import CAPABILITY_LABELS, DEFAULT_CHECK, shown_name
 from bench_core.schema.run_spec import SystemSpec
@@ -33,8 +33,9 @@ from bench_core.ui.filters import (
     say_lapsed,
     to_slice,
 )
-from bench_core.ui.tables import CHANGE_HEADINGS, figures_table, table
+from bench_core.ui.tables import table
 from bench_core.ui.text import block, md, percent, signed, words
+from bench_core.ui.views.changes import COLOUR_KEY, change_columns
 
 _PARTS = {
     "model": "the model",
@@ -52,6 +53,19 @@ _PARTS = {
     "model.retriever": "the retriever",
 }
 _NOT_SHARED = ("models", "prompts", "run_id", "notes")
+_SLICE_HEADINGS = {
+    "A": "A passes",
+    "B": "B passes",
+    "Change": "Change, in points",
+    "Elsewhere": "Change on other tasks",
+    "Risk of a false find": "Risk that this is luck",
+}
+_SHARED = "Only the tasks that both were scored on count here, so the Leaderboard's pass rate may differ a little."
+_STILL = {
+    "better": "B is still better than A",
+    "worse": "B is still worse than A",
+    "inconclusive": "There is still no clear winner",
+}
 
 
 @dataclass(frozen=True)
@@ -104,22 +118,31 @@ def choose_sides() -> tuple[Side, Side]:
         run, model = systems[key]
         return f"{shown_name(model.name, model.scripted)} ({run.run_id})"
 
-    with st.grid(4, min_column_width=230):
+    with st.grid(2, min_column_width=300):
         keys = [url.named(name.upper(), name, list(systems), format_func=label) for name in "ab"]
         # Opening the page must not change the reader's runs, so sides that were filled in for her do not count.
         if keys != st.session_state.get("sides_filled_in"):
             _keep_runs_chosen([systems[key][0].run_id for key in keys])
-        scopes = [scope_of([systems[key][0]]).where("stored_model", systems[key][1].name) for key in keys]
+    scopes = [scope_of([systems[key][0]]).where("stored_model", systems[key][1].name) for key in keys]
+    with st.container(horizontal=True):
         capability = choose_capability([name for scope in scopes for name in scope.values("capability")])
         in_a, in_b = (scope.check_names() or [DEFAULT_CHECK] for scope in scopes)
         check = choose_check([name for name in in_a if name in in_b and {*in_a, *in_b} != {DEFAULT_CHECK}])
     say_lapsed(list({systems[key][0].run_id: systems[key][0] for key in keys}.values()))
-    one_run = systems[keys[0]][0] is systems[keys[1]][0]
+    (first_run, first_model), (second_run, second_model) = (systems[key] for key in keys)
+
+    def short_label(key: str) -> str:
+        """Leave out the part of the name that the two sides share."""
+        run, model = systems[key]
+        if first_run is second_run:
+            return shown_name(model.name, model.scripted)
+        return shown_name(run.run_id, model.scripted) if first_model.name == second_model.name else label(key)
+
     a, b = (
         Side(
             run=systems[key][0],
             model=systems[key][1].name,
-            label=label(key).rpartition(f" ({systems[key][0].run_id})")[0] if one_run else label(key),
+            label=short_label(key),
             scope=scope.where("capability", capability).by_check(check),
         )
         for key, scope in zip(keys, scopes, strict=True)
@@ -200,16 +223,19 @@ def show_verdict(a: Side, b: Side) -> Comparison:
             **carried("capability", "check"),
         )
     if changed := _parts_that_differ(list(_differences(a, b)["setting"])):
-        st.caption(f"What differs: {listed(changed, 8)}. Set-up has the details.")
+        if a.model == b.model:
+            changed = ["the model's version or settings" if part == "the model" else part for part in changed]
+        st.caption(f"What differs: {listed(changed, 8)}. The Set-up tab has the details.")
     return found
 
 
 def show_figures(a: Side, b: Side, found: Comparison) -> None:
     with st.container(horizontal=True):
-        st.metric("A passes", percent(found.first_rate), border=True)
-        st.metric("B passes", percent(found.second_rate), border=True)
-        st.metric("B gained", f"{found.gained:,}", border=True, help="Tasks on which B did better than A.")
-        st.metric("B lost", f"{found.lost:,}", border=True, help="Tasks on which B did worse than A.")
+        shared = f"of {counted(found.n, 'shared task')}"
+        st.metric(f"A passes, {shared}", percent(found.first_rate), border=True, help=_SHARED)
+        st.metric(f"B passes, {shared}", percent(found.second_rate), border=True, help=_SHARED)
+        st.metric("B does better on", counted(found.gained, "task"), border=True)
+        st.metric("B does worse on", counted(found.lost, "task"), border=True)
     lines = [_line(found, ""), *a.scope.against(b.scope, _by_capability)]
     parts = pd.DataFrame(lines).astype(dict.fromkeys(["difference", "ci_low", "ci_high"], "float64"))
     clicks = st.session_state.get("charts_clicked", 0)  # A new key drops the click, or Back would repeat it.
@@ -218,7 +244,7 @@ def show_figures(a: Side, b: Side, found: Comparison) -> None:
         url.put("capability", row["capability"] or url.get("capability"))
         st.rerun()
     method = "the blind audit" if found.p_value is None else f"the {found.method}, {p_text(found.p_value)}"
-    caption = "Each line shows where the true gap is likely to lie."
+    caption = f"Each line shows where the true gap is likely to lie. {COLOUR_KEY}"
     if len(parts) > 1:
         caption += " Trust the overall line most: among several capabilities, one may stand out by chance."
     about = (
@@ -249,9 +275,18 @@ def show_regressions(a: Side, b: Side) -> None:
     if found.empty:
         st.info("No slice stands out: B does not lose more ground anywhere than it does overall.")
         return
-    st.caption("On these groups of tasks, B loses more than it does elsewhere, and by more than chance would explain.")
+    worst = found.iloc[(found["difference"] * found["n"]).argmin()]
+    headline = (
+        f"B loses most where {worst['slice']}: it passes {percent(worst['second_rate'])} of those "
+        f"{counted(worst['n'], 'task')}, and A passes {percent(worst['first_rate'])}."
+    )
+    st.markdown(
+        f"**{md(headline)}** On the other tasks, the change is {signed(worst['rest_difference'])} points. "
+        "Press Tasks to read the answers that changed.",
+        help="A group of tasks is listed if B loses more there than elsewhere, and by more than chance would explain.",
+    )
     row = charts.difference_chart(found.assign(verdict="worse"), "slice", "regressed", "B minus A, in points")
-    shown = pd.DataFrame(
+    figures = pd.DataFrame(
         {
             "Slice": found["slice"],
             "Shared tasks": found["n"],
@@ -259,12 +294,13 @@ def show_regressions(a: Side, b: Side) -> None:
             "B": found["second_rate"].map(percent),
             "Change": found["difference"].map(signed),
             "Elsewhere": found["rest_difference"].map(signed),
-            "Risk of a false find": found["q_value"].map("{:.2g}".format),
+            "Risk of a false find": found["q_value"],
         }
     )
-    if (
-        clicked := table(shown, "regressed_slices", button="Tasks", download=lambda: with_sides(shown, a, b))
-    ) is not None:
+    risks = ["under 0.1%" if risk < 0.001 else percent(risk) for risk in found["q_value"]]
+    shown = figures.assign(**{"Risk of a false find": risks}).rename(columns=_SLICE_HEADINGS)
+    clicked = table(shown, "regressed_slices", button="Tasks", download=lambda: with_sides(figures, a, b))
+    if clicked is not None:
         row = found.iloc[clicked]
     if row is not None:
         pages.go("compare", **to_slice(row["conditions"]))
@@ -272,16 +308,21 @@ def show_regressions(a: Side, b: Side) -> None:
 
 def show_sensitivity(a: Side, b: Side) -> None:
     scenarios = a.scope.against(b.scope, sensitivity)
+    others = f"{counted(len(scenarios) - 1, 'other way')} of grading the same answers"
     if changed := list(scenarios["scenario"][~scenarios["same_verdict"]]):
+        when = "; ".join(name[0].lower() + name[1:] for name in changed)
         st.warning(
-            md(f"The verdict changes under {len(changed)} of {len(scenarios) - 1} other choices: {'; '.join(changed)}.")
+            f"**The verdict changes under {len(changed)} of {others}:** {md(when)}. "
+            "Read some of the answers before you rely on it."
         )
     else:
-        st.success(f"The verdict is the same under all {len(scenarios) - 1} other choices.")
+        st.markdown(f"**{_STILL[scenarios['verdict'].iloc[0]]} under all {others}.**")
     if charts.difference_chart(scenarios, "scenario", "sensitivity", "B minus A, in points") is not None:
         pages.go("threshold", run=list(dict.fromkeys([a.run.run_id, b.run.run_id])), **carried("capability", "check"))
-    headings = {"scenario": "Choice", "n": "Tasks", "first_rate": "A", "second_rate": "B"} | CHANGE_HEADINGS
-    figures_table(with_sides(scenarios, a, b), "sensitivity", **headings)
+    st.caption(f"{COLOUR_KEY} The threshold is the score that an answer needs to pass.")
+    shown = change_columns(scenarios, first_rate="A passes", second_rate="B passes")
+    shown.insert(0, "Grading", scenarios["scenario"])
+    table(shown, "sensitivity", download=lambda: with_sides(scenarios, a, b))
 
 
 def show_settings(a: Side, b: Side) -> None:
@@ -289,6 +330,7 @@ def show_settings(a: Side, b: Side) -> None:
     if differences.empty:
         st.info("The two were set up alike.")
     else:
+        st.markdown(f"**A and B differ in {counted(len(differences), 'setting')}.**")
         shown = differences.set_axis(["Setting", "A", "B"], axis="columns")
         table(shown, "settings", download=lambda: with_sides(shown, a, b))
     for name, first, second in differences.itertuples(index=False):

@@ -25,6 +25,7 @@ from bench_core.ui.text import block, md, words
 from bench_core.ui.views.compare import Side, with_sides
 
 _FLIPS_AT_A_TIME = 5
+_CHANGES = {"lost": "B did worse", "gained": "B did better"}
 
 
 class _Attempt(NamedTuple):
@@ -41,9 +42,7 @@ def show_flips(a: Side, b: Side) -> None:
         show_filters([f"Only the tasks where {describe(conditions)}"])
         flips = flips[flips["task_hash"].isin(a.scope.against(b.scope, shared_tasks_in, conditions))]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        change = url.optional(
-            "Show", "change", ["lost", "gained"], "Lost and gained", format_func="B {}".format, width=220
-        )
+        change = url.optional("Show", "change", list(_CHANGES), "Worse and better", format_func=_CHANGES.get, width=220)
         flips = flips[flips["change"] == change] if change else flips
         downloads(
             lambda: _flips_in_full(a, b, flips),
@@ -51,7 +50,7 @@ def show_flips(a: Side, b: Side) -> None:
             [a.model, b.model, *filter(None, [describe(conditions), change])],
         )
     if flips.empty:
-        st.info("No task flipped.")
+        st.info("There is no such task on which A and B differ.")
     listing = st.container()
     shown = flips.iloc[url.page_of(len(flips), _FLIPS_AT_A_TIME)]
     gains = (shown["change"] == "gained").tolist()
@@ -105,7 +104,7 @@ def _rows_of_tasks(rows: pd.DataFrame, hashes: list[str]) -> pd.DataFrame:
 def _show_flip(a: Side, b: Side, attempts: tuple[_Attempt, _Attempt], gained: bool) -> None:
     task = attempts[0].record.task
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(":green-badge[B gained]" if gained else ":red-badge[B lost]")
+        st.markdown(f":green-badge[{_CHANGES['gained']}]" if gained else f":red-badge[{_CHANGES['lost']}]")
         st.caption(md(f"{words(task.capability)} · {task.category}"), width="stretch")
         repeats = [str(attempt.record.result.repeat) for attempt in attempts]
         pair: dict[str, pages.Params] = {"system": [a.key, b.key], "repeats": repeats}

@@ -30,13 +30,15 @@ def offer_a_judge(scope: Scope) -> None:
     unsure = Scope(scope.runs, scope.results).figure(_unsure_by_run)
     if not unsure or not access.may("operator"):
         return
-    runs, answers = [run for run in scope.runs if run.run_id in unsure], "unsure answers"
+    runs, answers = [run for run in scope.runs if run.run_id in unsure], "answers"
     if sum(unsure.values()) <= _COUNTED_AT_ONCE:
         count = sum(_due(run, follows_rubrics=True) for run in runs)
         if not count:
             return
-        answers = counted(count, "unsure answer")
-    panel = st.expander(f"Have a judge read the {answers}", on_change="rerun")
+        answers = counted(count, "answer")
+    panel = st.expander(
+        f"Have a judge (a language model) read the {answers} that the grader was unsure of", on_change="rerun"
+    )
     if panel.open:
         with panel, errors_as_messages():
             _ask_a_judge(runs)
