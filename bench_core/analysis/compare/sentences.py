@@ -40,7 +40,7 @@ def gap_headline(test: pd.Series, first: Side, second: Side) -> tuple[str, list[
         is_saving = second.saves_on(first) and not is_cheaper(first.expenses, second.expenses)
         headline += f", {'and' if is_saving == (test['verdict'] == 'better') else 'but'} it is {expense}"
     more = "more" if test["verdict"] == "better" else "fewer"
-    size = f"That is about {in_a_hundred(test['difference'])} {more} passes in every 100 tasks."
+    size = f"The gap amounts to about {in_a_hundred(test['difference'])} {more} passes in every 100 tasks."
     return f"{headline}.", [size, likely_gap(test["ci_low"], test["ci_high"])]
 
 
@@ -52,7 +52,7 @@ def in_a_hundred(gap: float) -> str:
 def likely_gap(low: float, high: float) -> str:
     """Put the 95% interval of a gap into words. It must not include zero."""
     least, most = sorted([abs(low), abs(high)])
-    return f"The true gap is likely to lie between {points(least)} and {points(most)} points."
+    return f"Its true size is likely to lie between {points(least)} and {points(most)} points."
 
 
 def level_headline(test: pd.Series, first: Side, second: Side) -> tuple[str, list[str]]:

@@ -39,9 +39,9 @@ def likely_range(row: Row) -> str:
     """Say where a system's true pass rate lies."""
     if is_mostly_guessed(row):
         return (
-            f"The grader, which marks the answers automatically, had to guess at {row['unsure_share']:.0%} of those "
-            f"of {_name(row)}. It passed {row['pass_rate']:.0%}, but the true pass rate could be anywhere from "
-            f"{row['ci_low']:.0%} to {row['ci_high']:.0%}."
+            f"The automatic grader passed {row['pass_rate']:.0%} of the answers of {_name(row)}, but "
+            f"{row['unsure_share']:.0%} of its verdicts on them were guesses. The true pass rate could be "
+            f"anywhere from {row['ci_low']:.0%} to {row['ci_high']:.0%}."
         )
     return f"The true pass rate of {_name(row)} is likely to lie between {row['ci_low']:.1%} and {row['ci_high']:.1%}."
 
@@ -86,8 +86,8 @@ def expense_findings(systems: pd.DataFrame) -> list[str]:
             )
         else:
             said.append(
-                f"{_name(least)} is the {merit}{among}, at {figure(least[column])}, and passes "
-                f"{least['pass_rate']:.1%}. {_name(top)} passes {top['pass_rate']:.1%}, at {figure(top[column])}."
+                f"{_name(least)} is the {merit}{among}, at {figure(least[column])}, and it passes "
+                f"{least['pass_rate']:.1%} against {top['pass_rate']:.1%} for {_name(top)}."
             )
     return said
 

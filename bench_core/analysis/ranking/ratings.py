@@ -78,8 +78,9 @@ def reliability_in_words(ranked: Sequence[Mapping[Any, Any]], *, provisional: bo
     level, step = row["reliability"], row["reliability_step"]
     if provisional and level != "Low":
         return []
+    act = "use these figures" if len(ranked[0]["tied_with"]) else "act on this result"
     if level == "High":
-        return ["The test itself has high reliability, so you can act on this result."]
+        return [f"The test itself has high reliability, so you can {act}."]
     reason = row["reliability_reasons"][0]
     whose = "" if row is ranked[0] else f", in the case of {shown_name(row['model_name'], row['scripted'])},"
     why = f"The test itself has {level.lower()} reliability, mainly because{whose} {reason[0].lower()}{reason[1:]}"
@@ -87,7 +88,7 @@ def reliability_in_words(ranked: Sequence[Mapping[Any, Any]], *, provisional: bo
     if level == "Low" or is_guessed:
         step = _ASK_A_JUDGE if is_guessed else step
         return [why, f"Treat this result as a first impression. Before you rely on it, {step}."]
-    return [why, f"You can act on this result, but before a costly decision, {step}."]
+    return [why, f"You can {act}, but before a costly decision, {step}."]
 
 
 def least_reliable(rows: Sequence[Mapping[Any, Any]]) -> Mapping[Any, Any]:

@@ -28,7 +28,7 @@ _ABOUT_THE_COLUMNS = {
     "95% interval": "Where the true pass rate is likely to lie. This is the range to quote.",
     "Grader unsure": "Verdicts that the grader had to guess. They count, and the interval allows for its mistakes.",
     "Unscored": "Results with nothing to grade, such as answers that were cut off. The pass rate leaves them out.",
-    "If those fail or pass": "The pass rate if every unscored result had failed, and if every one had passed.",
+    "If unscored fail or pass": "The pass rate if every unscored result had failed, and if every one had passed.",
     "Gave no answer": "Refusals, empty replies and others that do not answer the question.",
 }
 _CAPABILITIES_EXPLAINED = {
@@ -148,7 +148,7 @@ def _figures(rates: pd.DataFrame, truthfulness_alone: bool) -> pd.DataFrame:
             "Passed": f"{row['passed']:,} of {row['n']:,}",
             "Grader unsure": percent(row["unsure_share"]),
             "Unscored": percent(row["unscored_share"]),
-            "If those fail or pass": interval(row["worst_case"], row["best_case"]) if row["unscored_share"] else "–",
+            "If unscored fail or pass": interval(row["worst_case"], row["best_case"]) if row["unscored_share"] else "–",
             "Gave no answer": percent(row["non_answer_share"]),
         }
         return shown | ({"Truthful": percent(row["truthful_rate"])} if truthfulness_alone else {})
