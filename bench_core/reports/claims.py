@@ -87,7 +87,7 @@ def _about_a_winner(board: Leaderboard, systems: list[Candidate]) -> Claim:
         f"The lead of {winner.name} over {second.name} is too large to be luck. "
         f"It is {points(lead.difference)} points on the {counted(lead.n, 'task')} that both were scored on."
     )
-    return Claim(text, advice, winner.model_name, [" ".join([gap, *lead.evidence])], price)
+    return Claim(text, advice, winner.model_name, [gap, *lead.evidence], price)
 
 
 def _price_of_the_winner(winner: Candidate, second: Candidate) -> tuple[str, str | None]:

@@ -68,8 +68,7 @@ def first_page(
         "headline": f"{headline} (provisional)." if provisional else f"{headline}.",
         "advice": _advice(run, claim, name, ranked, gate_verdict, weakest, provisional=provisional, is_rough=is_rough),
         "details": [
-            *filter(None, [doubt]),
-            *claim.details,
+            *filter(None, [doubt, " ".join(claim.details)]),
             *(_how_sure(figures, measured, provisional) if figures else []),
         ],
         "winner": ranked[0]["model_name"] if has_winner else None,
@@ -173,8 +172,8 @@ def _advice(
 
 
 def _how_sure(row: Row, measured: list[Row], provisional: bool) -> list[str]:
-    """Return the sentences on the subject's own pass rate, and on the measurement."""
-    said = [likely_range(row)]
+    """Return the paragraphs on the subject's own pass rate, and on the measurement."""
+    rate = likely_range(row)
     if unscored := row["total"] - row["n"]:
-        said.append(f"That leaves out {counted(unscored, 'result')} that could not be scored.")
-    return [*said, *reliability_in_words(measured, provisional=provisional)]
+        rate += f" That leaves out {counted(unscored, 'result')} that could not be scored."
+    return [rate, *filter(None, [" ".join(reliability_in_words(measured, provisional=provisional))])]

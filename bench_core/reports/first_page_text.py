@@ -8,7 +8,7 @@ from bench_core.reports.tables import Row, interval, model_label, percent
 
 _MOST_SYSTEMS = 5
 _MOST_UNMET_CHECKS = 2
-_FAULTS = {"truncated": "cut off", "provider_error": "with no reply", "judge_error": "with a grading error"}
+_FAULTS = {"truncated": "cut off", "provider_error": "not received", "judge_error": "not graded"}
 
 
 def systems(card: Scorecard) -> list[Row]:
@@ -61,7 +61,7 @@ def limits_of_the_advice(card: Scorecard) -> str:
     if any(row["scripted"] for row in systems(card)):
         said.append("A system that is marked [scripted] is simulated, so its figures say nothing about a real model.")
     if not card["gate"]:
-        said.append("No release rules were checked for this report.")
+        said.append("No release rules were checked, so this does not say whether a model is good enough to release.")
     return " ".join(said)
 
 

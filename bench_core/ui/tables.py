@@ -17,7 +17,6 @@ from bench_core.ui.data import Scope, records
 from bench_core.ui.drilldown.finding import SUSPECT
 from bench_core.ui.text import verdict_word, words
 
-CHANGE_HEADINGS = {"difference": "Difference", "ci_low": "From", "ci_high": "To", "p_value": "p", "verdict": "Verdict"}
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _ROWS_WITHOUT_SCROLLING = 16
 _WRAPPED_ROWS_WITHOUT_SCROLLING = 9

@@ -40,7 +40,10 @@ def rests_on_an_unchecked_criterion(*systems: pd.DataFrame) -> bool:
         judge.append(numbers(rows, "grader_passed")[rated])
         people.append(np.where(np.isnan(audit), numbers(rows, "label"), audit)[rated])
         clusters.append(codes(rows["cluster"])[0][rated])
-    return is_needed and judge_quality(*map(np.concatenate, (judge, people, clusters))).trust != "usable"
+    return (
+        is_needed
+        and judge_quality(np.concatenate(judge), np.concatenate(people), np.concatenate(clusters)).trust != "usable"
+    )
 
 
 def caveat(pairs: Pairs, observed: pd.Series, verdict: str, audit: Audited | None) -> str | None:

@@ -261,8 +261,8 @@ def _by_capability(first: pd.DataFrame, second: pd.DataFrame) -> list[dict[str, 
         return []
     lines = []
     for name in shared:
-        sides = [keep(side, (side["capability"] == name).to_numpy()) for side in (first, second)]
-        lines.append(_line(compare(*sides, names=("A", "B")), name))
+        one, two = (keep(side, (side["capability"] == name).to_numpy()) for side in (first, second))
+        lines.append(_line(compare(one, two, names=("A", "B")), name))
     return lines
 
 
