@@ -8,7 +8,12 @@ a, b = compare.choose_sides()
 say_scripted([a.run, b.run])
 found = compare.show_verdict(a, b)
 match url.view(
-    {"flips": "Flipped tasks", "slices": "Where B loses", "sensitivity": "Does it hold?", "config": "Set-up"}
+    {
+        "flips": "Tasks that differ",
+        "slices": "Where B loses",
+        "sensitivity": "Would other grading change it?",
+        "config": "Set-up",
+    }
 ):
     case "flips":
         if not url.get("field"):
