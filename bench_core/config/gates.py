@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
 
 from bench_core.config.models import Settings
+from bench_core.config.presets import list_gates
 from bench_core.config.validation import explain, read_yaml
 from bench_core.errors import InputError, suggest
 from bench_core.schema import CAPABILITY_LABELS
@@ -129,7 +130,11 @@ class Rules(Rule):
 
 
 def load_rules(path: str | Path) -> Rules:
-    return parse_rules(read_yaml(Path(path)), str(path))
+    """Read the rules in a file, or those that the Release page offers under this name, such as `release`."""
+    file = Path(path)
+    if not file.is_file():
+        file = list_gates().get(str(path), file)
+    return parse_rules(read_yaml(file), str(path))
 
 
 def parse_rules(written: object, source: str) -> Rules:
