@@ -21,6 +21,9 @@ from bench_core.analysis.summary import pass_rates
 from bench_core.query.frames import frame
 from bench_core.store.database import Store
 
+_FEWEST_SHARED_TASKS = 10
+"""The interval of a pair that shares fewer tasks is so wide that it would be held whatever the grader did."""
+
 
 def coverage(rows: pd.DataFrame) -> dict[str, float]:
     """Return the figures for one set's systems, and for the differences between every two of them."""
@@ -31,7 +34,7 @@ def coverage(rows: pd.DataFrame) -> dict[str, float]:
     for first, second in combinations(rates.index, 2):
         pairs = pair(rows[rows["model_name"] == first], rows[rows["model_name"] == second])
         test = pairs.change(*pairs.verdicts()).iloc[0]
-        if test["n"]:
+        if test["n"] >= _FEWEST_SHARED_TASKS:
             before, after = pairs.per_task(numbers(pairs.first, "label"), numbers(pairs.second, "label"))
             differences_held.append(test["ci_low"] <= np.nanmean(after - before) <= test["ci_high"])
     return {

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from bench_core.ui.tables import WRAPPED_ROW_HEIGHT
 from tests.browsing import click_mark, open_row, press, settle, visit
 from tests.support import graded
 
@@ -36,7 +37,7 @@ def test_links_land_in_view_and_back_returns(page, dashboard):
     settle(page)
     assert page.url == whole and main.get_by_text("on 90 shared tasks").count()
 
-    for name in ("runs", "datasets", "cases"):
+    for name, row_height in (("runs", 33), ("datasets", 33), ("cases", WRAPPED_ROW_HEIGHT)):
         visit(page, f"{app.url}/{name}")
-        open_row(page, 1, -1)
+        open_row(page, 1, -1, row_height)
         expect(main.get_by_role("combobox").first).to_be_in_viewport()
