@@ -86,8 +86,9 @@ def dashboard(workspace: Path) -> Iterator[str]:
 
 def drawn(page: Page) -> None:
     page.wait_for_function(_DRAWN, polling=20)
-    failed = page.locator("[data-testid=stException], [data-testid=stAlertContentError]", has_not_text="Fail.")
-    require(not failed.count(), f"{page.url} shows an error")
+    # A red box without the error icon holds a finding, such as a failed gate.
+    errors = page.get_by_test_id("stAlertContentError").filter(has=page.get_by_text("error", exact=True))
+    require(not errors.count() and not page.get_by_test_id("stException").count(), f"{page.url} shows an error")
 
 
 def timed(page: Page, gesture: Callable[[], object], then_true: str) -> float:
