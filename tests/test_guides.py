@@ -1,9 +1,7 @@
 """The three walk-throughs, followed as they are written, against scripted systems on loopback."""
 
 import json
-import os
 import re
-import shlex
 import zipfile
 from pathlib import Path
 
@@ -16,7 +14,7 @@ from bench_core.checks.judge.library import load_rubrics
 from bench_core.config.load import parse_config
 from bench_core.ui.tables import WRAPPED_ROW_HEIGHT
 from tests.browsing import choose, click_mark, enter, open_row, press, visit
-from tests.manual import blocks, text
+from tests.manual import blocks, follow, text
 from tests.support import results_of
 
 CHOOSE = "docs/guides/choose-a-model.md"
@@ -30,17 +28,6 @@ def save_files(page):
         path = Path(block.splitlines()[0].removeprefix("# "))
         path.parent.mkdir(exist_ok=True)
         path.write_text(block)
-
-
-def follow(capbench, *scripts):
-    """Run each line, which must exit 0 unless its comment says otherwise. Gives all that was printed."""
-    printed = ""
-    for line in "".join(scripts).splitlines():
-        program, *arguments = shlex.split(os.path.expandvars(line), comments=True)
-        done = capbench(*arguments)
-        assert (program, done.code) == ("capbench", int(line.partition("# exits")[2] or 0)), done.out + done.err
-        printed += done.out
-    return printed
 
 
 def assert_quoted(page, printed):
@@ -180,3 +167,19 @@ def test_auditing_a_result(page, which_model, capbench, dashboard, monkeypatch):
     with zipfile.ZipFile("reviewed.zip") as bundle:
         assert json.loads(bundle.read("reviews.jsonl"))["verdict"]["reason"] == "The sheet is out of date."
         assert json.loads(bundle.read("scorecard.json"))["overall"][0]["pass_rate"] == 160 / 200
+
+
+def test_the_readmes_example(capbench, provider, monkeypatch):
+    rows = [(f"What is {n} + 1?", n + 1) for n in range(12)]
+    pd.DataFrame(rows, columns=["Question", "Answer"]).to_excel("golden_set.xlsx", index=False)
+
+    def reply(request):
+        n = int(re.search(r"is (\d+)", request.prompt)[1])
+        return str(n + 1 if request.body["model"] == "gpt-5.6-luna" else n)
+
+    server = provider(reply)
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OLLAMA_BASE_URL", server.origin)
+    Path("which-model.yaml").write_text(blocks("README.md", "yaml")[0])
+    assert "luna is better than llama" in follow(capbench, blocks("README.md", "sh")[-1])
+    assert list(Path("runs/which-model").glob("*.html"))

@@ -11,10 +11,10 @@ from bench_core.errors import InputError
 from bench_core.monitors.status import monitor_status
 from bench_core.store.database import Store
 from bench_core.ui import monitor_actions
-from tests.manual import blocks
+from tests.manual import blocks, follow
 from tests.monitors.logs import chats, counts, day
 from tests.support import results_of, write_jsonl
-from tests.test_guides import follow, save_files
+from tests.test_guides import save_files
 from tests.ui.test_pages import finish, opened, text_of
 
 WALKTHROUGH = "docs/guides/watch-production.md"
