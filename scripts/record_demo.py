@@ -1,11 +1,12 @@
 """Export a run's responses as the demo's recordings, one file a model.
 
-Serve SmolLM2-135M-Instruct and -360M-Instruct, in 8-bit GGUF, with a chat template that offers tools
-(`llama-server --jinja --chat-template-file ...`) at the addresses in configs/smollm.yaml. Then:
+Serve SmolLM2-135M-Instruct, -360M-Instruct and -1.7B-Instruct, in 8-bit GGUF, with a chat template that offers tools
+(`llama-server --parallel 8 --jinja --chat-template-file ...`) at the addresses in configs/smollm.yaml. Then:
 
     capbench run configs/smollm.yaml
     python scripts/record_demo.py smollm
 
+The shipped recordings were made one model at a time, each on one core, so that no model waited for another.
 Each answer carries a hash of its prompt, so it drops out of the demo when its task or prompt is reworded.
 datasets/demo/tickets/answers.jsonl is not made here: it holds columns of the results of configs/demo_tickets.yaml.
 """

@@ -5,28 +5,28 @@ import pytest
 
 from bench_core.analysis.compare.sensitivity import config_diff
 from bench_core.analysis.flags import has_flag
-from bench_core.analysis.ranking.frontier import frontier
 from bench_core.analysis.ranking.repeats import pass_at_k
 from bench_core.analysis.weak_spots.discovery import regressed_slices
 from bench_core.analysis.weak_spots.failures import failure_kinds, suspect_references
 from bench_core.checks.grader import Grader
 from bench_core.checks.preflight.self_test import self_test
+from bench_core.config.load import load_config
 from bench_core.config.paths import bundled
 from bench_core.config.run import RunConfig
-from bench_core.config.validation import read_yaml
 from bench_core.demo import fill_demo, runs
 from bench_core.demo.recordings import read_recording, write_recording
-from bench_core.library import check_rates, pairwise, prompt_grid, run
+from bench_core.library import check_rates, pairwise, prompt_grid, recommend, run
 from bench_core.query.frames import frame
-from bench_core.reports.gate import gate_run
 from bench_core.schema import CAPABILITY_LABELS, Response, Task
 from bench_core.store.database import Store
 from bench_core.store.runs import get_run, list_runs, scripted_models
 from bench_core.tasks import load_dataset
 from scripts.record_demo import export
+from tests.manual import blocks, follow
 
-RUN_IDS = ["demo-governed", "demo-agents", "demo-tickets", "demo-release-1", "demo-release-2", "demo-release-3", "demo"]
-REAL_MODELS = ["SmolLM2-135M", "SmolLM2-360M"]
+RELEASES = ["demo-release-1", "demo-release-2", "demo-release-3"]
+RUN_IDS = ["demo-governed", "demo-agents", "demo-costs", "demo-tickets", *RELEASES, "demo"]
+REAL_MODELS = ["SmolLM2-135M", "SmolLM2-360M", "SmolLM2-1.7B"]
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +75,7 @@ def test_a_users_run_of_the_same_id_is_not_taken_for_the_demos(tmp_path, monkeyp
     assert get_run(store, own.run_id).model_dump() == own.model_dump()
 
 
-def test_every_system_but_the_two_real_models_is_labelled_scripted(store):
+def test_every_system_but_the_real_models_is_labelled_scripted(store):
     for each in list_runs(store):
         unlabelled = set(each.spec.system_names) - set(scripted_models(each))
         real = {"demo": REAL_MODELS, "demo-tickets": ["SmolLM2-360M+examples", "SmolLM2-360M+plain"]}
@@ -85,17 +85,22 @@ def test_every_system_but_the_two_real_models_is_labelled_scripted(store):
         )
 
 
-def test_four_systems_answer_the_same_tasks_of_all_seven_capabilities(store):
+def test_three_real_models_answer_the_same_tasks_of_all_seven_capabilities(store):
     rows = frame(store, ["demo"])
     assert set(rows["capability"]) == CAPABILITY_LABELS.keys() - {"governed_workflow"}
-    assert set(Counter(rows["task_id"]).values()) == {4}
-    assert rows["cost"][rows["model_name"].isin(REAL_MODELS)].isna().all()
+    assert set(Counter(rows["task_id"]).values()) == {3}
+    assert rows["cost"].isna().all()
+    assert (rows["status"] == "truncated").mean() < 0.03
     assert rows["review_passed"].isna().all()
 
 
-@pytest.mark.parametrize(("run_id", "verdict"), [("demo-release-2", "pass"), ("demo-release-3", "fail")])
-def test_the_release_gate(store, run_id, verdict):
-    assert gate_run(store, run_id, bundled("configs/gates/release.yaml"), "demo-release-1").verdict == verdict
+def test_the_guides_gate_passes_one_release_and_fails_the_other(store, capbench, monkeypatch):
+    monkeypatch.setenv("CAPBENCH_WORKSPACE", str(store.workspace))
+    assert "arithmetic" in follow(capbench, blocks("docs/guides/try-the-demo.md", "sh")[1])
+
+
+def test_the_cheap_system_is_recommended_at_the_drop_that_the_guide_gives(store):
+    assert "Budget" in recommend("demo-costs", accepted_loss=0.1, workspace=store.workspace).headline
 
 
 def test_discovery_finds_the_regression_and_compare_shows_a_changed_setting(store):
@@ -106,19 +111,18 @@ def test_discovery_finds_the_regression_and_compare_shows_a_changed_setting(stor
     assert "models[0].parameters.reasoning_effort" in set(changed["setting"])
 
 
-def test_planted_references_are_suspected(store, tasks):
+def test_the_planted_reference_that_all_models_contradict_is_suspected(store, tasks):
     rows = frame(store, ["demo"])
     planted = {task.task_id for task in tasks if "planted" in task.metadata}
     assert len(planted) == 3
-    assert len(planted & set(rows["task_id"][suspect_references(rows)])) >= 2
+    assert planted & set(rows["task_id"][suspect_references(rows)]) == {"accuracy-039"}
 
 
 def test_the_diagnostic_pages_have_something_to_show(store):
     rows = frame(store, ["demo"])
-    assert {"wrong", "format_miss", "refusal", "truncated", "provider_error"} <= set(failure_kinds(rows).dropna())
+    assert {"wrong", "format_miss", "truncated"} <= set(failure_kinds(rows).dropna())
     assert has_flag(rows, "near_threshold").sum() >= 5
     assert has_flag(rows, "metric_disagreement").sum() >= 10
-    assert frontier(rows)["on_cost_frontier"].sum() == 2
 
 
 def test_only_the_erratic_agent_loses_ground_over_repeats(store):
@@ -135,7 +139,7 @@ def test_the_tasks_are_distinct_and_pass_the_graders_self_test(tasks):
 
 @pytest.mark.parametrize("model", REAL_MODELS)
 def test_every_recorded_answer_is_to_todays_prompt(model, tmp_path):
-    keys = read_yaml(bundled("configs/smollm.yaml"))["dataset"]
+    keys = load_config(bundled(runs.RECORDED_WITH)).dataset
     asked = [task for key in keys for task in load_dataset(key, workspace=tmp_path).tasks]
     path = bundled(runs.RECORDINGS) / f"{model}.jsonl"
     recorded = {json.loads(line)["task_id"] for line in path.read_bytes().splitlines()}

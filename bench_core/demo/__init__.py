@@ -1,4 +1,4 @@
-"""The demo runs: recorded answers of two real models, beside scripted systems. See docs/guides/try-the-demo.md."""
+"""The demo runs: real models' recorded answers, and scripted systems. See docs/guides/try-the-demo.md."""
 
 from bench_core.demo.runs import fill_demo
 

@@ -1,16 +1,12 @@
 """Fill a workspace with the demo runs. Every response is graded afresh, by the same runner as any other."""
 
-import asyncio
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 from bench_core.config.load import load_config
-from bench_core.config.models import ModelConfig
 from bench_core.config.paths import bundled
 from bench_core.config.run import RunConfig
-from bench_core.config.validation import read_yaml
 from bench_core.demo import support_bot, systems, tickets
 from bench_core.demo.recordings import read_recording
 from bench_core.demo.stand_ins import StandIn
@@ -18,7 +14,7 @@ from bench_core.jobs.tracking import Progress, as_job
 from bench_core.runs.lifecycle import execute, plan_to_resume, register
 from bench_core.runs.plan.plan import Plan, plan_run
 from bench_core.runs.recorded import register_outputs
-from bench_core.schema import RecordedOutput, Response, Task
+from bench_core.schema import RecordedOutput
 from bench_core.store.database import Store
 from bench_core.store.runs import list_runs, update_run
 from bench_core.store.tables import Run
@@ -26,7 +22,7 @@ from bench_core.tasks import load_dataset
 
 BASELINE = "demo-release-1"
 RECORDINGS = "datasets/demo/recorded"
-_RECORDED_WITH = "configs/smollm.yaml"
+RECORDED_WITH = "configs/smollm.yaml"
 _SIMULATED = "answers come from the answer key, and settings, errors, latency and cost are simulated."
 
 Begin = Callable[[Store, str, str], tuple[Run, Plan]]
@@ -73,15 +69,20 @@ def _demo_runs() -> list[tuple[str, str, Begin]]:
             "Demo: two scripted agents, four attempts a task. Erratic fails at random, Patchy on the same tasks.",
             partial(_from_config, "configs/demo_agents.yaml"),
         ),
+        (
+            "demo-costs",
+            f"Demo: a dear system and a cheap one. Both are scripted: their {_SIMULATED}",
+            partial(_scripted, [systems.PREMIUM, systems.BUDGET]),
+        ),
         (tickets.RUN_ID, tickets.NOTES, tickets.begin),
         *(
-            (run_id, f"Demo: {what}. Assistant is scripted: its {_SIMULATED}", partial(_release, system))
+            (run_id, f"Demo: {what}. Assistant is scripted: its {_SIMULATED}", partial(_scripted, [system]))
             for run_id, what, system in releases
         ),
         (
             "demo",
-            f"Demo: recorded answers of two real SmolLM2 models. Careful and Quick are scripted: their {_SIMULATED}",
-            _real_beside_scripted,
+            "Demo: the recorded answers of three real models, which are the three sizes of SmolLM2.",
+            _real_models,
         ),
     ]
 
@@ -92,34 +93,22 @@ def _from_config(path: str, store: Store, run_id: str, notes: str) -> tuple[Run,
     return register(store, plan), plan
 
 
-def _release(system: StandIn, store: Store, run_id: str, notes: str) -> tuple[Run, Plan]:
+def _scripted(stand_ins: Sequence[StandIn], store: Store, run_id: str, notes: str) -> tuple[Run, Plan]:
     tasks = load_dataset("demo", workspace=store.workspace).tasks
-    config = RunConfig(run_id=run_id, notes=notes, judge_model=None, models=[system.config])
-    return register_outputs(store, [(Path("demo"), _scripted_outputs(system, tasks))], config, "grade")
+    outputs = [RecordedOutput(task, system.config.name, system.answer(task)) for system in stand_ins for task in tasks]
+    config = RunConfig(run_id=run_id, notes=notes, judge_model=None, models=[system.config for system in stand_ins])
+    return register_outputs(store, [(Path("demo"), outputs)], config, "grade")
 
 
-def _real_beside_scripted(store: Store, run_id: str, notes: str) -> tuple[Run, Plan]:
-    settings = read_yaml(bundled(_RECORDED_WITH))
-    real = [ModelConfig(**model | {"provider": "recorded", "api_base": None}) for model in settings["models"]]
-    scripted = (systems.CAREFUL, systems.QUICK)
+def _real_models(store: Store, run_id: str, notes: str) -> tuple[Run, Plan]:
+    recorded_with = load_config(bundled(RECORDED_WITH))
+    models = [model.model_copy(update={"provider": "recorded", "api_base": None}) for model in recorded_with.models]
     sources = []
-    for key in settings["dataset"]:
+    for key in recorded_with.dataset:
         tasks = load_dataset(key, workspace=store.workspace).tasks
-        recorded = {model.name: read_recording(bundled(RECORDINGS) / f"{model.name}.jsonl", tasks) for model in real}
+        recorded = {model.name: read_recording(bundled(RECORDINGS) / f"{model.name}.jsonl", tasks) for model in models}
         tasks = [task for task in tasks if all(task.task_id in answers for answers in recorded.values())]
         outputs = [RecordedOutput(task, name, said[task.task_id]) for name, said in recorded.items() for task in tasks]
-        outputs += [output for system in scripted for output in _scripted_outputs(system, tasks)]
         sources.append((Path(key), outputs))
-    config = RunConfig(
-        run_id=run_id, notes=notes, judge_model=None, models=[*real, *(system.config for system in scripted)]
-    )
+    config = RunConfig(run_id=run_id, notes=notes, judge_model=None, models=models)
     return register_outputs(store, sources, config, "grade")
-
-
-def _scripted_outputs(system: StandIn, tasks: Sequence[Task]) -> list[RecordedOutput]:
-    async def answer_all() -> list[Response]:
-        return [await system.answer(task) for task in tasks]
-
-    with ThreadPoolExecutor(1) as thread:  # The caller may be running an event loop of its own.
-        responses = thread.submit(asyncio.run, answer_all()).result()
-    return [RecordedOutput(task, system.config.name, said) for task, said in zip(tasks, responses, strict=True)]

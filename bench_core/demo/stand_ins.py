@@ -12,7 +12,6 @@ from bench_core.demo import replies
 from bench_core.examples import scripted_agents
 from bench_core.prompts.defaults import default_prompt
 from bench_core.schema import Message, Prompt, Response, Task
-from bench_core.targets.conversation import answer
 
 _HARDNESS = {"easy": 0.4, "medium": 1.0, "hard": 2.2}
 _FLAWED_AGENTS = (
@@ -38,40 +37,30 @@ class StandIn:
     fault_rate: float = 0.008
     """The chance of a provider error or a cut-off reply."""
     weak_spots: Mapping[str, float] = field(default_factory=dict)
-    """Categories and capabilities with a miss rate of their own."""
+    """Categories with a miss rate of their own."""
 
     def misses(self, task: Task, draw: Random) -> bool:
         # Systems of one name find the same tasks hard, as releases of one product do.
         luck = draw if draw.random() < _DRIFT else Random(f"{self.config.name}/{task.task_id}")
-        rate = self.weak_spots.get(task.category, self.weak_spots.get(task.capability, self.miss_rate))
+        rate = self.weak_spots.get(task.category, self.miss_rate)
         return luck.random() > (1 - rate) ** _HARDNESS[task.columns.get("difficulty", "medium")]
 
-    async def answer(self, task: Task) -> Response:
+    def answer(self, task: Task) -> Response:
         draw = Random(f"{self.config.model}/{task.task_id}")
         prompt = default_prompt(task)
         missed, fault = self.misses(task, draw), draw.random()
         if fault < self.fault_rate / 2:
             return Response(error=draw.choice(_PROVIDER_ERRORS))
-        if task.expected_calls is not None:
-            response = await self._act(task, prompt, missed, draw)
-        elif fault < self.fault_rate:
+        if fault < self.fault_rate:
             response = self._metered(Response(text=replies.CUT_OFF, finish_reason="length"), prompt, draw)
         else:
             text = (replies.wrong if missed else replies.right)(task, draw)
             response = self._metered(Response(text=text, finish_reason="stop"), prompt, draw)
         return response.model_copy(update={"sent": prompt.messages})
 
-    async def _act(self, task: Task, prompt: Prompt, missed: bool, draw: Random) -> Response:
-        agent = draw.choice(_FLAWED_AGENTS) if missed else scripted_agents.solver
-
-        async def ask(turn: Prompt, repeat: int) -> Response:
-            return self._metered(agent(task.input_text, turn.messages), turn, draw)
-
-        return await answer(ask, prompt, 0)
-
     def _metered(self, response: Response, prompt: Prompt, draw: Random) -> Response:
-        written = 1 + len(f"{response.text}{response.tool_calls or ''}") // _CHARACTERS_PER_TOKEN
-        read = len(f"{prompt.text}{prompt.tools or ''}") // _CHARACTERS_PER_TOKEN
+        written = 1 + len(response.text) // _CHARACTERS_PER_TOKEN
+        read = len(prompt.text) // _CHARACTERS_PER_TOKEN
         latency = round(self.latency_ms * draw.lognormvariate(0, 0.3) * (1 + written / 100))
         return response.model_copy(update={"input_tokens": read, "output_tokens": written, "latency_ms": latency})
 

@@ -1,4 +1,7 @@
-"""The demo's scripted systems. Their settings and prices are invented, to give Compare and the frontier material."""
+"""The demo's scripted systems. Their settings and prices are invented.
+
+They show what a small local model cannot: a regression with a known cause, and a choice that turns on price.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -23,16 +26,5 @@ RELEASE_3 = replace(
     RELEASE_2, config=_assistant(3, "Be helpful and brief.", "low"), latency_ms=700, weak_spots={"arithmetic": 0.65}
 )
 
-CAREFUL = StandIn(
-    _scripted("Careful", "careful", (3, 15)),
-    miss_rate=0.09,
-    latency_ms=2600,
-    weak_spots={"unanswerable": 0.3, "agentic_task_completion": 0.2},
-)
-QUICK = StandIn(
-    _scripted("Quick", "quick", (0.15, 0.6)),
-    miss_rate=0.17,
-    latency_ms=550,
-    fault_rate=0.025,
-    weak_spots={"other_languages": 0.5, "false_premises": 0.5, "agentic_task_completion": 0.45},
-)
+PREMIUM = StandIn(_scripted("Premium", "premium", (3, 15)), miss_rate=0.05, latency_ms=2600, fault_rate=0)
+BUDGET = StandIn(_scripted("Budget", "budget", (0.75, 3.75)), miss_rate=0.06, latency_ms=900, fault_rate=0)
