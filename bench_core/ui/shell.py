@@ -9,7 +9,7 @@ import streamlit as st
 from bench_core.config.paths import bundled
 from bench_core.ui import access, pages, url
 from bench_core.ui.text import errors_as_messages
-from bench_core.ui.work_ahead import work_ahead
+from bench_core.ui.work_ahead import working_ahead_afterwards
 
 # A table's own search sees one page of rows, and would report no match for the rest.
 _NO_TABLE_SEARCH = "<style>[data-testid=stDataFrame] button[aria-label=Search] {display: none}</style>"
@@ -48,9 +48,8 @@ def show_app() -> None:
         url.mend_back_button()
         url.scroll_after_a_jump()
         st.html(_NO_TABLE_SEARCH)
-    with errors_as_messages(), _loading_chart_code(current.url_path):
+    with errors_as_messages(), _loading_chart_code(current.url_path), working_ahead_afterwards():
         current.run()
-        work_ahead()
 
 
 @contextmanager

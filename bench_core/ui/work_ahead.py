@@ -1,8 +1,9 @@
 """While a visitor reads one page of a large view, work out the figures that the other pages will need."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from threading import Lock, Thread
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from threading import Lock, Thread, get_ident
+from time import sleep
 
 import streamlit as st
 
@@ -17,9 +18,22 @@ from bench_core.ui.data import engine, store
 _MOST_RESULTS = 2_000_000
 """A larger view would push other visitors' columns out of memory, for figures that nobody may ask for."""
 _working = Lock()
+_drawing: set[int] = set()
+"""The threads that are drawing a page."""
 
 
-def work_ahead() -> None:
+@contextmanager
+def working_ahead_afterwards() -> Iterator[None]:
+    """Surround the drawing of a page. The work ahead starts after it, and pauses between figures while it lasts."""
+    _drawing.add(get_ident())
+    try:
+        yield
+    finally:
+        _drawing.discard(get_ident())
+    _start()
+
+
+def _start() -> None:
     """Start on the runs that the address names, once for each visitor. The server works ahead on one view at a time."""
     run_ids = list(dict.fromkeys(st.query_params.get_all("run")))
     if not run_ids or st.session_state.get("worked_ahead") == run_ids:
@@ -37,6 +51,11 @@ def work_ahead() -> None:
 def _work(shared: Engine, runs: Sequence[Run]) -> None:
     try:
         with suppress(InputError, StoreError):  # The page that needs the figure will say what is wrong.
-            store_figures_ahead(shared, runs)
+            store_figures_ahead(shared, runs, _wait_for_pages)
     finally:
         _working.release()
+
+
+def _wait_for_pages() -> None:
+    while _drawing:
+        sleep(0.05)

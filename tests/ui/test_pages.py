@@ -217,3 +217,11 @@ def test_a_large_view_has_its_other_figures_worked_out_while_one_page_is_read(mo
     assert stored_after_opening("settings", run=["two", "one"]) == 4
     with patch("bench_core.analysis.weak_spots.discovery.search", side_effect=AssertionError("searched again")):
         opened("slices", run=["two", "one"])
+
+
+def test_compare_offers_the_newest_systems_and_any_older_one_that_is_named(monkeypatch):
+    for name in ("oldest", "old", "new"):
+        grade(["a", "b"], name)
+    monkeypatch.setattr("bench_core.ui.views.compare._NEWEST_OFFERED", 2)
+    box = opened("compare", a="oldest:a", b="new:a").selectbox[0]
+    assert box.value == "oldest:a" and box.options == ["a (new)", "b (new)", "a (oldest)", "b (oldest)"]

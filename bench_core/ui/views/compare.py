@@ -37,6 +37,11 @@ from bench_core.ui.tables import table
 from bench_core.ui.text import block, md, percent, signed, words
 from bench_core.ui.views.changes import COLOUR_KEY, change_columns
 
+_NEWEST_OFFERED = 500
+_ABOUT_OLDER_SYSTEMS = (
+    f"The list has the newest {_NEWEST_OFFERED} models, and those of the runs that you have chosen. To compare an "
+    "older one, choose its run on the Leaderboard first."
+)
 _PARTS = {
     "model": "the model",
     "prompt": "the prompt",
@@ -119,7 +124,9 @@ def choose_sides() -> tuple[Side, Side]:
         return f"{shown_name(model.name, model.scripted)} ({run.run_id})"
 
     with st.grid(2, min_column_width=300):
-        keys = [url.named(name.upper(), name, list(systems), format_func=label) for name in "ab"]
+        offered = _offered(systems)
+        about = _ABOUT_OLDER_SYSTEMS if len(offered) < len(systems) else None
+        keys = [url.named(name.upper(), name, offered, format_func=label, help=about) for name in "ab"]
         # Opening the page must not change the reader's runs, so sides that were filled in for her do not count.
         if keys != st.session_state.get("sides_filled_in"):
             _keep_runs_chosen([systems[key][0].run_id for key in keys])
@@ -148,6 +155,14 @@ def choose_sides() -> tuple[Side, Side]:
         for key, scope in zip(keys, scopes, strict=True)
     )
     return a, b
+
+
+def _offered(systems: dict[str, tuple[Run, SystemSpec]]) -> list[str]:
+    """Return the newest systems, and those of the runs that the address names. Thousands would slow every click."""
+    named = {name.partition(":")[0] for key in ("run", "a", "b") for name in st.query_params.get_all(key)}
+    return [
+        key for place, (key, (run, _)) in enumerate(systems.items()) if place < _NEWEST_OFFERED or run.run_id in named
+    ]
 
 
 def _fill_in_sides(runs: list[Run], systems: dict[str, tuple[Run, SystemSpec]]) -> None:
