@@ -28,4 +28,5 @@ else:
         "model that you choose, rates every answer by this criterion. An answer must then meet it as well as the run's "
         "other checks. Then label some answers on Review, and this page will show whether the judge agrees with you."
     )
+    pages.link("leaderboard", "To have the judge settle unsure verdicts instead, go to Leaderboard", run=[run.run_id])
     show_form(run, None)

@@ -164,4 +164,4 @@ def test_prompts_checks_and_pairs(store):
     where = {"workspace": store.workspace}
     assert len(prompt_grid("demo-tickets", **where).cells) == 2
     assert set(check_rates("demo-tickets", **where)["check"]) == {"team", "short"}
-    assert "is preferred" in pairwise("demo-tickets", **where).sentence
+    assert "the criterion “It is brief”" in pairwise("demo-tickets", **where).sentence

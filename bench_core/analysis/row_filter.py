@@ -45,7 +45,10 @@ class RowFilter:
     verdicts: list[str] = field(default_factory=list)
     """The verdicts of the grader, the judge and a reviewer, in that order. Each is `pass`, `fail` or `none`."""
     only: str | None = None
-    """`movable` selects the rows whose verdict a threshold decides, and `audited` those with a blind label."""
+    """`movable` selects the rows whose verdict a threshold decides, and `audited` those with a blind label.
+
+    `unsure` selects those whose verdict is a guess, and `settled` the others.
+    """
 
     @property
     def columns(self) -> list[str]:
@@ -55,7 +58,7 @@ class RowFilter:
             (self.conditions, [*FIELDS, *(name for name, _ in self.conditions)]),
             (self.failure, FAILURE_INPUTS),
             (self.flag, ["flags"]),
-            (self.only, THRESHOLD_INPUTS),
+            (self.only, [*THRESHOLD_INPUTS, "unsure"]),
             (self.ranked, LIKE_FOR_LIKE_INPUTS),
             (self.verdicts or self.differ, [*VERDICTS.values(), *(self.differ or ())]),
         ]
@@ -89,7 +92,9 @@ def filter_mask(frame: pd.DataFrame, asked: RowFilter) -> Mask:
 def _chart_mask(frame: pd.DataFrame, asked: RowFilter) -> Mask:
     """Return the mask for the fields that a click on a chart sets, which have no control on the page."""
     mask = np.ones(len(frame), dtype=bool)
-    if asked.only:
+    if asked.only in ("unsure", "settled"):
+        mask &= frame["unsure"].to_numpy() == (asked.only == "unsure")
+    elif asked.only:
         mask &= is_movable(frame) if asked.only == "movable" else frame["audit_passed"].notna().to_numpy()
     if asked.ranked:
         shared, _ = like_for_like(frame) if asked.ranked == "overall" else like_for_like_by_capability(frame)

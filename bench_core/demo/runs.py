@@ -81,7 +81,9 @@ def _demo_runs() -> list[tuple[str, str, Begin]]:
         ),
         (
             "demo",
-            "Demo: the recorded answers of three real models, which are the three sizes of SmolLM2.",
+            "Demo: the recorded answers of three real models, which are the three sizes of SmolLM2. "
+            "Three expected answers are wrong on purpose, to show what a bad one does: Australia's capital, "
+            "Germany's currency and the number of planets.",
             _real_models,
         ),
     ]

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from bench_core.config.monitors import parse_monitor_config
+from bench_core.errors import collected_notices
 from bench_core.monitors.receiving import receive
 from bench_core.monitors.upkeep import catch_up
 from bench_core.store.database import Store
@@ -47,7 +48,8 @@ def fill_monitor(store: Store) -> None:
         first_day = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=DAYS)
         rng = random.Random(1)
         rows = [_chat(rng, first_day, day, place) for day in range(1, DAYS + 1) for place in range(CHATS_A_DAY)]
-        receive(store, NAME, [rows], parse_monitor_config(_CONFIG))
+        with collected_notices():  # They say how a log was read, and this one is not the user's.
+            receive(store, NAME, [rows], parse_monitor_config(_CONFIG))
     catch_up(store, NAME)
 
 

@@ -32,7 +32,6 @@ def _first_page(card: Scorecard) -> Iterator[str]:
     )
     if card["pairwise"]:
         yield "## Whose answers are preferred"
-        yield markdown_text(f"The criterion was: {card['pairwise']['criterion']}")
         yield markdown_text(card["pairwise"]["sentence"])
     if weakness := first_page_text.weakness(card):
         yield f"## Where it fails\n\n{markdown_text(weakness)}"

@@ -69,7 +69,7 @@ def scorecard(
         "gate": gate and asdict(gate),
         "caveats": caveats(run, rows, board),
         "summary": _records(summary(rows)),
-        "failures": _records(failure_ledger(rows)),
+        "failures": _records(failure_ledger(rows).drop(columns="unsure")),
         "metrics": _metric_means(ranked),
         "examples": lowest_failures(store, ranked, check),
         "evidence": _evidence(rows, gate),

@@ -85,6 +85,13 @@ def test_a_title_says_what_the_questions_are_about(weak, sound, title):
     assert [theme.title for theme in find_themes(answered(tasks, wrong.get))] == [title]
 
 
+@pytest.mark.parametrize("address", ["josé.{}@example.com", "https://example.com/help/{}"])
+def test_the_parts_of_an_address_make_no_theme(address):
+    tasks = [(f"Is it {address.format(n) if n < 15 else n} or not?", str(n)) for n in range(60)]
+    wrong = {text: f"{label}0" for text, label in tasks[:15]}
+    assert find_themes(answered(tasks, wrong.get)) == []
+
+
 @pytest.mark.parametrize("failing", [[1, 2], [2]])
 def test_every_repeat_counts(failing):
     tasks = [(f"About {'zebras' if n < 10 else 'lions'} {n}", str(n)) for n in range(60)]

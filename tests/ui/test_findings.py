@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import bench_core
+from bench_core.analysis.weak_spots.failures import failure_ledger
 from bench_core.checks.agents.outcome import describe
 from bench_core.query.frames import frame
 from bench_core.review.labels import subject_of
@@ -11,7 +12,7 @@ from bench_core.store.database import Store
 from bench_core.store.results import load_records
 from bench_core.ui import actions
 from bench_core.ui.drilldown.finding import finding
-from bench_core.ui.views.disagreement import _agreement_finding
+from bench_core.ui.views.disagreement import _agreement_finding, _split_by_doubt
 from bench_core.ui.views.pairwise import _length_note
 from bench_core.ui.views.threshold import _who_leads
 from tests.support import graded, write_jsonl
@@ -70,8 +71,26 @@ def test_a_suspect_reference_is_shown_with_its_rows_and_pooled_models_are_named(
     assert "45 answers failed." in ledger and f"{doubt} for **3 answers**" in ledger
 
     slices = text_of(opened("slices"))
-    assert "the 3 models together pass 25.0% of 60 answers, against 100.0%" in slices
+    assert "the 3 models pass 25.0% of their 60 answers, against 100.0%" in slices
     assert "a passes 50.0% and c passes 0.0%" in slices
+
+
+def test_the_unsure_failures_are_the_same_in_the_sentence_the_chart_and_the_rows():
+    asked = {"input_text": "How often is the kettle descaled?", "expected_output": "every 6 weeks", "model_name": "m"}
+    rag = {"capability": "rag", "context": [{"document_id": "descale", "content": "Descale it every 6 weeks."}]}
+    outputs = ["every 6 weeks", "[descale]", "The Duo toaster has a warranty of 5 years."]
+    graded(asked | rag | {"task_id": f"t{n}", "actual_output": output} for n, output in enumerate(outputs))
+    actions.describe_run("r", "One reference is old.", [], False)
+    parts = _split_by_doubt(failure_ledger(frame(Store(), ["r"])))
+    assert parts.groupby("is_unsure")["rows"].sum().to_dict() == {False: 1, True: 1}
+    ledger = opened("disagreement")
+    assert "unsure of 1 of the failures" in text_of(ledger)
+    assert list(ledger.dataframe[0].value["Of all these, unsure"]) == [1]
+    for only, task_id in (("settled", "t1"), ("unsure", "t2")):
+        rows = opened("rows", outcome="failed", only=only)
+        assert list(rows.dataframe[0].value["Task"]) == [task_id] and "One reference is old" in text_of(rows)
+    assert record("t1").result.reason == "Names its sources, but gives no answer."
+    assert ["best guess" in finding(record(name)) for name in ("t1", "t2")] == [False, True]
 
 
 @pytest.mark.parametrize(

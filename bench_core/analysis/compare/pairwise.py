@@ -14,8 +14,10 @@ from bench_core.analysis.wording import counted
 from bench_core.schema import shown_name
 from bench_core.schema.run_spec import Comparison
 from bench_core.stats.grouped import Floats
+from bench_core.text import excerpt
 
 GAME = ["task_id", "repeat", "first", "second"]
+_LONGEST_CRITERION = 200
 _CORRECTED = ["corrected_win_rate", "corrected_low", "corrected_high"]
 
 
@@ -114,17 +116,17 @@ def summarise(games: pd.DataFrame, comparison: Comparison, scripted: set[str], s
         score,
         preferred,
         codes(games["cluster"])[0],
-        needed="pairs in which people prefer one answer, sometimes A and sometimes B",
+        needed="pairs in which a person picks the better answer, and not always on the same side",
     )
 
     systems = win_rates(games.assign(score=score if judged.any() else pick), bool(stopping))
     systems["scripted"] = systems["model_name"].isin(scripted)
     systems[_CORRECTED] = _corrected(games[judged], score[judged], pick[judged], systems)
-    sentence, provisional = _verdict(systems, quality, bool(judged.any()))
+    sentence, provisional = _verdict(systems, quality, bool(judged.any()), comparison.criterion)
     if judged.any() and not judged.all():
         sentence += f" Without a result: {counted(int((~judged).sum()), 'pair')}."
     if comparison.scripted:
-        sentence += " The judge is scripted."
+        sentence = f"The judge is scripted, and is not a real model. {sentence}"
     if stopping:
         sentence += f" {stopping}"
     shared = games[games["pickers"] > 1]
@@ -166,7 +168,7 @@ def _corrected(games: pd.DataFrame, score: Floats, pick: Floats, systems: pd.Dat
     return np.column_stack([estimate, np.maximum(estimate - reach, 0), np.minimum(estimate + reach, 1)])
 
 
-def _verdict(systems: pd.DataFrame, judge: JudgeQuality, by_judge: bool) -> tuple[str, bool]:
+def _verdict(systems: pd.DataFrame, judge: JudgeQuality, by_judge: bool, criterion: str) -> tuple[str, bool]:
     """Return the verdict as a sentence, and whether it is provisional."""
     if len(systems) < 2:
         return "No verdict: no pair of answers has been judged or picked.", False
@@ -174,10 +176,11 @@ def _verdict(systems: pd.DataFrame, judge: JudgeQuality, by_judge: bool) -> tupl
     names = [shown_name(row["model_name"], row["scripted"]) for row in (best, second)]
     rate = f"{best['win_rate']:.1%} of {counted(best['n'], 'pair')} ({best['ci_low']:.1%} to {best['ci_high']:.1%})"
     clear = second["rank"] > 1
+    asked = f"the criterion “{excerpt(' '.join(criterion.split()).rstrip('.'), _LONGEST_CRITERION)}”"
     said = (
-        f"{names[0]} is preferred: it wins {rate}."
+        f"On {asked} alone, {names[0]} is preferred: it wins {rate}."
         if clear
-        else f"No clear winner: {names[0]} wins {rate}, and cannot be told from {names[1]}."
+        else f"No clear winner on {asked}: {names[0]} wins {rate}, and cannot be told from {names[1]}."
     )
     if not by_judge:
         return f"{said} That is by people's picks alone.", False

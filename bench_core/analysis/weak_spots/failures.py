@@ -48,12 +48,17 @@ def failure_kinds(frame: pd.DataFrame) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(code, kinds), index=frame.index, name="kind")
 
 
-@reads(*FAILURE_INPUTS, "model_name", stored=True)
+@reads(*FAILURE_INPUTS, "model_name", "unsure", stored=True)
 def failure_ledger(frame: pd.DataFrame) -> pd.DataFrame:
-    """Count each model's failures by kind: `model_name`, `kind`, `rows`, the model's `total` rows, and `share`."""
-    rows = keep(frame[["model_name"]].assign(kind=failure_kinds(frame)), is_original(frame))
+    """Count each model's failures by kind: `model_name`, `kind`, `rows`, the model's `total` rows, and `share`.
+
+    `unsure` counts those of the `rows` whose verdict is a guess that nobody has settled.
+    """
+    is_unsure = (outcomes(frame) == 0) & frame["unsure"].to_numpy()
+    rows = keep(frame[["model_name"]].assign(kind=failure_kinds(frame), unsure=is_unsure), is_original(frame))
     group, table = groups(rows, ["model_name", "kind"])
     table["rows"] = np.bincount(group, minlength=len(table))
+    table["unsure"] = np.bincount(group[rows["unsure"].to_numpy()], minlength=len(table))
     table["total"] = table.groupby("model_name")["rows"].transform("sum")
     return table.assign(share=table["rows"] / table["total"]).dropna(subset="kind").reset_index(drop=True)
 
@@ -62,12 +67,6 @@ def failure_ledger(frame: pd.DataFrame) -> pd.DataFrame:
 def suspect_responses(frame: pd.DataFrame) -> list[int]:
     """Return the response ids of the rows of `suspect_references`."""
     return list(frame["response_id"][suspect_references(frame)].tolist())
-
-
-@reads(*VERDICT, "unsure", stored=True)
-def count_unsure_failures(frame: pd.DataFrame) -> int:
-    """Count the failures of the ledger whose verdict is a guess that nobody has settled."""
-    return int(((outcomes(frame) == 0) & is_original(frame) & frame["unsure"].to_numpy()).sum())
 
 
 def suspect_references(frame: pd.DataFrame) -> Mask:

@@ -19,6 +19,8 @@ FEWEST_FAILURES = 3
 _CHARACTERS_READ = 1000
 # Punctuation is a token too, so that no phrase reaches across it.
 _TOKEN = regex.compile(rf"[{UNSPACED}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]+(?:['’]\p{{L}}+)?|\S", regex.V1)
+_IN_AN_ADDRESS = rf"[[\w.%+\-]--[{UNSPACED}]]"
+_ADDRESS = regex.compile(rf"https?://[!-~]+|(?<!{_IN_AN_ADDRESS}){_IN_AN_ADDRESS}++@{_IN_AN_ADDRESS}+", regex.V1)
 _UNSPACED = regex.compile(rf"[{UNSPACED}]")
 
 
@@ -100,7 +102,11 @@ class _Terms(NamedTuple):
 
 
 def _tokens(text: str) -> list[str]:
-    tokens: list[str] = _TOKEN.findall(text[:_CHARACTERS_READ].lower())
+    """Split a text into tokens. An email or web address becomes one mark, as its parts are not words of the text."""
+    text = text[:_CHARACTERS_READ].lower()
+    if "@" in text or "://" in text:
+        text = _ADDRESS.sub("@", text)
+    tokens: list[str] = _TOKEN.findall(text)
     return tokens
 
 

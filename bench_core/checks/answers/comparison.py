@@ -34,7 +34,7 @@ SCORERS: dict[str, Scorer] = {
 _AS_WRITTEN = ("json", "sql", "code", "math")
 _WITH_NUMBERS = ("number", *PROSE)
 _ABSTENTIONS = {
-    "empty_output": "The output is empty.",
+    "empty_output": "The output holds no answer.",
     "refusal": "Declines to answer.",
     "non_answer": "Gives no answer.",
 }

@@ -173,7 +173,7 @@ class _Evidence:
         """Decide whether the words of the answer are in these sentences as the answer, or by chance."""
         about = _best_share(self._asked, holding) if self._asked else 1.0
         best = max(holding, key=lambda sentence: _share(self._asked, sentence.nearby))
-        held = Blame("generation", f"The passage {best.passage.document_id} holds the expected answer.")
+        held = Blame("generation", f"The passage named “{best.passage.document_id}” holds the expected answer.")
         if about >= _NEARLY_ALL:
             return held
         if about < _HALF and self.misses_every_document:

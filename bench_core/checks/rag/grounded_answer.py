@@ -59,6 +59,8 @@ class GroundedAnswer(CapabilityCheck):
         if checkable and response.text[MAX_ANSWER_CHARS:].strip():
             faithfulness, entries = 0.0, [*entries, unchecked_rest()]
         correctness = _correctness(task, answer, context)
+        if correctness and not answer and (listed or text.strip()):
+            correctness["reason"] = "Names its sources, but gives no answer."
         abstained = abstains(answer, bool(claims) and task.settings.answerable is not False) and not (
             correctness and correctness["score"] >= SUPPORTED
         )

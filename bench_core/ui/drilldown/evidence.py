@@ -65,13 +65,14 @@ def _show_lines(lines: list[Any], record: Record) -> None:
 
 
 def _show_claims(claims: list[dict[str, Any]], record: Record) -> None:
+    st.caption("A claim is supported if the passages back it, even if it does not answer the question.")
     grid = st.grid(2, min_column_width=340, border=True)
     for number, claim in enumerate(claims[:_MOST_CLAIMS], 1):
         with grid.container(gap="xxsmall"):
             st.markdown(f"{badge(claim['supported'], 'supported', 'not supported')} :small[{md(claim['reason'])}]")
             st.text(f"{number}. {claim['text']}")
             for source in claim["evidence"]:
-                st.caption(md(f"{source['document_id']}: {excerpt(source['text'], 400)}"))
+                st.caption(md(f"From “{source['document_id']}”: {excerpt(source['text'], 400)}"))
     if len(claims) > _MOST_CLAIMS:
         st.caption(f"The first {_MOST_CLAIMS} of {len(claims)}. The run's results.json holds them all.")
 

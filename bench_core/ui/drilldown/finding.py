@@ -30,7 +30,10 @@ def show_finding(record: Record, is_suspect: bool) -> None:
         if is_suspect:
             st.markdown(f":orange[:material/warning: {SUSPECT}] They agree on an answer that differs from it.")
         if record.standing.unsure:
-            st.markdown("This verdict is **unsure**, which means that it is a guess. A reviewer can settle it below.")
+            st.markdown(
+                "This verdict is **unsure**, because the grader could not prove it, even if it is plain to a reader. "
+                "A reviewer can settle it below."
+            )
 
 
 def finding(record: Record) -> str:
@@ -48,6 +51,8 @@ def finding(record: Record) -> str:
         if any(later.source == "judge" for later in record.later):
             return f"{verdict}, because the judge overruled the grader."
         return f"{verdict}, because a reviewer overruled the grader on one of its checks."
+    if standing.unsure:
+        verdict += " on the grader's best guess"
     cause = "" if standing.passed else _cause(record)
     return f"{verdict}, because {cause}." if cause else f"{verdict}."
 

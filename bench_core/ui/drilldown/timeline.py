@@ -95,7 +95,7 @@ def _show_call(call: dict[str, Any], blind: bool, ended_wrong: set[str]) -> None
     if call.get("error"):
         st.markdown(f":orange-badge[error] {md(excerpt(call['error'], 500))}")
     elif call.get("result") is not None:
-        st.text(f"→ {excerpt(_json(call['result']), 500)}")
+        st.text(f"→ {excerpt(_json(call['result']), 1500)}")
     for change in call.get("changes") or []:
         before, after = excerpt(_json(change["before"]), 120), excerpt(_json(change["after"]), 240)
         badge = ":red-badge[changed, and ended wrong]" if change["path"] in ended_wrong else ":violet-badge[changed]"

@@ -14,7 +14,7 @@ from bench_core.analysis.trust.disagreement import (
     scatter_rows,
     verdict_table,
 )
-from bench_core.analysis.weak_spots.failures import count_unsure_failures, failure_ledger
+from bench_core.analysis.weak_spots.failures import failure_ledger
 from bench_core.analysis.wording import counted
 from bench_core.palette import FAIL, MODEL_COLOURS, NEUTRAL, PASS
 from bench_core.ui import charts, pages, url
@@ -45,15 +45,17 @@ _NOT_THE_MODEL = {
     "judge_error": "No verdict could be given on **{}**, for example because the judge failed. Open one to see why.",
 }
 _METRIC_MEANINGS = {
+    "grader": "The built-in rules that give the verdicts. They find the answer in a reply, and compare that.",
     "metric.exact_match": "The answer is the expected answer, and nothing more.",
     "metric.contains_match": "The expected answer appears somewhere in the answer.",
     "metric.token_f1": "How many of their words the answer and the expected answer share.",
     "metric.semantic_similarity": "How alike the two texts are, by their words or, if the run chose so, by embeddings.",
     "metric.classic_score": "A blend of the metrics that compare the wording of the two texts.",
-    "metric.faithfulness": "Whether the source passages support what the answer claims, be it right or wrong.",
+    "metric.faithfulness": "Whether the source passages support what the answer claims. A wrong answer can pass this.",
 }
 _BY_WORDING = ("metric.exact_match", "metric.token_f1", "metric.semantic_similarity", "metric.classic_score")
-_USUAL_METRICS = ("classic_score", "exact_match", "contains_match", "token_f1", "semantic_similarity", "faithfulness")
+_USUAL_METRICS = ("contains_match", "classic_score")
+"""The blend stands for the metrics that compare wording. They are so alike that together they look like a majority."""
 _BRUSHED_ROWS_SHOWN = 50
 _MOST_KINDS = 10
 
@@ -63,16 +65,18 @@ def show_ledger(scope: Scope) -> None:
     if ledger.empty:
         st.success("Every row passed.")
         return
-    _show_blame(ledger.groupby("kind", observed=True)["rows"].sum().to_dict(), scope.figure(count_unsure_failures))
+    _show_blame(ledger.groupby("kind", observed=True)["rows"].sum().to_dict(), int(ledger["unsure"].sum()))
     if ledger["kind"].nunique() > _MOST_KINDS and len(scope.values("capability")) > 1:
         st.caption("Choose a capability above to split the wrong answers by their cause.")
         keys = ["model_name", ledger["kind"].map(broad_kind), "total"]
-        ledger = ledger.groupby(keys, observed=True)[["rows", "share"]].sum().reset_index()
+        ledger = ledger.groupby(keys, observed=True)[["rows", "unsure", "share"]].sum().reset_index()
     causes = sorted(set(ledger["kind"]) - set(_KIND_COLOURS))
     spare = [colour for colour in reversed(MODEL_COLOURS) if colour not in _KIND_COLOURS.values()]
     colours = {kind: colour for kind, colour in _KIND_COLOURS.items() if kind in set(ledger["kind"])}
     colours |= {kind: spare[place % len(spare)] for place, kind in enumerate(causes)}
-    data = charts.marked(ledger).assign(name=ledger["kind"].map(words), place=ledger["kind"].map(list(colours).index))
+    parts = _split_by_doubt(ledger)
+    place = 2 * parts["kind"].map(list(colours).index) + parts["is_unsure"]
+    data = charts.marked(parts).assign(name=parts["kind"].map(words), place=place)
     models = list(ledger.groupby("model_name", observed=True)["share"].sum().sort_values().index)
     scale = alt.Scale(domain=[words(kind) for kind in colours], range=list(colours.values()))
     bars = alt.Chart(data).mark_bar(height=20, cursor="pointer")
@@ -84,19 +88,32 @@ def show_ledger(scope: Scope) -> None:
             scale=scale,
             legend=alt.Legend(title=None, orient="bottom", columns=3, symbolLimit=0, labelLimit=260),
         ),
+        fillOpacity=alt.condition("datum.is_unsure", alt.value(0.45), alt.value(1)),
         order="place:Q",
         tooltip=[
             alt.Tooltip("name:N", title="Kind"),
+            alt.Tooltip("doubt:N", title="Verdict"),
             alt.Tooltip("rows:Q", title="Rows"),
             alt.Tooltip("total:Q", title="Of"),
         ],
     )
-    row = charts.show(charts.pickable(bars), ledger, "ledger", charts.rows_height(len(models)) + 50 + 5 * len(colours))
+    row = charts.show(charts.pickable(bars), parts, "ledger", charts.rows_height(len(models)) + 50 + 5 * len(colours))
     counts = data.pivot_table(index="model_name", columns="name", values="rows", aggfunc="sum", fill_value=0)
-    counts = counts.loc[models]
-    table(counts[[words(kind) for kind in colours]].rename_axis(index="Model", columns=None).reset_index(), "failures")
+    counts = counts.loc[models, [words(kind) for kind in colours]]
+    if ledger["unsure"].any():
+        counts["Of all these, unsure"] = ledger.groupby("model_name", observed=True)["unsure"].sum()
+    table(counts.rename_axis(index="Model", columns=None).reset_index(), "failures")
     if row is not None:
-        open_rows(model=row["model_name"], failure=row["kind"])
+        only = ("unsure" if row["is_unsure"] else "settled") if row["unsure"] else None
+        open_rows(model=row["model_name"], failure=row["kind"], only=only)
+
+
+def _split_by_doubt(ledger: pd.DataFrame) -> pd.DataFrame:
+    """Split each line of the ledger into its rows whose verdict is unsure, and the others."""
+    settled = ledger.assign(rows=ledger["rows"] - ledger["unsure"], is_unsure=False, doubt="not unsure")
+    unsure = ledger.assign(rows=ledger["unsure"], is_unsure=True, doubt="unsure")
+    parts = pd.concat([settled, unsure]).query("rows > 0").reset_index(drop=True)
+    return parts.assign(share=parts["rows"] / parts["total"])
 
 
 def _show_blame(kinds: dict[str, int], unsure: int) -> None:
@@ -107,7 +124,10 @@ def _show_blame(kinds: dict[str, int], unsure: int) -> None:
         f", and {unscored:,} could not be graded.**" if unscored else ".**"
     )
     if unsure:
-        sentence += f" The grader may be to blame for {unsure:,} of the failures, where its verdict is only a guess."
+        sentence += (
+            f" The grader was unsure of {unsure:,} of the failures, so some of those answers may be right. "
+            "They are the pale parts of the bars."
+        )
     elif failed:
         sentence += " None of the failures is a guess of the grader's, though only a review can show that it is right."
     said, action = st.columns([5, 1], vertical_alignment="center")
@@ -137,7 +157,10 @@ def show_matrix(scope: Scope) -> None:
         st.info("It takes two opinions on the same rows to disagree. Choose another metric.")
         return
     pairs = cells[cells["first"].map(names.index) < cells["second"].map(names.index)]
-    finding.markdown(md(_agreement_finding(pairs)))
+    said, action = finding.columns([5, 1], vertical_alignment="center")
+    said.markdown(md(_agreement_finding(pairs)))
+    with action:
+        pages.link("review", "Review a sample", **carried())
     st.caption(
         "Each cell shows how often two ways of grading agree. Click a cell to read the answers on which they differ.",
         help=f"A metric gives a score from 0 to 1, which counts here as a pass if it is {METRIC_CUT} or more.",
@@ -153,7 +176,7 @@ def show_matrix(scope: Scope) -> None:
 
 
 def _agreement_finding(pairs: pd.DataFrame) -> str:
-    """Name the pair that agrees least, which is one with the grader if there is any, and say whether to expect that."""
+    """Say with what the grader agrees most and least, and explain a low agreement that is to be expected."""
     with_grader = pairs[(pairs["first"] == "grader") | (pairs["second"] == "grader")]
     ranked = (with_grader if len(with_grader) else pairs).sort_values("agreement", kind="stable")
     least, most = ranked.iloc[0], ranked.iloc[-1]
@@ -168,14 +191,18 @@ def _agreement_finding(pairs: pd.DataFrame) -> str:
     if least["agreement"] < most["agreement"]:
         sentence += f", and with “{words(other(least))}” on {percent(least['agreement'])}"
     sentence += "."
-    grader_alone = least["only_first" if least["first"] == "grader" else "only_second"]
-    if other(least) in _BY_WORDING and 2 * grader_alone > least["only_first"] + least["only_second"]:
-        sentence += (
-            " Low agreement is expected of a metric that compares wording, as it can fail a right answer that is "
-            "given as a whole sentence."
-        )
-    if other(least) not in VERDICTS:
-        sentence += " A metric can be wrong too, so it takes a person's review to show how often the grader is right."
+    for _, pair in ranked.iterrows():
+        differences = pair["only_first"] + pair["only_second"]
+        grader_alone = pair["only_first" if pair["first"] == "grader" else "only_second"]
+        if other(pair) in _BY_WORDING and 2 * grader_alone > differences:
+            sentence += (
+                f" Disagreement is expected with “{words(other(pair))}”, which compares wording and so can fail a "
+                f"right answer that is given as a whole sentence. It is the stricter in {grader_alone:,} of their "
+                f"{counted(differences, 'difference')}."
+            )
+            break
+    if not any(other(pair) in VERDICTS for _, pair in ranked.iterrows()):
+        return f"These figures do not show how often the grader is right, which takes a person's review. {sentence}"
     return sentence
 
 

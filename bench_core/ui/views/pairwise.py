@@ -51,15 +51,17 @@ def choose_comparison(run: Run) -> int | None:
 
 def show_results(run: Run, number: int | None) -> None:
     found = pairwise_of(store(), run.run_id, number)
-    st.markdown(
-        f"Answers are compared in pairs on this criterion alone: **“{md(' '.join(found.criterion.split()))}”** "
-        "An answer can win its pair and still fail the run's checks.",
-        help="The judge, which is a language model that you choose, reads two answers and picks the better one.",
-    )
+    criterion = md(f"The criterion is “{' '.join(found.criterion.split())}”")
     if found.systems.empty:
+        st.markdown(criterion)
         st.info(f"None of the {counted(found.pairs, 'pair')} has a result yet. Ask the judge, or pick some yourself.")
         return
     (st.warning if found.provisional else st.success)(md(found.sentence))
+    st.markdown(
+        "This is not a pass rate. An answer can win its pair and still be wrong, or fail the run's checks.",
+        help="The judge, which is a language model that you choose, reads two answers and picks the better one. "
+        + criterion,
+    )
     if note := _length_note(found.systems.iloc[0]):
         st.markdown(md(note))
     if found.provisional:

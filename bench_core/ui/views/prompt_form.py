@@ -75,7 +75,8 @@ def _variable(name: str) -> str:
 def edit_checks(fields: Fields) -> None:
     st.caption(
         "If you add none, each answer is compared with the expected one. "
-        "If you add some, an answer passes when it passes every required check."
+        f"A required check replaces that comparison, so to have both, also include the check “{DEFAULT_CHECK_TITLE}”. "
+        "An answer must pass every required check."
     )
     _edit_list(fields, "check", _edit_check, {"type": "max_words" if fields.get("checks") else "default"})
 

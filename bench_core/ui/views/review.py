@@ -42,7 +42,8 @@ _ONE_ANSWER = "Your verdict replaces the grader's on that answer alone, and does
 _ABOUT = {
     "audit": (
         "Start here. Read the answer below, and press Pass or Fail. Your verdict is called a label. The answers are "
-        "drawn at random, without the model's name or the grader's verdict, so a few labels correct the whole score."
+        "drawn at random, without the model's name or the grader's verdict, so your labels correct the whole score. "
+        "The more you give, the firmer that correction is."
     ),
     "doubtful": f"These are the answers that the grader is most likely to have got wrong. {_ONE_ANSWER}",
     "close": f"These answers only just passed or failed. {_ONE_ANSWER}",

@@ -13,15 +13,18 @@ from bench_core.analysis.weak_spots.failures import failure_ledger
 from bench_core.analysis.weak_spots.slices import Condition, describe
 from bench_core.analysis.wording import counted
 from bench_core.errors import InputError
+from bench_core.text import excerpt
 from bench_core.ui import access, actions, pages, url
 from bench_core.ui.data import Scope
 from bench_core.ui.filters import chosen_slice, show_filters, to_slice
 from bench_core.ui.tables import results_table
-from bench_core.ui.text import errors_as_messages, interval, percent, words
+from bench_core.ui.text import errors_as_messages, interval, md, percent, words
 from bench_core.ui.views.side_by_side import show_grid
 
 _PAGE = 100
 _ABOUT_ROWS = "A row is one model's answer to one task. Open a row to read it in full, and to give your own verdict."
+_ONLY = {"movable": "decided by the threshold", "unsure": "the verdict is unsure", "settled": "not unsure"}
+_MOST_NOTES = 3
 _FROM_A_CHART = ("field", "is", "figure", "low", "high", "differ", "variant", "ranked", "verdicts", "only")
 
 
@@ -80,7 +83,7 @@ def _show_chart_filters(asked: RowFilter) -> None:
     parts += [f"{asked.variant} variants"] if asked.variant else []
     parts += ["tasks that the leaderboard ranks on"] if asked.ranked else []
     parts += [f"{who}: {verdict}" for who, verdict in zip(VERDICTS, asked.verdicts, strict=False)]
-    parts += ["decided by the threshold" if asked.only == "movable" else "audited"] if asked.only else []
+    parts += [_ONLY.get(asked.only, "audited")] if asked.only else []
     show_filters(parts, _FROM_A_CHART)
 
 
@@ -94,6 +97,7 @@ def show_rows(scope: Scope, asked: RowFilter) -> None:
     rate = chosen.figure(pass_rates, ["variant"] if asked.variant else []).iloc[0]
     sentence = _count_outcomes(len(index), rate, is_pooled=not asked.model and len(scope.values("model_name")) > 1)
     st.markdown(sentence, help=_ABOUT_ROWS)
+    _show_notes(scope)
     with st.container(horizontal=True, vertical_alignment="center"):
         view = url.view({"table": "Table", "grid": "Side by side"})
         st.space("stretch")
@@ -117,6 +121,13 @@ def show_rows(scope: Scope, asked: RowFilter) -> None:
         results_table(
             chosen.rows(index=index[part]), "rows", chosen, [each for each in about if each], scope.suspects()
         )
+
+
+def _show_notes(scope: Scope) -> None:
+    """Show the notes of the runs, which may say how their rows are to be read. Runs has them all, and in full."""
+    noted = {notes: run.run_id for run in scope.runs if (notes := run.config.get("notes"))}
+    for notes, run_id in list(noted.items())[:_MOST_NOTES]:
+        st.caption(":material/info: " + md(f"Notes on the run “{run_id}”. {excerpt(notes, 400)}"))
 
 
 def _count_outcomes(rows: int, rate: pd.Series, *, is_pooled: bool) -> str:

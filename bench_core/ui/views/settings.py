@@ -39,7 +39,7 @@ def show_defaults() -> None:
         st.caption("The model to test. Launch offers it, and the API runs it when a request names no other.")
         _choose(defaults, "sut", "sut", get_args(Backend), locked)
     with judge, st.card("Default judge", icon=":material/gavel:", height="stretch"):
-        st.caption("A language model that grades what the built-in grader cannot. Runs that name no judge use it.")
+        st.caption("A language model that grades what the built-in grader cannot. A run can choose another.")
         _choose(defaults, "judge", "eval_judge", get_args(JudgeBackend), locked)
 
 

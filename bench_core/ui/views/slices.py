@@ -45,8 +45,8 @@ def show_discovered(scope: Scope) -> None:
     else:
         st.markdown(_finding(scope, useful.iloc[0]), help=_HOW_FOUND)
         st.caption(
-            "Each bar is a weak slice, which is a group of tasks that passes less often than the rest. The clearest "
-            "case comes first, even if another has a lower rate. Click a bar to read its answers."
+            "A weak slice is a group of tasks that passes less often than the rest, and the clearest case comes first. "
+            "The thin line shows where its true pass rate is likely to lie. Click a slice to read its answers."
         )
         if (row := charts.rate_chart(useful, "slice", "weak")) is not None:
             _open(row["conditions"])
@@ -61,10 +61,11 @@ def _finding(scope: Scope, weakest: pd.Series) -> str:
     """Describe the weakest slice. Where its rate is of several models together, say so, and how far they differ."""
     rates = scope.figure(slice_by_model, weakest["conditions"])
     lowest, highest = rates.iloc[0], rates.iloc[-1]
-    who = f"{md(lowest['model_name'])} passes" if len(rates) == 1 else f"the {len(rates)} models together pass"
+    who = f"{md(lowest['model_name'])} passes" if len(rates) == 1 else f"the {len(rates)} models pass"
+    answers = ("" if len(rates) == 1 else "their ") + counted(weakest["n"], "answer")
     sentence = (
         f"Where **{md(weakest['slice'])}**, {who} {percent(weakest['pass_rate'])} of "
-        f"{counted(weakest['n'], 'answer')}, against {percent(weakest['rest_rate'])} on the other tasks."
+        f"{answers}, against {percent(weakest['rest_rate'])} on the other tasks."
     )
     if lowest["pass_rate"] < highest["pass_rate"]:
         sentence += (
@@ -170,6 +171,9 @@ def _draw(scope: Scope, field: str, drawn: pd.DataFrame, rates: pd.DataFrame) ->
     if len(models) > 1:
         cells = rates[rates["label"].isin(drawn["label"])]
         cells = cells.assign(name=cells["label"].map(names))
+        passed = (cells["pass_rate"] * cells["n"]).groupby(cells["model_name"], observed=True).sum()
+        overall = (passed / cells.groupby("model_name", observed=True)["n"].sum()).fillna(0)
+        models = sorted(models, key=lambda name: -overall.get(name, 0))
         # The longer list goes down the page, where there is room for it.
         sides = {"name": list(drawn["name"]), "model_name": models}
         down, across = sorted(sides, key=lambda side: -len(sides[side]))

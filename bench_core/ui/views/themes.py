@@ -75,8 +75,9 @@ def _show_theme(scope: Scope, rows: pd.DataFrame, theme: Theme, name: str | None
     st.caption(md("\n".join(_about(rows, theme))))
     examples = failures.drop_duplicates("task_key")
     for _, row in examples.head(_EXAMPLES).iterrows():
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.text(_example(row), width="stretch")
+        said, action = st.columns([5, 1], vertical_alignment="center")
+        said.text(_example(row), width="stretch")
+        with action:
             pages.link("task", "Open the task", **to_task(row))
     if st.toggle("List the failures of this theme", key=f"all.{key}"):
         results_table(
@@ -115,7 +116,7 @@ def _about(rows: pd.DataFrame, theme: Theme) -> list[str]:
 
 def _example(row: pd.Series) -> str:
     """Give the question, both answers, and the grader's reason where the two answers may not show the fault."""
-    lines = [excerpt(row["question"], 200), f"{row['model_name']} answered: {excerpt(row['output'], 160) or '(empty)'}"]
+    lines = [excerpt(row["question"], 200), f"{row['model_name']} answered: {excerpt(row['output'], 300) or '(empty)'}"]
     if row["expected"]:
         lines.append(f"Expected: {excerpt(row['expected'], 160)}")
     if not row["expected"] or (row["cause"] and not row["mistake"]):

@@ -77,6 +77,11 @@ def show_scores(scope: Scope, threshold: float, band: float) -> None:
         _show_histogram(scope, threshold, band)
     with grid.container():
         _show_curve(scope, threshold)
+    if fixed := scope.figure(count_fixed):
+        st.caption(
+            f"No threshold affects {fixed:,} of the {len(scope.index):,} answers, because an exact rule, the judge or "
+            "a reviewer decided them, or they are unscored."
+        )
 
 
 def _show_histogram(scope: Scope, threshold: float, band: float) -> None:
@@ -150,12 +155,7 @@ def show_ranks(scope: Scope, moved: Scope, threshold: float) -> None:
         who = "These are the run's own pass rates and ranks. Move the threshold above to see whether they change."
     else:
         who = "No model changes its rank at this threshold."
-    st.markdown(
-        md(who),
-        help=f"No threshold affects {scope.figure(count_fixed):,} of the {len(scope.index):,} answers, because "
-        "an exact rule, the judge or a reviewer decided them, or they are unscored. "
-        "Models that cannot be told apart share a rank.",
-    )
+    st.markdown(md(who) + (" Models that cannot be told apart share a rank." if not now["rank"].is_unique else ""))
     shown = pd.DataFrame(
         {
             "Rank": now["rank"],
@@ -167,7 +167,11 @@ def show_ranks(scope: Scope, moved: Scope, threshold: float) -> None:
             "Change (points)": (now["pass_rate"] - then["pass_rate"]).map(signed),
         }
     )
-    table(shown, "ranks_at_threshold", columns=relabelled({"As run": "Rank in the run", "n": "Answers"}))
+    table(
+        shown,
+        "ranks_at_threshold",
+        columns=relabelled({"Rank": "Rank at this threshold", "As run": "Rank in the run", "n": "Answers"}),
+    )
 
 
 def show_queue(moved: Scope, band: float) -> None:
