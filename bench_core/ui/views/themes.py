@@ -121,4 +121,6 @@ def _example(row: pd.Series) -> str:
         lines.append(f"Expected: {excerpt(row['expected'], 160)}")
     if not row["expected"] or (row["cause"] and not row["mistake"]):
         lines.append(f"Why it failed: {excerpt(row['reason'], 200)}")
+    if row["unsure"]:
+        lines.append("The grader is unsure of this verdict, so the answer may be right.")
     return "\n".join(lines)
