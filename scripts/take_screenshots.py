@@ -32,7 +32,6 @@ _PAGES = {
     "review": ("review", {"run": "demo"}),
     "judge": ("judge", {"run": "demo-tickets"}),
     "release": ("release", {"run": "demo-release-3", "baseline": "demo-release-1"}),
-    "launch": ("launch", {"preset": "demo_tickets"}),
     "monitor": ("monitor", {"monitor": "demo-support"}),
 }
 

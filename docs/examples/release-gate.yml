@@ -41,6 +41,7 @@ jobs:
         env:
           BOT_URL: http://127.0.0.1:8000/ask
           BOT_TOKEN: ${{ secrets.BOT_TOKEN }}
+          # For a judge: OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
         # Exit code 3 is an incomplete run. Whether that is acceptable is for the rules to say.
         run: capbench run evals/config.yaml --run-id candidate --max-cost 5 || [ $? -eq 3 ]
 

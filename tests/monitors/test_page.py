@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-import bench_core
 from bench_core.demo import support_bot
 from bench_core.errors import InputError
 from bench_core.monitors.status import monitor_status
@@ -44,8 +43,6 @@ def test_the_demo_has_one_drop_and_one_harmless_shift_which_lead_to_a_regression
     monkeypatch.setenv("OPENAI_BASE_URL", judge.url)
     follow(capbench, *blocks(WALKTHROUGH, "sh")[1:])
     assert len(judge.requests) == 1
-    fixed = {"name": "fixed-bot", "provider": "mock", "metadata": {"default_answer": "Your order is refunded."}}
-    bench_core.run(run_id="refund-fix", dataset="refund-failures", models=[fixed])
     assert {row["passed"] for row in results_of("refund-fix")} == {True}
     assert monitor_status(Store(), support_bot.NAME).standing[0].acknowledged_by
 
