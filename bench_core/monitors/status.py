@@ -126,7 +126,8 @@ class Status:
         if not redaction.enabled:
             notes.append(
                 "Redaction is off, so any personal data is stored as it came. "
-                "To have it removed from new conversations, set 'redact: true' in the monitor's config."
+                "To have it removed from new conversations, ask whoever runs this monitor to set 'redact: true' "
+                "in its config."
             )
         elif not finds_names(redaction):
             notes.append(f"Names and street addresses in the text are not removed. {why_names_stay(redaction)}")

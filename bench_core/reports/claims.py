@@ -40,7 +40,8 @@ def claim_of(
         return _within_a_loss(recommendation)
     by_name = {system.model_name: system for system in systems}
     in_order = [by_name[row["model_name"]] for row in ranked]
-    return _about_a_tie(board, ranked[0], in_order) if ranked[0]["tied_with"] else _about_a_winner(board, in_order)
+    about = _about_a_tie if ranked[0]["tied_with"] else _about_a_winner
+    return about(board, ranked[0], in_order)
 
 
 def _without_pass_rates(board: Leaderboard, pairwise: Pairwise | None) -> Claim:
@@ -52,7 +53,11 @@ def _without_pass_rates(board: Leaderboard, pairwise: Pairwise | None) -> Claim:
     if second["rank"] == 1:
         text = f"No clear winner: the answers of {name} and {rival} are preferred about as often"
         return Claim(text, "Choose on other grounds, such as cost, or compare more pairs.", best["model_name"])
-    return Claim(f"The answers of {name} are preferred to those of {rival}", f"Choose {name}.", best["model_name"])
+    return Claim(
+        f"The answers of {name} are preferred to those of {rival}",
+        f"Of those tested, choose {name}.",
+        best["model_name"],
+    )
 
 
 def _about_one(row: Row) -> Claim:
@@ -65,24 +70,28 @@ def _about_one(row: Row) -> Claim:
 
 def _within_a_loss(found: Recommendation) -> Claim:
     choice = next((system for system in found.systems if system.model_name == found.choice), None)
-    advice = f"Choose {choice.name}." if choice else "Gather more evidence before you choose, or accept a larger loss."
+    advice = "Gather more evidence before you choose, or accept a larger loss."
+    if choice:
+        advice = f"Of those tested, choose {choice.name}."
     return Claim(found.headline.removesuffix("."), advice, (choice or found.systems[0]).model_name, found.details)
 
 
-def _about_a_winner(board: Leaderboard, systems: list[Candidate]) -> Claim:
+def _about_a_winner(board: Leaderboard, best: Row, systems: list[Candidate]) -> Claim:
     winner, second = systems[:2]
     assert board.top_two
     text = f"{winner.name} is " + (
         f"better than {second.name}" if len(systems) == 2 else f"the best of {len(systems)} models"
     )
     price, saving = _price_of_the_winner(winner, second)
-    lead, advice = board.top_two, f"Choose {winner.name}."
+    lead, advice = board.top_two, f"Of those tested, choose {winner.name}."
     if lead.verdict != "better":  # A blind audit has overruled the ranks.
         return Claim(text, advice, winner.model_name, [lead.headline, *lead.evidence], price)
     assert lead.difference is not None
+    if not is_mostly_guessed(best):
+        text += f", with a pass rate of {best['pass_rate']:.1%}"
     if saving:
         failures = f"about {in_a_hundred(lead.difference)} more failures in every 100 tasks"
-        advice = f"Choose {winner.name}, unless the {saving} of {second.name} is worth {failures}."
+        advice = f"Of those tested, choose {winner.name}, unless the {saving} of {second.name} is worth {failures}."
     gap = (
         f"The lead of {winner.name} over {second.name} is too large to be luck. "
         f"It is {points(lead.difference)} points on the {counted(lead.n, 'task')} that both were scored on."
@@ -122,7 +131,8 @@ def _about_a_tie(board: Leaderboard, best: Row, systems: list[Candidate]) -> Cla
         text = f"No clear winner: {own.name} is at worst {points(own.worst_loss)} points below the best"
         merit = "price" if is_cheaper(own.expenses, other.expenses) else "speed"
         advice = (
-            f"Choose {own.name} for its {merit}, if you can accept a loss of up to {points(own.worst_loss)} points."
+            f"Of those tested, choose {own.name} for its {merit}, "
+            f"if you can accept a loss of up to {points(own.worst_loss)} points."
         )
         return Claim(text, advice, own.model_name, details, f", and compared with {other.name} it is {how_much}")
     rivals = tied[0].name if len(tied) == 1 else f"{len(tied)} other models"

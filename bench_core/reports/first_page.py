@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from bench_core.analysis.arrays import optional, outcomes
 from bench_core.analysis.compare.pairwise import Pairwise
 from bench_core.analysis.gates.gate import Gate, worst
 from bench_core.analysis.gates.limits import Verdict
@@ -52,6 +53,8 @@ def first_page(
     alike, _ = like_for_like(rows)
     own = alike[alike["model_name"] == claim.subject]
     weakest = _worst_slice(own) if figures else None
+    if weakest:
+        weakest["best_rival_rate"] = _best_rival_rate(alike, claim.subject, weakest)
 
     if recommendation and len(ranked) > 1:
         doubt, provisional = None, recommendation.provisional
@@ -116,6 +119,12 @@ def _worst_slice(own: pd.DataFrame) -> Row | None:
         # The interval allows for the grader's error, so a slice that is low by guesses alone heads no report.
         row["failing_badly"] = bool(is_low and row["ci_high"] < row["rest_rate"])
     return max(found, key=priority, default=None)
+
+
+def _best_rival_rate(rows: pd.DataFrame, subject: str | None, weakest: Row) -> float | None:
+    """Return the highest pass rate that any other system has in this slice, or None if none was scored there."""
+    rivals = rows[slice_mask(rows, weakest["conditions"]) & (rows["model_name"] != subject).to_numpy()]
+    return optional(pd.Series(outcomes(rivals)).groupby(rivals["model_name"].to_numpy()).mean().max())
 
 
 def _gate_verdict(gate: Gate | None, subject: str | None) -> Verdict | None:

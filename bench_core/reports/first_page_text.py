@@ -1,6 +1,7 @@
 """The first page's tables and sentences, for the HTML and the Markdown report alike."""
 
 from bench_core.analysis.expenses import duration, per_thousand
+from bench_core.analysis.summary import is_mostly_guessed
 from bench_core.analysis.wording import counted
 from bench_core.reports.markup import Table
 from bench_core.reports.scorecard import Scorecard
@@ -8,7 +9,7 @@ from bench_core.reports.tables import Row, interval, model_label, percent
 
 _MOST_SYSTEMS = 5
 _MOST_UNMET_CHECKS = 2
-_FAULTS = {"truncated": "cut off", "provider_error": "not received", "judge_error": "not graded"}
+_FAULTS = {"truncated": "cut off for length", "provider_error": "not received", "judge_error": "not graded"}
 
 
 def systems(card: Scorecard) -> list[Row]:
@@ -61,8 +62,20 @@ def limits_of_the_advice(card: Scorecard) -> str:
     if any(row["scripted"] for row in systems(card)):
         said.append("A system that is marked [scripted] is simulated, so its figures say nothing about a real model.")
     if not card["gate"]:
-        said.append("No release rules were checked, so this does not say whether a model is good enough to release.")
+        said.append(_without_a_gate(card))
     return " ".join(said)
+
+
+def _without_a_gate(card: Scorecard) -> str:
+    ranked = [row for row in card["overall"] if row["rank"]]
+    own = next((row for row in ranked if row["model_name"] == card["verdict"]["subject"]), None)
+    if own is None or len(ranked) == 1:
+        return "No release rules were checked, so this does not say whether a model is good enough to release."
+    rate = interval(own) if is_mostly_guessed(own) else percent(own["pass_rate"])
+    return (
+        f"The best of those tested may still not be good enough to release. {model_label(card, own['model_name'])} "
+        f"passes {rate}, and no release rules were checked to see whether that is enough."
+    )
 
 
 def unmet_checks(card: Scorecard) -> list[str]:
@@ -75,7 +88,8 @@ def unmet_checks(card: Scorecard) -> list[str]:
         whose = (
             f" for {model_label(card, check['model_name'])}" if check["model_name"] and len(card["overall"]) > 1 else ""
         )
-        said.append(f"The rule “{check['rule']}” is not met{whose}. {check['evidence']}")
+        outcome = "is not met" if check["verdict"] == "fail" else "cannot be decided"
+        said.append(f"The rule “{check['rule']}” {outcome}{whose}. {check['evidence']}")
     return said
 
 
@@ -87,10 +101,15 @@ def weakness(card: Scorecard) -> str:
     name, worst = model_label(card, verdict["subject"]), verdict["worst_slice"]
     if worst is None:
         return f"No group of tasks was found on which {name} does clearly worse than on the rest."
-    return (
+    said = (
         f"{name} is weakest where {worst['slice']}. It passes {percent(worst['pass_rate'])} of those "
-        f"{counted(worst['n'], 'result')}, against {percent(worst['rest_rate'])} of the others."
+        f"{counted(worst['n'], 'result')}, against {percent(worst['rest_rate'])} of the rest."
     )
+    if worst["best_rival_rate"] is None:
+        return said
+    if worst["best_rival_rate"] <= worst["pass_rate"]:
+        return f"{said} No other model that was tested scores higher there."
+    return f"{said} The highest that another model scores there is {percent(worst['best_rival_rate'])}."
 
 
 def failure_lines(failure: Row) -> list[tuple[str, str]]:

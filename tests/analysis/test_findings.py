@@ -32,15 +32,15 @@ def test_the_headline_gives_no_guessed_rate_as_if_it_were_known():
     )
     first, second = ranked(model("a", 51), model("b", 50))
     guessed = first | {"unsure_share": 0.6, "ci_low": 0.05, "ci_high": 0.67}
-    assert ranking_headline([guessed, second]) == "No clear winner: these results cannot tell a apart from b (50.0%)."
+    assert ranking_headline([guessed, second]) == "No clear winner: these results cannot tell a apart from b."
     assert "%" not in ranking_headline([guessed]) and likely_range(guessed).endswith("anywhere from 5% to 67%.")
 
 
 @pytest.mark.parametrize(
     ("tasks", "ending"),
     [
-        (100, "high reliability, so you can act on this result."),
-        (50, "only 50 independent tasks. You can act on this result, but before a costly decision, add more tasks."),
+        (100, "high reliability, so you can use these figures."),
+        (50, "only 50 independent tasks. You can use these figures, but before a costly decision, add more tasks."),
         (20, "Treat this result as a first impression. Before you rely on it, add more tasks."),
     ],
 )
@@ -53,6 +53,9 @@ def test_reliability_says_whether_to_act(tasks, ending):
 def test_the_less_reliable_of_the_top_two_counts():
     rows = ranked(model("a", 90), model("b", 50, flags="reference_shape"))
     assert "low reliability, mainly because, in the case of b," in reliability_in_words(rows, provisional=False)[0]
+    rows = ranked(model("a", 45, 50), model("b", 10, 50))
+    why, advice = reliability_in_words(rows, provisional=False)
+    assert "in the case of a," in why and advice.startswith("You can trust this ranking")
 
 
 def test_the_rating_comes_with_the_best_and_the_worst_capability():
@@ -70,12 +73,19 @@ def test_an_unknown_price_is_not_the_cheapest():
     assert speed == "a has the highest pass rate, and none is faster. It needs 0.20 s for a typical answer."
 
 
-@pytest.mark.parametrize(("high", "advice"), [(0.5, "choose b."), (0.6, "do not choose on this alone.")])
-def test_repeats_are_compared_at_a_number_of_tries_that_all_have(high, advice):
+@pytest.mark.parametrize(
+    ("high", "at_low", "advice"),
+    [
+        (0.5, 0.7, "b is the more dependable, but it will not do if every answer has to be right."),
+        (0.5, 0.9, "If you can spot a failure and try again, a does better."),
+        (0.6, 0.9, "do not choose on this alone."),
+    ],
+)
+def test_repeats_are_compared_at_a_number_of_tries_that_all_have(high, at_low, advice):
     curve = pd.DataFrame(
         [("a", 2, 0.33, 0.2, high), ("b", 2, 0.72, 0.54, 0.84), ("b", 3, 0.7, 0.5, 0.8), ("once", 1, 1, 0.9, 1)],
         columns=["model_name", "k", "pass_hat_k", "hat_low", "hat_high"],
-    )
+    ).assign(pass_at_k=[0.95, 0.72, 0.72, 1], at_low=[at_low, 0.54, 0.54, 0.9], at_high=[1, 0.84, 0.84, 1])
     said = repeats_finding(curve)
     assert "2 times, b passes every time on 72% of the tasks, and a on 33%." in said and said.endswith(advice)
 

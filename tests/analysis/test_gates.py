@@ -218,7 +218,8 @@ def test_the_evidence_quotes_the_interval_that_the_leaderboard_shows():
     [check], shown = checks(frame, min_pass_rate=0.8), pass_rates(frame, []).iloc[0]
     assert check.evidence == (
         f"40.2% of 373 results pass (95% interval {shown['ci_low']:.1%} to {shown['ci_high']:.1%}). "
-        "This run also has 111 results that could not be scored, and the rule is broken even if they were all good."
+        "This run also has 111 results that could not be scored, "
+        "and the rule is not met even with them counted in the model's favour."
     )
 
 

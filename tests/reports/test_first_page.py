@@ -7,6 +7,7 @@ import pytest
 
 import bench_core
 from bench_core.analysis.ranking.ratings import _grader_finding
+from bench_core.analysis.weak_spots.slices import describe
 from bench_core.reports.report import render
 from bench_core.schema.preferences import USUAL_CRITERION, Preference, criterion_key
 from bench_core.store.database import Store
@@ -41,6 +42,15 @@ def test_a_slice_that_fails_badly_heads_the_page_and_no_rating_does():
     assert gated["headline"].endswith("and fails the release gate.") and gated["advice"].startswith("Do not release")
 
 
+def test_the_best_model_is_not_called_good_enough_and_a_weakness_that_all_share_is_said_to_be_shared():
+    rows = answers(200, lambda n: n % 4 == 0, "large") + answers(200, lambda n: n % 2 == 0, "small")
+    graded("run", rows)
+    for page in first_pages(bench_core.scorecard("run")):
+        assert "may still not be good enough to release. large passes 75.0%" in page
+        assert "No other model that was tested scores higher there." in page
+    assert describe([("capability", "agentic_task_completion")]) == "capability is Agentic tasks"
+
+
 @pytest.mark.parametrize("version", ["judge:judge+criterion@1#bc8d02", "classic@1", "my_scorer@2#0f3a", "imported:x"])
 def test_a_grader_is_described_without_its_version(version):
     assert not re.search(r"[@#:]", _grader_finding("answer_accuracy", version, None)[1])
@@ -52,7 +62,9 @@ def test_the_cheaper_of_two_level_systems_is_recommended(capbench):
     verdict = bench_core.scorecard("run")["verdict"]
     loss = f"{100 * bench_core.compare('run:large', 'run:small').worst_loss:.1f} points"
     assert f"small is at worst {loss} below the best, and compared with large it is 75% cheaper." in verdict["headline"]
-    assert verdict["advice"] == f"Choose small for its price, if you can accept a loss of up to {loss}."
+    assert (
+        verdict["advice"] == f"Of those tested, choose small for its price, if you can accept a loss of up to {loss}."
+    )
     assert (
         f"small is at worst {loss} lower than large, and 75% cheaper."
         in capbench("compare", "run:large", "run:small").out
@@ -60,7 +72,7 @@ def test_the_cheaper_of_two_level_systems_is_recommended(capbench):
 
     card = capbench("report", "run", "--accepted-loss", "0.05", "--json").json()
     assert card["recommendation"]["cheapest"] == bench_core.recommend("run", accepted_loss=0.05).cheapest == "small"
-    assert card["verdict"]["advice"] == "Choose small."
+    assert card["verdict"]["advice"] == "Of those tested, choose small."
     assert capbench("report", "run", "--accepted-loss", "5").code == 2
     assert capbench("report", "run", "--accepted-loss", "0.05", "--mask-models", "-o", "masked.md").code == 0
     assert not re.search(r"\b(large|small) (is|costs)", Path("masked.md").read_text(encoding="utf-8"))

@@ -17,9 +17,9 @@ from tests.support import ROOT, write_config
     ("wrong", "headline"),
     [
         ({"a": 20}, "a passes 80.0% of 100 scored results."),
-        ({"a": 40, "b": 10}, "b is better than a."),
+        ({"a": 40, "b": 10}, "b is better than a, with a pass rate of 90.0%."),
         ({"a": 10, "b": 12}, "No clear winner: a cannot be told apart from b."),
-        ({"a": 40, "b": 42, "c": 5}, "c is the best of 3 models."),
+        ({"a": 40, "b": 42, "c": 5}, "c is the best of 3 models, with a pass rate of 95.0%."),
     ],
 )
 def test_the_verdict_follows_the_data_in_all_three_reports(capbench, wrong, headline):

@@ -41,10 +41,18 @@ def test_each_model_gets_its_own_decision():
     assert [f"{each.headline} {each.summary}" for each in decisions(checks)] == [
         "Ship good. All 2 rules are met. That is provisional: the grader's error could change the outcome of 1 rule.",
         "Cannot tell yet whether to ship new. 1 rule needs a baseline and 1 is met.",
-        "Do not ship bad. 1 rule is broken, 1 cannot be decided and 1 is met.",
+        "Do not ship bad. 1 rule is not met, 1 cannot be decided and 1 is met.",
     ]
-    assert conclusion(checks[:3]) == "The gate fails for bad: 1 rule is broken, 1 cannot be decided and 1 is met."
-    assert conclusion(checks).startswith("The gate fails for bad. Over the 3 models, 1 rule is broken, ")
+    assert conclusion(checks[:3]) == "The gate fails for bad: 1 rule is not met, 1 cannot be decided and 1 is met."
+    assert conclusion(checks).startswith("The gate fails for bad. Over the 3 models, 1 rule is not met, ")
+
+
+def test_of_models_that_all_fail_the_closest_comes_first_and_no_baseline_is_asked_for():
+    graded("r", answers(60, lambda n: n < 50, "far") + answers(60, lambda n: n < 30, "near"))
+    app = opened("release")
+    assert ["near" in box.value for box in app.error] == [True, False]
+    assert "would not change this outcome" in text_of(app) and "choose a **Baseline**" not in text_of(app)
+    assert "These are sample rules" in text_of(app)
 
 
 def test_no_model_ships_from_an_unfinished_run():
@@ -57,7 +65,7 @@ def test_release_gives_the_finding_before_the_rule_and_asks_once_for_a_baseline(
     graded("r", rows, models=[{"name": "bad", "provider": "recorded", "scripted": True}])
     app = opened("release")
     said = text_of(app)
-    assert app.error[0].value.replace("\\", "").startswith("**Do not ship bad [scripted].** 1 rule is broken")
+    assert app.error[0].value.replace("\\", "").startswith("**Do not ship bad [scripted].** 1 rule is not met")
     assert "Cannot tell yet whether to ship good.** 2 rules need a baseline and 4 are met." in said
     assert said.index("33.3% of 60 results pass") < said.index("Pass rate ≥ 80%")
     assert said.count("choose a **Baseline**") == said.count("[scripted] means simulated") == 1

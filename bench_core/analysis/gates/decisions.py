@@ -14,7 +14,7 @@ NO_BASELINE = "No baseline was chosen to compare with."
 _OUTCOMES = {"pass": "passes", "fail": "fails", "inconclusive": "is inconclusive"}
 _HEADLINES = {"pass": "Ship {}.", "fail": "Do not ship {}.", "inconclusive": "Cannot tell yet whether to ship {}."}
 _STATES = {
-    "fail": ("is broken", "are broken"),
+    "fail": ("is not met", "are not met"),
     "inconclusive": ("cannot be decided", "cannot be decided"),
     "no baseline": ("needs a baseline", "need a baseline"),
     "pass": ("is met", "are met"),
@@ -41,19 +41,23 @@ class Decision:
 
     @property
     def summary(self) -> str:
-        """How many rules are broken, undecided and met, and whether the verdict is provisional."""
+        """How many rules are not met, undecided and met, and whether the verdict is provisional."""
         tally = _tally(self.checks)
         return f"{tally[0].upper()}{tally[1:]}. {_provisional_note(self.checks)}".strip()
 
 
 def decisions(checks: Sequence[Check]) -> list[Decision]:
-    """Return the decision on each model, starting with those that may ship."""
+    """Return the decision on each model, starting with those that may ship, and then by pass rate."""
     in_order = sorted(checks, key=lambda check: WORST_FIRST.index(check.verdict))
+    rates: dict[str, float] = {}
+    for check in checks:
+        if check.kind == "min_pass_rate":
+            rates.setdefault(shown_name(check.model_name, check.scripted), check.value or 0.0)
     found = [
         Decision(shown, [check for check in in_order if check.model_name in ("", name)])
         for name, shown in _models(checks).items()
     ]
-    return sorted(found, key=lambda decision: WORST_FIRST.index(decision.verdict), reverse=True)
+    return sorted(found, key=lambda each: (WORST_FIRST.index(each.verdict), rates.get(each.name, 0.0)), reverse=True)
 
 
 def conclusion(checks: Sequence[Check]) -> str:
@@ -75,7 +79,7 @@ def _models(checks: Sequence[Check]) -> dict[str, str]:
 
 
 def _tally(checks: Sequence[Check]) -> str:
-    """Count the rules by their state, as in "1 rule is broken and 3 are met"."""
+    """Count the rules by their state, as in "1 rule is not met and 3 are met"."""
     counts = Counter("no baseline" if check.evidence == NO_BASELINE else check.verdict for check in checks)
     if counts["pass"] == len(checks) > 1:
         return f"all {len(checks):,} rules are met"

@@ -113,7 +113,7 @@ def check_model(
             scopes = [([], run_rows)] if isinstance(run_rows, str) else list(_scopes(run_rows, rule))
             each = [conditions for conditions, _ in scopes] if rule.each else []
             for conditions, rows in scopes:
-                where = f", where {describe(conditions)}" if conditions else ""
+                where = f", where {describe(conditions, as_typed=True)}" if conditions else ""
                 for kind, metric, limit in _limits(rule):
                     if isinstance(rows, str):
                         finding = undecided(rows)

@@ -162,9 +162,9 @@ def _mean_at_least(
     evidence = wording.format(mean=mean, results=counted(n, "result"), low=known_low, high=known_high)
     if verdict == "inconclusive" and known_low < least <= known_high:
         if mean < least:
-            evidence += " That is under the limit, but the true figure could still meet it."
+            evidence += " That is less than the rule requires, but the true figure could still be enough."
         else:
-            evidence += " That meets the limit, but the true figure could still be under it."
+            evidence += " That is enough for the rule, but the true figure could still fall short."
     return Finding(verdict, evidence + unknown_note(int(unknown.sum()), verdict, measured), n, mean, low, high)
 
 
@@ -172,11 +172,11 @@ def unknown_note(unknown: int, verdict: Verdict, measured: str = "scored") -> st
     """Return the sentence, with a space before it, that says what the results without a value mean for the verdict."""
     if not unknown:
         return ""
-    they_were = "it was" if unknown == 1 else "they were all"
+    them = "it" if unknown == 1 else "them"
     effect = {
-        "pass": f"the rule is met even if {they_were} bad",
-        "fail": f"the rule is broken even if {they_were} good",
-        "inconclusive": f"the rule has to hold even if {they_were} bad",
+        "pass": f"the rule is met even with {them} counted against the model",
+        "fail": f"the rule is not met even with {them} counted in the model's favour",
+        "inconclusive": f"to be safe, the rule counts {them} against the model",
     }[verdict]
     return f" This run also has {counted(unknown, 'result')} that could not be {measured}, and {effect}."
 

@@ -86,6 +86,8 @@ def regression(
             advice += " Add tasks, or for a small suite use max_shown_regression in place of this limit."
     elif verdict == "inconclusive" and change.difference < -margin:
         advice = "That is more than the rule allows, but the true drop could still be within it."
+        if change.high < 0 and change.observed.verdict == "worse":
+            advice = f"The drop is real, but it may or may not be more than the {points(margin)} points allowed."
     return with_grading_notes(_finding(change, verdict, advice), baseline, rows)
 
 

@@ -25,8 +25,11 @@ def ranking_headline(ranked: Sequence[Row]) -> str:
         if is_guessed:
             return f"The pass rate of {name} is known only roughly."
         return f"{name} passes {best['pass_rate']:.1%} of {counted(best['n'], 'scored result')}."
-    if rivals := [_with_its_rate(row) for row in ranked if row["model_name"] in best["tied_with"]]:
-        return f"No clear winner: these results cannot tell {_with_its_rate(best)} apart from {listed(rivals, 2)}."
+    if tied := [row for row in ranked if row["model_name"] in best["tied_with"]]:
+        # A rate beside only one of the names would be read as the gap.
+        shown = _name if any(map(is_mostly_guessed, [best, *tied])) else _with_its_rate
+        rivals = listed([shown(row) for row in tied], 2)
+        return f"No clear winner: these results cannot tell {shown(best)} apart from {rivals}."
     rate = "" if is_guessed else f" at {best['pass_rate']:.1%},"
     return f"{name} is best,{rate} and is clearly ahead of {_with_its_rate(ranked[1])}."
 
@@ -102,9 +105,14 @@ def repeats_finding(curve: pd.DataFrame) -> str:
         return f"{said}."
     second = others[0]
     said += f", and {_name(second)} on {second['pass_hat_k']:.0%}."
-    if first["hat_low"] > second["hat_high"]:
-        return f"{said} If every answer has to be right, choose {_name(first)}."
-    return f"{said} Their intervals overlap, so do not choose on this alone."
+    if first["hat_low"] <= second["hat_high"]:
+        return f"{said} Their intervals overlap, so do not choose on this alone."
+    said += f" So {_name(first)} is the more dependable"
+    said += "." if first["pass_hat_k"] == 1 else ", but it will not do if every answer has to be right."
+    with_retries = max(others, key=lambda row: row["pass_at_k"])
+    if with_retries["at_low"] > first["at_high"]:
+        said += f" If you can spot a failure and try again, {_name(with_retries)} does better."
+    return said
 
 
 def variants_finding(changes: pd.DataFrame) -> str:

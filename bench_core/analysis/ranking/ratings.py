@@ -64,7 +64,7 @@ def rating_scale() -> str:
     """Say what earns each rating."""
     steps = ", ".join(f"{name} from {rate:.0%}" for name, rate, _ in _RATINGS)
     return (
-        f"By pass rate, a model is {steps}, and Weak below that. A low mean score lowers the rating. "
+        f"By pass rate, a model is {steps}, and Weak below that. Low scores from the grader can lower it. "
         "A model is not rated if most of its verdicts are guesses, or if half of its results are unscored."
     )
 
@@ -78,11 +78,12 @@ def reliability_in_words(ranked: Sequence[Mapping[Any, Any]], *, provisional: bo
     level, step = row["reliability"], row["reliability_step"]
     if provisional and level != "Low":
         return []
-    act = "use these figures" if len(ranked[0]["tied_with"]) else "act on this result"
+    has_rivals = len(ranked) > 1
+    act = "trust this ranking" if has_rivals and not len(ranked[0]["tied_with"]) else "use these figures"
     if level == "High":
         return [f"The test itself has high reliability, so you can {act}."]
     reason = row["reliability_reasons"][0]
-    whose = "" if row is ranked[0] else f", in the case of {shown_name(row['model_name'], row['scripted'])},"
+    whose = f", in the case of {shown_name(row['model_name'], row['scripted'])}," if has_rivals else ""
     why = f"The test itself has {level.lower()} reliability, mainly because{whose} {reason[0].lower()}{reason[1:]}"
     is_guessed = any(map(is_mostly_guessed, ranked))
     if level == "Low" or is_guessed:

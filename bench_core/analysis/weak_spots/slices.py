@@ -10,6 +10,7 @@ from bench_core.analysis.reading import reads
 from bench_core.analysis.summary import RATE_INPUTS, pass_rates
 from bench_core.analysis.weak_spots.values import MISSING, FieldValues, is_range, read_numbers, written
 from bench_core.errors import InputError, suggest
+from bench_core.schema import CAPABILITY_LABELS
 from bench_core.stats.grouped import Codes, Mask
 
 Condition = tuple[str, str]
@@ -71,11 +72,16 @@ def field_name(field: str) -> str:
     return field.removeprefix(META) if field.startswith(META) else field.replace("_", " ")
 
 
-def describe(conditions: Sequence[Condition]) -> str:
-    """Put a slice into words, as in "category is history and input length < 200"."""
-    return " and ".join(
-        f"{field_name(field)} {label if label.startswith(('<', '≥')) else 'is ' + label}" for field, label in conditions
-    )
+def describe(conditions: Sequence[Condition], *, as_typed: bool = False) -> str:
+    """Put a slice into words, as in "category is history and input length < 200".
+
+    A capability gets the name that pages show, unless it is wanted `as_typed` in a file.
+    """
+    parts = []
+    for field, label in conditions:
+        shown = CAPABILITY_LABELS.get(label, label) if field == "capability" and not as_typed else label
+        parts.append(f"{field_name(field)} {shown if shown.startswith(('<', '≥')) else 'is ' + shown}")
+    return " and ".join(parts)
 
 
 def is_about_a_blank(conditions: Sequence[Condition]) -> bool:

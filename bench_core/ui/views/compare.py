@@ -247,10 +247,11 @@ def show_verdict(a: Side, b: Side) -> Comparison:
 def show_figures(a: Side, b: Side, found: Comparison) -> None:
     with st.container(horizontal=True):
         shared = f"of {counted(found.n, 'shared task')}"
-        st.metric(f"A passes, {shared}", percent(found.first_rate), border=True, help=_SHARED)
-        st.metric(f"B passes, {shared}", percent(found.second_rate), border=True, help=_SHARED)
+        st.metric(f"A passes, {shared}", percent(found.first_rate), border=True)
+        st.metric(f"B passes, {shared}", percent(found.second_rate), border=True)
         st.metric("B does better on", counted(found.gained, "task"), border=True)
         st.metric("B does worse on", counted(found.lost, "task"), border=True)
+    st.caption(_SHARED)
     lines = [_line(found, ""), *a.scope.against(b.scope, _by_capability)]
     parts = pd.DataFrame(lines).astype(dict.fromkeys(["difference", "ci_low", "ci_high"], "float64"))
     clicks = st.session_state.get("charts_clicked", 0)  # A new key drops the click, or Back would repeat it.

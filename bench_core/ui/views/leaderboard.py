@@ -8,7 +8,8 @@ from bench_core.analysis.ranking.leaderboard import OVERALL, Leaderboard
 from bench_core.analysis.ranking.prompt_grid import prompt_grid
 from bench_core.analysis.ranking.ratings import rating_scale, reliability_in_words
 from bench_core.analysis.ranking.recommendation import candidates, recommend
-from bench_core.analysis.wording import counted
+from bench_core.analysis.summary import is_mostly_guessed
+from bench_core.analysis.wording import counted, listed
 from bench_core.schema import CAPABILITY_LABELS, capabilities_with
 from bench_core.ui import charts, pages, url
 from bench_core.ui.data import Scope
@@ -29,7 +30,7 @@ _ABOUT_THE_COLUMNS = {
     "Grader unsure": "Verdicts that the grader had to guess. They count, and the interval allows for its mistakes.",
     "Unscored": "Results with nothing to grade, such as answers that were cut off. The pass rate leaves them out.",
     "If unscored fail or pass": "The pass rate if every unscored result had failed, and if every one had passed.",
-    "Gave no answer": "Refusals, empty replies and others that do not answer the question.",
+    "Gave no answer": "Refusals, empty replies and others that do not answer the question. Some may be unscored too.",
 }
 _CAPABILITIES_EXPLAINED = {
     "rag": "RAG is answering from documents.",
@@ -55,6 +56,7 @@ def show_verdict(scope: Scope, board: Leaderboard) -> None:
             if len(ranked) > 1:
                 pages.link("compare", "Compare the top two", model=None)
             pages.link("slices", "Where does it fail?", model=best["model_name"])
+            pages.link("release", "Is it good enough to ship?")
             if "audit" in str(board.caveat):
                 pages.link("review", "Settle it with an audit")
     for note in board.notes:
@@ -107,10 +109,10 @@ def show_ranking(scope: Scope, board: Leaderboard) -> None:
         st.subheader("Ranking", anchor=False)
     if (row := charts.rate_chart(drawn, "model_name", "ranking", scope.colours)) is not None:
         open_rows(model=row["model_name"], ranked="overall")
-    st.caption(
-        "The dark line shows where the true pass rate is likely to lie. "
-        "It can be longer on one side, as it allows for verdicts that the grader had to guess."
-    )
+    caption = "The dark line shows where the true pass rate is likely to lie, allowing for the grader's guesses."
+    if len(rates) > 1:
+        caption += " Two lines can overlap and a lead still be real, because models are compared task by task."
+    st.caption(caption)
     if board.by_capability["capability"].nunique() > 1:
         st.subheader("By capability", anchor=False)
         _show_capabilities(board)
@@ -136,6 +138,8 @@ def _show_capabilities(board: Leaderboard) -> None:
         st.caption(" ".join(terms))
     if (cell := charts.heatmap(cells, rows=models, columns=columns, key="capabilities")) is not None:
         open_rows(model=cell["model_name"], capability=cell["capability"], ranked="capability")
+    if guessed := list(dict.fromkeys(cells["column"][is_mostly_guessed(cells)])):
+        st.caption(f"The figures for {listed(guessed)} are rough: for one model or more, most verdicts are guesses.")
 
 
 def _figures(rates: pd.DataFrame, truthfulness_alone: bool) -> pd.DataFrame:
@@ -181,6 +185,7 @@ def show_reliability(board: Leaderboard) -> None:
         lines = zip(shown["Model"], shown["Capability"], shown[_RELIABILITY], reasons, strict=True)
         st.markdown("\n".join(f"- **{md(model)}, {part}: {level}.** {md(why)}" for model, part, level, why in lines))
     in_full = shown.rename(columns={"Scored results": "n"}).assign(Why=reasons)
+    shown["Rating"] = shown["Rating"].mask(is_mostly_guessed(rates), "Not rated: mostly guesses")
     if (clicked := table(shown, "ratings", button="Rows", download=lambda: in_full)) is not None:
         row = rates.iloc[clicked]
         if row["capability"] == OVERALL:

@@ -13,6 +13,7 @@ from bench_core.analysis.gates.decisions import NO_BASELINE, Decision, decisions
 from bench_core.analysis.gates.gate import Gate
 from bench_core.analysis.wording import counted
 from bench_core.config.gates import Rules, load_rules
+from bench_core.config.paths import bundled
 from bench_core.config.presets import list_gates
 from bench_core.reports.bundle.write import write_bundle
 from bench_core.reports.gate import baseline_system, gate_again, gate_notes, gate_run
@@ -34,7 +35,7 @@ from bench_core.ui.text import md
 from bench_core.ui.views.leaderboard import ask_accepted_loss
 
 _BOXES = {"pass": st.success, "fail": st.error, "inconclusive": st.warning}
-_BADGES = {"pass": ":green-badge[Met]", "fail": ":red-badge[Broken]", "inconclusive": ":orange-badge[Undecided]"}
+_BADGES = {"pass": ":green-badge[Met]", "fail": ":red-badge[Not met]", "inconclusive": ":orange-badge[Undecided]"}
 _NONE = "None"
 _MOST_SPELT_OUT = 5
 _MOST_LISTED = 100
@@ -56,10 +57,13 @@ def choose_gate(runs: Sequence[Run]) -> tuple[Run, Gate]:
         run = by_id[url.named("Run", "run", list(by_id))]
         governed = list(run.spec.prompts) == capabilities_with("cases")
         usual = "governed" if governed else "release"
-        rules = load_rules(files[url.named("Rules", "rules", list(files), usual, help=_ABOUT_RULES)])
+        file = files[url.named("Rules", "rules", list(files), usual, help=_ABOUT_RULES)]
+        rules = load_rules(file)
         baseline = _choose_baseline(run, runs) if rules.compares_with_baseline else None
         names = run.spec.system_names
         model = url.optional("Model", "system", names, "Every model") if len(names) > 1 else None
+    if file == bundled("configs/gates") / f"{usual}.yaml":
+        st.caption("These are sample rules that come with Capability Bench. Your team may need other limits.")
     read = [run, *([by_id[baseline]] if baseline else [])]
     say_scripted(read)
     say_lapsed(read)
@@ -84,13 +88,17 @@ def _gate(run_id: str, _status: str, rules: Rules, baseline: str | None, model: 
 
 
 def show_gate(run: Run, gate: Gate) -> None:
-    for decision in decisions(gate.checks):
+    found = decisions(gate.checks)
+    for decision in found:
         _show_decision(gate, decision)
     if any(check.evidence == NO_BASELINE for check in gate.checks):
-        st.info(
-            "No model can pass these rules until you choose a **Baseline** above, which is an earlier run on the same "
-            "tasks. For a first release, use rules that do not compare with one."
-        )
+        if all(decision.verdict == "fail" for decision in found):
+            st.caption("Choosing a baseline would not change this outcome, as another rule is already not met.")
+        else:
+            st.info(
+                "Some rules cannot be checked until you choose a **Baseline** above, which is an earlier run on the "
+                "same tasks. For a first release, use rules that do not compare with one."
+            )
     for note in gate_notes(run, gate.reused):
         st.caption(f":material/info: {md(note)}")
     with st.container(horizontal=True):
@@ -108,7 +116,9 @@ def _show_decision(gate: Gate, decision: Decision) -> None:
     with st.container(border=True, gap="xsmall"):
         _BOXES[decision.verdict](f"**{md(decision.headline)}** {md(decision.summary)}")
         for check in reasons[:_MOST_SPELT_OUT]:
-            st.markdown(f"{_BADGES[check.verdict]} {md(check.evidence)}  \n:small[:gray[The rule: {md(check.rule)}]]")
+            st.markdown(
+                f"{_BADGES[check.verdict]} {md(check.evidence)}  \n:small[:gray[The rule requires: {md(check.rule)}]]"
+            )
         if others := len(reasons[_MOST_SPELT_OUT:]):
             st.caption(f"The list of all the rules, below, has {counted(others, 'more finding')} like these.")
 

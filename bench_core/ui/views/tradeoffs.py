@@ -40,7 +40,10 @@ def show_frontier(scope: Scope) -> None:
     for name in _AXES:
         with grid.container():
             _show_axis(scope, drawn, name, wait if name == "time" else None)
-    st.caption("Higher and further left is better. The thin line joins the models that no other beats on both counts.")
+    st.caption(
+        "Higher and further left is better. The times drawn are those of slow answers, and not of typical ones.",
+        help="The thin line joins the models that no other beats on both counts.",
+    )
     for row in systems.dropna(subset="unranked").itertuples():
         st.caption(md(f"{row.model_name} is left out: {row.unranked}"))
     shown = pd.DataFrame(

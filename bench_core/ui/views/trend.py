@@ -72,7 +72,8 @@ def show_trend(runs: Sequence[Run]) -> None:
         pages.go("compare", capability=capability, **_pair(row))
     legend = (
         "Only models that have run more than once are drawn. A line joins a model's runs on the same tasks, and a red "
-        "ring marks a regression, which is a drop too large to be luck. The upright bars are 95% intervals."
+        "ring marks a regression, which is a drop too large to be luck. "
+        "The upright bars show where the true pass rate is likely to lie."
     )
     if len(read) < len(returning) and (since is None or pd.Timestamp(returning[len(read)].created_at) >= since):
         legend += f" These are the newest {len(read):,} of {len(returning):,} runs."
