@@ -53,7 +53,7 @@ def test_reliability_says_whether_to_act(tasks, ending):
 def test_the_less_reliable_of_the_top_two_counts():
     rows = ranked(model("a", 90), model("b", 50, flags="reference_shape"))
     assert "low reliability, mainly because, in the case of b," in reliability_in_words(rows, provisional=False)[0]
-    rows = ranked(model("a", 45, 50), model("b", 10, 50))
+    rows = ranked(model("a", 90, flags="offline_faithfulness"), model("b", 20))
     why, advice = reliability_in_words(rows, provisional=False)
     assert "in the case of a," in why and advice.startswith("You can trust this ranking")
 

@@ -78,12 +78,12 @@ def reliability_in_words(ranked: Sequence[Mapping[Any, Any]], *, provisional: bo
     level, step = row["reliability"], row["reliability_step"]
     if provisional and level != "Low":
         return []
-    has_rivals = len(ranked) > 1
-    act = "trust this ranking" if has_rivals and not len(ranked[0]["tied_with"]) else "use these figures"
+    act = "trust this ranking" if len(ranked) > 1 and not len(ranked[0]["tied_with"]) else "use these figures"
     if level == "High":
         return [f"The test itself has high reliability, so you can {act}."]
     reason = row["reliability_reasons"][0]
-    whose = f", in the case of {shown_name(row['model_name'], row['scripted'])}," if has_rivals else ""
+    is_shared = all(reason in each["reliability_reasons"] for each in ranked)
+    whose = "" if is_shared else f", in the case of {shown_name(row['model_name'], row['scripted'])},"
     why = f"The test itself has {level.lower()} reliability, mainly because{whose} {reason[0].lower()}{reason[1:]}"
     is_guessed = any(map(is_mostly_guessed, ranked))
     if level == "Low" or is_guessed:

@@ -185,7 +185,7 @@ def show_reliability(board: Leaderboard) -> None:
         lines = zip(shown["Model"], shown["Capability"], shown[_RELIABILITY], reasons, strict=True)
         st.markdown("\n".join(f"- **{md(model)}, {part}: {level}.** {md(why)}" for model, part, level, why in lines))
     in_full = shown.rename(columns={"Scored results": "n"}).assign(Why=reasons)
-    shown["Rating"] = shown["Rating"].mask(is_mostly_guessed(rates), "Not rated: mostly guesses")
+    shown.loc[is_mostly_guessed(rates) & (rates["reliability"] == "Medium"), _RELIABILITY] += ", but mostly guesses"
     if (clicked := table(shown, "ratings", button="Rows", download=lambda: in_full)) is not None:
         row = rates.iloc[clicked]
         if row["capability"] == OVERALL:
