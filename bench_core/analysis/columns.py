@@ -83,7 +83,7 @@ DTYPES = {
     "method": "category",
     # The start of the extracted answer.
     "answer": "category",
-    # Equal for outputs of one length, of which the grader made exactly the same.
+    # Equal for outputs that have the same text and that the grader scored in exactly the same way.
     "output_mark": "float64",
     # Flag names joined by commas; empty for none.
     "flags": "category",

@@ -20,7 +20,7 @@ from bench_core.store.tables import ACTIVE, Run
 
 Kind = Literal["results", "checks"]
 _DTYPES = {"results": RESULT_DTYPES, "checks": CHECK_DTYPES}
-_FORMAT = digest([2, _DTYPES])
+_FORMAT = digest([3, _DTYPES])
 """Raise the number whenever `run_tables` fills a column in another way."""
 _IN_EVERY_FILE = "by_rule"
 

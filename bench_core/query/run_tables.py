@@ -66,11 +66,11 @@ def _with_metrics(rows: pa.Table, tasks: pa.Table) -> pa.Table:
 
     capabilities = tasks["capability"].take(task).cast("string").to_pylist()
     silent = list(map(says_nothing, capabilities, [distinct[place] for place in texts.indices.to_pylist()]))
-    graded_as = {"output_length": "int64", "answer": "string", "metrics": "string", "score": "float64"}
+    graded_as = {"text_hash": "int64", "answer": "string", "metrics": "string", "score": "float64"}
     marks = pd.util.hash_pandas_object(rows.select(graded_as).cast(pa.schema(graded_as)).to_pandas(), index=False)
     added = {"task": task, "silent": silent, "output_mark": marks.to_numpy() >> 24}
     added |= {METRIC + name: values for name, values in zip(names, metrics.flatten(), strict=True)}
-    return pa.table(_columns(rows.drop_columns(["task_id", "metrics"])) | added)
+    return pa.table(_columns(rows.drop_columns(["task_id", "metrics", "text_hash"])) | added)
 
 
 def _of_systems(run: Run, model_names: pa.ChunkedArray) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from copy import copy
@@ -216,6 +217,7 @@ def connect_read_only(path: Path) -> sqlite3.Connection:
 
 def _configure(connection: Any, _record: Any) -> None:
     connection.isolation_level = None  # Transactions are begun by hand, above.
+    connection.create_function("crc32", 1, zlib.crc32, deterministic=True)
     connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA secure_delete = ON")  # What has expired must not stay readable in the free pages.
     # In WAL mode this survives a killed process; a power cut can lose the last commits but not damage the file.

@@ -16,7 +16,8 @@ def result_rows(store: Store, run_id: str) -> Iterator[pa.Table]:
     query = """SELECT r.model_name, r.task_id, r.repeat, r.response_id, r.status, r.score, r.passed AS grader_passed,
             r.threshold, r.by_rule, r.by_checks, r.scorer_version, r.method, r.answer, r.review_priority, r.flags,
             instr(',' || r.flags || ',', ?) > 0 AS unsure, r.metrics,
-            p.latency_ms, p.cost, p.reused, p.input_tokens, p.output_tokens, p.output_length, p.label
+            p.latency_ms, p.cost, p.reused, p.input_tokens, p.output_tokens, p.output_length, p.label,
+            crc32(CAST(coalesce(json_extract(p.body, '$.text'), '') AS BLOB)) AS text_hash
         FROM results r JOIN responses p ON p.id = r.response_id
         WHERE r.run_id = ? ORDER BY r.model_name, r.task_id, r.repeat"""
     return _parts(store, query, (f",{UNSURE},", run_id))

@@ -287,3 +287,14 @@ def test_a_gap_that_guesses_hide_is_provisional_and_never_reversed(public_data, 
     assert len(wide) >= 4
     for ours, people in wide:
         assert ours.verdict == people.verdict or (ours.verdict == "inconclusive" and ours.provisional)
+
+
+def test_the_graders_error_cancels_on_the_same_words_and_not_on_others_of_the_same_length():
+    def said(model, text):
+        return [row | {"actual_output": text} for row in summaries(model, 0)[:5]]
+
+    first, other = "Residents adored splendid fireworks.", "Residents adored splendid lanterns.."
+    graded("r", said("A", first) + said("B", first) + said("C", other))
+    rows = frame(Store(), ["r"])
+    a, b, c = (of_model(rows, name)["output_mark"].to_numpy() for name in "ABC")
+    assert (a == b).all() and (a != c).all()
