@@ -2,7 +2,7 @@
 
     python -m benchmarks.pages [--workspace FOLDER] [--rounds 3] [--only PART ...]
 
-There are two views of a million results (one large run, and 111 small ones), and one of ten million (1,000 runs). Each
+There are two views of a million results (one large run, and 111 small ones), and one of ten million (990 runs). Each
 view gets a server that has just started. No figure is stored but those that the large run works out as it ends.
 """
 
@@ -36,11 +36,13 @@ from benchmarks.workspace import LARGE_RUN, ROUNDS, build, round_of
 
 VIEWERS = 10
 DEMO = "demo"
+_MOST_RUNS = 990
+"""Streamlit ignores an address with over 1,000 parameters, and the filters need a few. This is 9.9 million results."""
 VIEWS = {
     DEMO: ["demo"],
     "one-run": [LARGE_RUN],
     "111-runs": round_of(0),
-    "1000-runs": [LARGE_RUN, *(run_id for number in range(ROUNDS) for run_id in round_of(number))],
+    "990-runs": [LARGE_RUN, *(run_id for number in range(ROUNDS) for run_id in round_of(number))][:_MOST_RUNS],
 }
 FILTERS = (("leaderboard", "Capability", "Answer accuracy"), ("slices", "Model", ""), ("rows", "Outcome", "failed"))
 """Each page, with the label of a filter on it and the option to choose. An empty option is the first."""
@@ -220,7 +222,7 @@ def main() -> None:
     arguments = parser.parse_args()
     views = [part for part in arguments.only if part in VIEWS]
     with scratch() as folder, sync_playwright() as playwright:
-        build(store := Store(arguments.workspace or folder), ROUNDS if "1000-runs" in views else 1)
+        build(store := Store(arguments.workspace or folder), ROUNDS if "990-runs" in views else 1)
         runs = list_runs(store)
         print(f"{len(runs):,} runs, {sum(run.done for run in runs):,} results; {machine()}")
         flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]

@@ -33,7 +33,7 @@ def group_codes(frame: pd.DataFrame, by: Sequence[str]) -> tuple[Codes, int]:
     group: np.ndarray = np.zeros(len(frame), dtype=np.int8)
     size = 1
     for name in by:
-        column, width = _narrow_codes(frame[name])
+        column, width = narrow_codes(frame[name])
         if width == 1:
             continue
         if size * width > len(frame):  # Until then, gaps in the numbers cost less than closing them.
@@ -45,7 +45,7 @@ def group_codes(frame: pd.DataFrame, by: Sequence[str]) -> tuple[Codes, int]:
     return group, len(distinct)
 
 
-def _narrow_codes(column: pd.Series) -> tuple[np.ndarray, int]:
+def narrow_codes(column: pd.Series) -> tuple[np.ndarray, int]:
     """Return what `codes` does, in as few bytes as possible. The number of codes is 1 if all rows are alike."""
     if column.dtype == bool:
         return column.to_numpy(), 2

@@ -62,6 +62,11 @@ def like_for_like_by_capability(frame: pd.DataFrame, *, same_tasks: bool = False
     share.
     """
     rows = name_systems(keep(frame, is_original(frame)))
+    shared, notes = _shared_rows(rows, same_tasks)
+    return keep(rows, shared), notes
+
+
+def _shared_rows(rows: pd.DataFrame, same_tasks: bool) -> tuple[Mask, list[str]]:
     # An item is a task under one way of grading it.
     item, items = group_codes(rows, graded_alike(rows))
     systems = len(rows["model_name"].cat.categories) + 1
@@ -90,7 +95,7 @@ def like_for_like_by_capability(frame: pd.DataFrame, *, same_tasks: bool = False
             if (present & ~ranked).any():
                 unranked = listed(list(names[(present & ~ranked)[:-1]]))
                 notes.append(f"{label}: not ranked, for lack of those tasks under that grading: {unranked}.")
-    return keep(rows, shared[item]), notes
+    return shared[item], notes
 
 
 def _given(rows: pd.DataFrame, item: Codes, items: int, same_tasks: bool) -> tuple[Codes, Codes]:

@@ -21,7 +21,9 @@ class TaskTables:
         task_cluster[task] = cluster
         order, column = np.argsort(task_cluster), np.empty_like(task_cluster)
         column[order] = np.arange(len(order))
-        self._cell, self._shape = system * len(distinct) + column[task], (size, len(distinct))
+        self._cell, self._shape = column[task], (size, len(distinct))
+        del task  # With ten million rows, each of these arrays takes 80 MB.
+        self._cell += np.multiply(system, len(distinct), dtype=np.intp)
         self._has_repeats = not all_differ(self._cell, size * len(distinct))
         self._cluster_starts = np.flatnonzero(np.diff(task_cluster[order], prepend=-1))
         has_bias = bias.under.any() or bias.over.any()
@@ -33,7 +35,7 @@ class TaskTables:
         if self._has_repeats:
             table = np.nan_to_num(means(values, self._cell, cells), copy=False, nan=absent)
         else:
-            table = np.full(cells, absent)
+            table = np.full(cells, absent, dtype=np.promote_types(values.dtype, np.float32))
             table[self._cell] = values
         return table.reshape(self._shape)
 

@@ -13,6 +13,7 @@ from bench_core.analysis.arrays import (
     groups,
     is_sequential,
     keep,
+    narrow_codes,
     numbers,
     outcomes,
     stopping_notes,
@@ -44,6 +45,7 @@ RANKING_INPUTS = [
     "threshold",
     "output_mark",
 ]
+_RANKED_BY = ["status", "passed", "task_key", "cluster", "output_mark", *ERROR_COLUMNS]
 
 
 @dataclass(frozen=True)
@@ -173,23 +175,22 @@ def _ranked(rows: pd.DataFrame, group: Codes, keys: pd.DataFrame) -> pd.DataFram
     """Return the keys with their ranks and rates. Each capability is a separate family for Holm's correction."""
     rates = group_rates(rows, group, len(keys))
     unranked = why_unranked(rates)
-    countings, task, cluster = counted_both_ways(rows), codes(rows["task_key"])[0], codes(rows["cluster"])[0]
-    bias, output = row_bias(rows, countings[0]), numbers(rows, "output_mark")
-    number_in_capability = keys.groupby("capability").cumcount().to_numpy()
-    tables = []
+    number_in_capability = keys.groupby("capability").cumcount().to_numpy(dtype=np.int32)
+    sequential, tables = is_sequential(rows), []
     for _, members in keys.groupby("capability"):
-        # With one capability, a slice spares copying the arrays.
-        chosen = slice(None) if len(members) == len(keys) else np.flatnonzero(keys.index.isin(members.index)[group])
+        chosen = keys.index.isin(members.index)[group]
+        own = keep(rows[_RANKED_BY], chosen)
+        countings = counted_both_ways(own)
         table = ranks(
-            [verdicts[chosen] for verdicts in countings],
-            number_in_capability[group[chosen]],
+            countings,
+            number_in_capability[group].compress(chosen),
             list(members["model_name"]),
-            task[chosen],
-            cluster[chosen],
+            narrow_codes(own["task_key"])[0],
+            narrow_codes(own["cluster"])[0],
             unranked[members.index].notna().to_numpy(),
-            bias.at(chosen),
-            output[chosen],
-            is_sequential(rows),
+            row_bias(own, countings[0]),
+            numbers(own, "output_mark"),
+            sequential,
         )
         tables.append(table.set_axis(members.index))
     rank_columns = pd.concat(tables) if tables else pd.DataFrame(columns=["rank", "tied_with"])
