@@ -78,7 +78,7 @@ def test_a_users_run_of_the_same_id_is_not_taken_for_the_demos(tmp_path, monkeyp
 def test_every_system_but_the_real_models_is_labelled_scripted(store):
     for each in list_runs(store):
         unlabelled = set(each.spec.system_names) - set(scripted_models(each))
-        real = {"demo": REAL_MODELS, "demo-tickets": ["SmolLM2-360M+examples", "SmolLM2-360M+plain"]}
+        real = {"demo": REAL_MODELS, "demo-tickets": ["SmolLM2-1.7B+examples", "SmolLM2-1.7B+plain"]}
         assert unlabelled == set(real.get(each.run_id, []))
         assert (
             each.kind == "run" or not scripted_models(each) or "latency and cost are simulated" in each.config["notes"]

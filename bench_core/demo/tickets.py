@@ -15,7 +15,7 @@ from bench_core.store.tables import Run
 from bench_core.tasks import read_outputs, read_tasks
 
 RUN_ID = "demo-tickets"
-NOTES = "Demo: a real model's recorded answers under two prompts and two checks. The pairs' judge is a scripted rule."
+NOTES = "Demo: a real model's recorded answers under two prompts and two checks. The judge of the pairs is scripted."
 _ANSWERS = re.compile(r"<<<BEGIN answer [AB] \w+>>>\n(.*?)\n<<<END answer", re.DOTALL)
 
 
