@@ -73,8 +73,9 @@ def _without_a_gate(card: Scorecard) -> str:
         return "No release rules were checked, so this does not say whether a model is good enough to release."
     rate = interval(own) if is_mostly_guessed(own) else percent(own["pass_rate"])
     return (
-        f"The best of those tested may still not be good enough to release. {model_label(card, own['model_name'])} "
-        f"passes {rate}, and no release rules were checked to see whether that is enough."
+        "Being the best of those tested does not mean that a model meets your release rules. "
+        f"{model_label(card, own['model_name'])} passes {rate}, and this report checked no rules. "
+        "Before you release it, check them on the Release page, or with the command “capbench gate”."
     )
 
 

@@ -32,7 +32,9 @@ def test_the_headline_gives_no_guessed_rate_as_if_it_were_known():
     )
     first, second = ranked(model("a", 51), model("b", 50))
     guessed = first | {"unsure_share": 0.6, "ci_low": 0.05, "ci_high": 0.67}
-    assert ranking_headline([guessed, second]) == "No clear winner: these results cannot tell a apart from b."
+    assert (
+        ranking_headline([guessed, second]) == "No clear winner on pass rate: these results cannot tell a apart from b."
+    )
     assert "%" not in ranking_headline([guessed]) and likely_range(guessed).endswith("anywhere from 5% to 67%.")
 
 
@@ -55,7 +57,8 @@ def test_the_less_reliable_of_the_top_two_counts():
     assert "low reliability, mainly because, in the case of b," in reliability_in_words(rows, provisional=False)[0]
     rows = ranked(model("a", 90, flags="offline_faithfulness"), model("b", 20))
     why, advice = reliability_in_words(rows, provisional=False)
-    assert "in the case of a," in why and advice.startswith("You can trust this ranking")
+    assert "in the case of a," in why and advice.startswith("You can still trust which model comes first, because")
+    assert reliability_in_words(rows[::-1], provisional=False)[1].startswith("You can use these figures")
 
 
 def test_the_rating_comes_with_the_best_and_the_worst_capability():
@@ -77,7 +80,7 @@ def test_an_unknown_price_is_not_the_cheapest():
     ("high", "at_low", "advice"),
     [
         (0.5, 0.7, "b is the more dependable, but it will not do if every answer has to be right."),
-        (0.5, 0.9, "If you can spot a failure and try again, a does better."),
+        (0.5, 0.9, "a passes more tasks at least once, so prefer it if you can spot a failure and try again."),
         (0.6, 0.9, "do not choose on this alone."),
     ],
 )

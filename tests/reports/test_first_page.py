@@ -46,7 +46,8 @@ def test_the_best_model_is_not_called_good_enough_and_a_weakness_that_all_share_
     rows = answers(200, lambda n: n % 4 == 0, "large") + answers(200, lambda n: n % 2 == 0, "small")
     graded("run", rows)
     for page in first_pages(bench_core.scorecard("run")):
-        assert "may still not be good enough to release. large passes 75.0%" in page
+        assert "does not mean that a model meets your release rules. large passes 75.0%" in page
+        assert "check them on the Release page" in page
         assert "No other model that was tested scores higher there." in page
     assert describe([("capability", "agentic_task_completion")]) == "capability is Agentic tasks"
 

@@ -29,7 +29,7 @@ def ranking_headline(ranked: Sequence[Row]) -> str:
         # A rate beside only one of the names would be read as the gap.
         shown = _name if any(map(is_mostly_guessed, [best, *tied])) else _with_its_rate
         rivals = listed([shown(row) for row in tied], 2)
-        return f"No clear winner: these results cannot tell {shown(best)} apart from {rivals}."
+        return f"No clear winner on pass rate: these results cannot tell {shown(best)} apart from {rivals}."
     rate = "" if is_guessed else f" at {best['pass_rate']:.1%},"
     return f"{name} is best,{rate} and is clearly ahead of {_with_its_rate(ranked[1])}."
 
@@ -111,7 +111,10 @@ def repeats_finding(curve: pd.DataFrame) -> str:
     said += "." if first["pass_hat_k"] == 1 else ", but it will not do if every answer has to be right."
     with_retries = max(others, key=lambda row: row["pass_at_k"])
     if with_retries["at_low"] > first["at_high"]:
-        said += f" If you can spot a failure and try again, {_name(with_retries)} does better."
+        said += (
+            f" {_name(with_retries)} passes more tasks at least once, "
+            "so prefer it if you can spot a failure and try again."
+        )
     return said
 
 

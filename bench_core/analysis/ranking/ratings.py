@@ -78,7 +78,8 @@ def reliability_in_words(ranked: Sequence[Mapping[Any, Any]], *, provisional: bo
     level, step = row["reliability"], row["reliability_step"]
     if provisional and level != "Low":
         return []
-    act = "trust this ranking" if len(ranked) > 1 and not len(ranked[0]["tied_with"]) else "use these figures"
+    has_winner = len(ranked) > 1 and ranked[0]["rank"] == 1 and not len(ranked[0]["tied_with"])
+    act = "trust which model comes first" if has_winner else "use these figures"
     if level == "High":
         return [f"The test itself has high reliability, so you can {act}."]
     reason = row["reliability_reasons"][0]
@@ -89,6 +90,9 @@ def reliability_in_words(ranked: Sequence[Mapping[Any, Any]], *, provisional: bo
     if level == "Low" or is_guessed:
         step = _ASK_A_JUDGE if is_guessed else step
         return [why, f"Treat this result as a first impression. Before you rely on it, {step}."]
+    if has_winner:
+        allowed_for = "because the intervals already allow for luck and for any guesses by the grader"
+        return [why, f"You can still {act}, {allowed_for}. Before a costly decision, {step}."]
     return [why, f"You can {act}, but before a costly decision, {step}."]
 
 

@@ -197,8 +197,9 @@ def _agreement_finding(pairs: pd.DataFrame) -> str:
         if other(pair) in _BY_WORDING and 2 * grader_alone > differences:
             sentence += (
                 f" Disagreement is expected with “{words(other(pair))}”, which compares wording and so can fail a "
-                f"right answer that is given as a whole sentence. It is the stricter in {grader_alone:,} of their "
-                f"{counted(differences, 'difference')}."
+                f"right answer that is given as a whole sentence. The two differ on "
+                f"{counted(differences, 'answer')}, and the grader passed {grader_alone:,} of those. "
+                "So low agreement between these two does not by itself mean that the grader is wrong."
             )
             break
     if not any(other(pair) in VERDICTS for _, pair in ranked.iterrows()):

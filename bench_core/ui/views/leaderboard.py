@@ -181,11 +181,11 @@ def show_reliability(board: Leaderboard) -> None:
         }
     )
     reasons = rates["reliability_reasons"].map(" ".join)
+    in_full = shown.rename(columns={"Scored results": "n"}).assign(Why=reasons)
+    shown.loc[is_mostly_guessed(rates) & (rates["reliability"] == "Medium"), _RELIABILITY] = "Mostly guesses"
     with st.expander("Why each measurement has that reliability"):
         lines = zip(shown["Model"], shown["Capability"], shown[_RELIABILITY], reasons, strict=True)
         st.markdown("\n".join(f"- **{md(model)}, {part}: {level}.** {md(why)}" for model, part, level, why in lines))
-    in_full = shown.rename(columns={"Scored results": "n"}).assign(Why=reasons)
-    shown.loc[is_mostly_guessed(rates) & (rates["reliability"] == "Medium"), _RELIABILITY] += ", but mostly guesses"
     if (clicked := table(shown, "ratings", button="Rows", download=lambda: in_full)) is not None:
         row = rates.iloc[clicked]
         if row["capability"] == OVERALL:

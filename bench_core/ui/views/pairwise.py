@@ -98,7 +98,8 @@ def _length_note(best: pd.Series) -> str:
         return ""
     return (
         f"Length matters here: if the answers were equally long, {shown_name(best['model_name'], best['scripted'])} "
-        f"would win an estimated {percent(at_equal_length)} of its pairs."
+        f"would win an estimated {percent(at_equal_length)} of its pairs. "
+        "If your criterion is itself about length, such as being brief, ignore the figures at equal length."
     )
 
 

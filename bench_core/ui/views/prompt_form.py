@@ -75,7 +75,7 @@ def _variable(name: str) -> str:
 def edit_checks(fields: Fields) -> None:
     st.caption(
         "If you add none, each answer is compared with the expected one. "
-        f"A required check replaces that comparison, so to have both, also include the check “{DEFAULT_CHECK_TITLE}”. "
+        f"**If you add a required check, also keep “{DEFAULT_CHECK_TITLE}”, or a wrong answer may pass.** "
         "An answer must pass every required check."
     )
     _edit_list(fields, "check", _edit_check, {"type": "max_words" if fields.get("checks") else "default"})

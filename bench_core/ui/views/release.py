@@ -43,6 +43,10 @@ _ABOUT_RULES = (
     "The rules that a model must meet before it ships, which together are called a gate. Each set is a file. "
     "To change a limit, save your own file in `configs/gates`, in the folder where this server was started."
 )
+_ABOUT_UNDECIDED = (
+    "Treat an undecided rule as not yet met: these results cannot settle it either way. "
+    "Quoted pass rates leave out unscored results, even where a rule counts them against the model."
+)
 _ABOUT_THE_BASELINE = "An earlier run to compare with, such as the version that is live now."
 
 
@@ -119,6 +123,8 @@ def _show_decision(gate: Gate, decision: Decision) -> None:
             st.markdown(
                 f"{_BADGES[check.verdict]} {md(check.evidence)}  \n:small[:gray[The rule requires: {md(check.rule)}]]"
             )
+        if any(check.verdict == "inconclusive" for check in reasons[:_MOST_SPELT_OUT]):
+            st.caption(_ABOUT_UNDECIDED)
         if others := len(reasons[_MOST_SPELT_OUT:]):
             st.caption(f"The list of all the rules, below, has {counted(others, 'more finding')} like these.")
 

@@ -79,8 +79,8 @@ def show_scores(scope: Scope, threshold: float, band: float) -> None:
         _show_curve(scope, threshold)
     if fixed := scope.figure(count_fixed):
         st.caption(
-            f"No threshold affects {fixed:,} of the {len(scope.index):,} answers, because an exact rule, the judge or "
-            "a reviewer decided them, or they are unscored."
+            f"Whatever the threshold, the result stays the same for {fixed:,} of the {len(scope.index):,} answers, "
+            "because an exact rule, the judge or a reviewer decided them, or they are unscored."
         )
 
 
