@@ -59,9 +59,9 @@ def which_model(capbench, provider, monkeypatch):
 def test_choosing_a_model(which_model):
     assert_quoted(CHOOSE, which_model)
     assert " | ".join(pd.read_excel("questions.xlsx").iloc[12]) in text(CHOOSE)
-    assert "but it passes only 0.0% where category is returns and Region is EU" in Path("which-model.html").read_text(
-        encoding="utf-8"
-    )
+    assert "but it passes none of the tasks where category is returns and Region is EU" in Path(
+        "which-model.html"
+    ).read_text(encoding="utf-8")
 
 
 @pytest.fixture

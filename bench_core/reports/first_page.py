@@ -140,7 +140,8 @@ def _reservation(
     """Return the clause that keeps a good average from heading the page alone, or an empty text."""
     clauses = []
     if weakest and weakest["failing_badly"]:
-        clauses.append(f"passes only {weakest['pass_rate']:.1%} where {weakest['slice']}")
+        share = f"only {weakest['pass_rate']:.1%}" if weakest["pass_rate"] else "none of the tasks"
+        clauses.append(f"passes {share} where {weakest['slice']}")
     if gate_verdict == "fail":
         clauses.append("fails the release gate")
     if not clauses:
