@@ -67,3 +67,17 @@ def graded(rows, run_id="r", **settings):
 
     rows = [{"input_text": f"Question {number}?"} | row for number, row in enumerate(rows)]
     return results_of(bench_core.grade(write_jsonl(f"{run_id}.jsonl", rows), run_id=run_id, **settings).run_id)
+
+
+def stored_bytes(path):
+    """A file's content, which may be read while a server in this process has the database open.
+
+    Closing any descriptor of a database drops the process's locks on it, and SQLite can then crash with a bus error.
+    So another process reads those files.
+    """
+    if not path.name.startswith("capbench.db"):
+        return path.read_bytes()
+    copy = "import sys; sys.stdout.buffer.write(open(sys.argv[1], 'rb').read())"
+    done = subprocess.run([sys.executable, "-S", "-c", copy, path], capture_output=True)
+    assert done.returncode == 0 or not path.exists(), done.stderr  # The log goes when the last connection closes.
+    return done.stdout

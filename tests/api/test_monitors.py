@@ -30,7 +30,7 @@ from bench_core.store.runs import run_tasks
 from tests.monitors.logs import CHECKS, add, chat, chats, counts, day, status
 from tests.personal_data.planted import CARD, files_with_the_card, holds_the_card, logged_chat
 from tests.serving import BEARER, TOKEN
-from tests.support import free_port, wait_until, write_jsonl
+from tests.support import free_port, stored_bytes, wait_until, write_jsonl
 
 CONVERSATIONS, TRACES = "/monitors/bot/conversations", "/monitors/bot/v1/traces"
 NOON = int(datetime.fromisoformat(f"{day(1)}T12:00:00Z").timestamp()) * 10**9
@@ -194,7 +194,7 @@ def test_erasing_a_customer_and_deleting_the_monitor_reach_the_spans_that_are_he
     monitor(redact=False)
     export(api, episode(1, "I am priya@example.com.")[1])
     assert erase(Store(), "bot", "priya@example.com").conversations == 1
-    assert not any(b"priya@" in path.read_bytes() for path in Path("runs").glob("capbench.db*"))
+    assert not any(b"priya@" in stored_bytes(path) for path in Path("runs").glob("capbench.db*"))
     export(api, episode(2)[1])
     delete_monitor_rows(Store(), "bot")
     assert not holds_spans(Store(), "bot")

@@ -14,7 +14,7 @@ from bench_core.store.database import Store
 from bench_core.store.runs import run_tasks
 from bench_core.tasks.files.timestamps import read_moment
 from tests.monitors.logs import CHECKS, add, chat, chats, counts, day, status
-from tests.support import start_capbench, wait_until, write_config, write_jsonl
+from tests.support import start_capbench, stored_bytes, wait_until, write_config, write_jsonl
 
 
 def test_ten_days_with_refunds_broken_from_the_ninth_give_one_alert_that_names_them(capbench):
@@ -137,7 +137,7 @@ def test_a_spreadsheet_with_no_config_is_redacted_and_watched_for_missing_answer
     assert [(each["pass_rate"], each["cost"]) for each in shown["days"]] == [(0.5, 0.5), (1, 0.5)]
     assert shown["days"][0]["median_latency_ms"] == pytest.approx(800, rel=0.03)
     assert [(each["kind"], each["day"], each["after"]) for each in shown["changes"]] == [("model", day(2), "m2")]
-    assert not any(b"4111 1111" in path.read_bytes() for path in Path("runs").rglob("*") if path.is_file())
+    assert not any(b"4111 1111" in stored_bytes(path) for path in Path("runs").rglob("*") if path.is_file())
 
 
 def test_importers_at_once_count_nothing_twice():

@@ -10,7 +10,7 @@ from bench_core.store.database import Store
 from bench_core.store.runs import run_tasks
 from bench_core.tasks.saved import load_saved, save_dataset
 from tests.monitors.logs import CHECKS, add, chat, chats, counts, day, status
-from tests.support import results_of, write_config
+from tests.support import results_of, stored_bytes, write_config
 
 MOCK = {"name": "m", "provider": "mock", "metadata": {"answers": {"zebra": "BAD again", "": "Done."}}}
 JUDGE = {"name": "j", "provider": "mock", "metadata": {"answers": {"": '{"score": 1, "reason": "Fine."}'}}}
@@ -18,7 +18,7 @@ JUDGED = {"checks": [*CHECKS, {"name": "kind", "type": "rubric", "value": "It is
 
 
 def files_holding(text):
-    return [path for path in Path("runs").rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
+    return [path for path in Path("runs").rglob("*") if path.is_file() and text.encode() in stored_bytes(path)]
 
 
 def test_old_conversations_leave_every_file_and_their_figures_stay(capbench):

@@ -4,6 +4,8 @@ import re
 import zipfile
 from pathlib import Path
 
+from tests.support import stored_bytes
+
 CARD = "4012 8888 8888 1881"
 _ANY_SPELLING = re.compile(rb"4012\D{0,3}8888\D{0,3}88")
 
@@ -16,7 +18,7 @@ def files_with_the_card(folder="runs"):
     """Look at every byte under the folder, inside zip files too."""
     files = [path for path in Path(folder).rglob("*") if path.is_file()]
     assert files
-    found = [path for path in files if holds_the_card(path.read_bytes())]
+    found = [path for path in files if holds_the_card(stored_bytes(path))]
     for path in files:
         if path.suffix == ".zip":
             with zipfile.ZipFile(path) as bundle:

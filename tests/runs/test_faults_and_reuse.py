@@ -1,5 +1,6 @@
 """A fault is never a wrong answer, and an old answer never passes for a new one."""
 
+import gc
 import os
 import sqlite3
 from contextlib import closing
@@ -125,6 +126,7 @@ def test_commands_that_read_work_on_a_read_only_workspace(capbench, monkeypatch,
             database.executescript((ROOT / "tests/store" / dump).read_text(encoding="utf-8"))
     else:
         graded([{"expected_output": "5", "actual_output": "5"}], "mixed")
+    gc.collect()  # The connection that wrote the run changes the file when it closes.
     stored = Path("runs/capbench.db").read_bytes()
     for path in [Path("runs"), *Path("runs").rglob("*")]:
         path.chmod(0o555)

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from fastapi.testclient import TestClient
 
 from bench_core.api import create_api
+from tests.support import stored_bytes
 
 
 def token(random, length=32):
@@ -44,7 +45,7 @@ def everything_kept(capbench, run_ids):
             with zipfile.ZipFile(path) as archive:
                 kept |= {f"{path}/{name}": archive.read(name) for name in archive.namelist()}
         elif path.is_file():
-            kept[str(path)] = path.read_bytes()
+            kept[str(path)] = stored_bytes(path)
     return kept
 
 

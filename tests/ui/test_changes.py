@@ -44,5 +44,5 @@ def test_a_refused_judge_leaves_the_win_rates_and_earlier_comparisons_can_be_cho
 
     app = opened("pairwise")
     assert "401" in app.error[0].value
-    assert "“The shorter one.”" in text_of(app) and "wins 100.0% of 6 pairs" in text_of(app)
-    assert "“The warmer one.”" in text_of(opened("pairwise", comparison="1"))
+    assert "“The shorter one”" in text_of(app) and "wins 100.0% of 6 pairs" in text_of(app)
+    assert "“The warmer one”" in text_of(opened("pairwise", comparison="1"))
